@@ -1,0 +1,1 @@
+"""The tools and scenarios behind `toolwatch demo`."""

@@ -1,0 +1,1 @@
+"""Events, the progress channel, the compositor and run state: standard library only, no I/O."""

@@ -1,0 +1,110 @@
+"""The one event type, and the emitter that hands events to callbacks."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from time import perf_counter
+from typing import Any
+
+logger = logging.getLogger("toolwatch")
+
+
+class StreamEventType(StrEnum):
+    """What an event means. Each value is the lower-case name."""
+
+    TOOL_CALL_START = auto()
+    DELTA_TOOL_CALL = auto()
+    TOOL_PROGRESS = auto()
+    TOOL_CALL_RESULT = auto()
+    TOOL_CALL_END = auto()
+    ERROR = auto()
+    DELTA_TEXT = auto()
+    TODO_UPDATED = auto()
+    STREAM_END = auto()
+
+    # toolwatch's own.
+    APPROVAL_REQUEST = auto()
+    APPROVAL_RESULT = auto()
+    CONSOLE_OUTPUT = auto()
+    RUN_START = auto()
+    RUN_END = auto()
+    NOTICE = auto()
+    OUTPUT_SHED = auto()
+
+    # Named so that code written for PraisonAI still imports. They change no state.
+    REQUEST_START = auto()
+    HEADERS_RECEIVED = auto()
+    FIRST_TOKEN = auto()
+    LAST_TOKEN = auto()
+    STREAM_UNAVAILABLE = auto()
+    RETRY = auto()
+    MODEL_FALLBACK = auto()
+
+
+# Looking a member up on its enum costs as much as a function call, so the per-event paths use this name.
+PROGRESS = StreamEventType.TOOL_PROGRESS
+
+
+@dataclass(slots=True)
+class StreamEvent:
+    """One thing that happened in a run. `timestamp` is `None` where the source has no times."""
+
+    type: StreamEventType
+    timestamp: float | None = field(default_factory=perf_counter)
+    content: str | None = None
+    tool_call: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+    error: str | None = None
+    is_reasoning: bool = False
+    agent_id: str | None = None
+    session_id: str | None = None
+    run_id: str | None = None
+
+
+Sink = Callable[[StreamEvent], object]
+
+
+def payload(value: object) -> dict[str, Any]:
+    """An event's `tool_call` or `metadata` as a dict, whatever its sender put there."""
+    return value if isinstance(value, dict) else {}
+
+
+class StreamEventEmitter:
+    """Hands each event to every callback, in the emitting thread."""
+
+    def __init__(self) -> None:
+        self._callbacks: tuple[Sink, ...] = ()
+        self._changing = threading.Lock()
+
+    def add_callback(self, callback: Sink) -> None:
+        with self._changing:
+            self._callbacks += (callback,)
+
+    def remove_callback(self, callback: Sink) -> None:
+        with self._changing:
+            if callback in self._callbacks:
+                at = self._callbacks.index(callback)
+                self._callbacks = self._callbacks[:at] + self._callbacks[at + 1 :]
+
+    @property
+    def has_callbacks(self) -> bool:
+        return bool(self._callbacks)
+
+    def emit(self, event: StreamEvent) -> None:
+        """A callback that raises harms neither the others nor the caller."""
+        for callback in self._callbacks:
+            try:
+                callback(event)
+            except Exception:
+                logger.debug("A stream callback failed", exc_info=True)
+
+
+viewers = StreamEventEmitter()
+"""Where every source in this process finds whoever is watching."""
+
+
+def notice(text: str) -> StreamEvent:
+    """Something that toolwatch itself has to tell the person watching."""
+    return StreamEvent(StreamEventType.NOTICE, content=text)

@@ -1,0 +1,63 @@
+"""A watched program asks, and waits; a person answers in the viewer."""
+
+import itertools
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import Literal
+
+from toolwatch.core.calls import current_call
+from toolwatch.core.events import StreamEvent, StreamEventType, viewers
+
+Kind = Literal["text", "secret", "confirm"]
+YES = "yes"
+
+_WAKE_S = 0.1  # An interrupt thrown into a thread lands only when that thread runs.
+
+
+class Questions:
+    """The open questions of this process. An answer goes to the asker alone: no event carries it."""
+
+    def __init__(self) -> None:
+        self.viewer_answers = False
+        """Whether the viewer holds the keyboard. If not, a program asks on its own standard input."""
+        self._numbers = itertools.count(1)
+        self._waiting: dict[str, SimpleQueue[str | None]] = {}
+
+    def ask(self, text: str, kind: Kind = "text", read: Callable[[], str | None] | None = None) -> str | None:
+        """Show that a person is asked, and block for the answer: from `read` if given, else from the viewer.
+
+        `None` is the end of input. A `confirm` question is approved only by `YES`.
+        """
+        key = f"question_{next(self._numbers)}"
+        call = current_call()
+        about = {"approval_id": key, "call_id": call.id if call else None, "kind": kind}
+        mailbox = self._waiting[key] = SimpleQueue()
+        answer = None
+        viewers.emit(StreamEvent(StreamEventType.APPROVAL_REQUEST, content=text, metadata=about))
+        try:
+            answer = read() if read else _wait(mailbox)
+            return answer
+        finally:
+            del self._waiting[key]
+            approved = answer == YES if kind == "confirm" else answer is not None
+            viewers.emit(StreamEvent(StreamEventType.APPROVAL_RESULT, metadata={**about, "approved": approved}))
+
+    def answer(self, key: str, answer: str | None) -> None:
+        if mailbox := self._waiting.get(key):
+            mailbox.put(answer)
+
+    def dismiss_all(self) -> None:
+        """End every wait as the end of input would."""
+        for key in list(self._waiting):
+            self.answer(key, None)
+
+
+def _wait(mailbox: SimpleQueue[str | None]) -> str | None:
+    while True:
+        try:
+            return mailbox.get(timeout=_WAKE_S)
+        except Empty:
+            continue
+
+
+questions = Questions()

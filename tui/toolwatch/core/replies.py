@@ -1,0 +1,25 @@
+"""Reporting the model's text."""
+
+from toolwatch.core.calls import current_call
+from toolwatch.core.events import StreamEvent, StreamEventType, viewers
+from toolwatch.core.values import as_text
+
+
+def text_delta(text: str, agent: str | None = None, *, reasoning: bool = False) -> StreamEvent:
+    """A piece of a reply. Inside a call it is a sub-agent's, and so never the run's answer."""
+    call = current_call()
+    metadata = {"parent_id": call.id} if call else None
+    return StreamEvent(
+        StreamEventType.DELTA_TEXT, content=text, metadata=metadata, is_reasoning=reasoning, agent_id=agent
+    )
+
+
+def reply_end(agent: str | None = None) -> StreamEvent:
+    return StreamEvent(StreamEventType.STREAM_END, agent_id=agent)
+
+
+def report_reply(reply: object, agent: str | None = None) -> None:
+    """Tell the viewers a whole reply at once. An empty one is left out."""
+    if reply is not None and (text := as_text(reply)):
+        viewers.emit(text_delta(text, agent))
+        viewers.emit(reply_end(agent))

@@ -1,0 +1,1 @@
+"""What draws a `Run`: the Textual app, the plain log, the summary and the Telegram message."""
