@@ -1,0 +1,139 @@
+"""The built-in runs. Only the model is scripted, and what it reports comes from the tools' real results."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from demo_tools import compress_file, download_file, process_records, run_build, run_tests, samples
+from demo_tools.workspace import paced, temporary_workspace, workspace
+from toolwatch import Agent, ScriptedModel
+
+_TOOLS = (compress_file, download_file, process_records, run_build, run_tests)
+_WORD_S = 0.03
+_BUILD = "run_build", {"manifest": "shop-2.4.txt"}
+_PACK_LOG = "compress_file", {"path": "access.log"}
+
+
+def default() -> str:
+    """A release: downloads, a build that fails and is retried, tests and a sub-agent."""
+    months = {"orders-oct.csv": samples.orders(8400), "orders-nov.csv": samples.orders(12600)}
+    files = samples.project() | months | {"access.log": samples.log()}
+    served = {"search.idx": bytes(24_000_000), "geoip.db": bytes(9_500_000), "rates.json": samples.RATES}
+    seconds = {"search.idx": 6.5, "geoip.db": 4.2, "access.log": 5.5, "shop-2.4.txt": 3.5, "rates.json": 0.6}
+    seconds |= {"tests/": 8.5, "orders-oct.csv": 4.5, "orders-nov.csv": 6.5}
+
+    def audit(topic: str) -> str:
+        """Have the auditor check the data."""
+        checks = ["Checking both months.", *map(_check, months)]
+        return _ask("auditor", topic, [checks, lambda results: f"October {results[0]}; November {results[1]}"])
+
+    def answer(results: list[str]) -> str:
+        *_, build, tests, orders = results
+        findings = _list(Build=build, Tests=tests, Orders=orders, Log=results[2])
+        verdict = "is not ready" if any(result.startswith("Error") for result in (build, tests)) else "is ready"
+        return f"Release 2.4 {verdict}. The first build lacked rates.json, so I fetched it.\n{findings}"
+
+    with _stage(files, served, seconds):
+        replies = [
+            ["Preparing release 2.4.", _fetch("search.idx"), _fetch("geoip.db"), _PACK_LOG, _BUILD],
+            ["The build stopped because rates.json is missing. I will fetch it and try again.", _fetch("rates.json")],
+            [
+                "Rebuilding. Meanwhile the tests can run, and the auditor can check the orders.",
+                _BUILD,
+                ("run_tests", {"path": "tests/"}),
+                ("audit", {"topic": "autumn orders"}),
+            ],
+            answer,
+        ]
+        return _ask("release", "Prepare release 2.4 of the shop.", replies, audit)
+
+
+def quick() -> str:
+    """Three calls in two seconds, of which one fails."""
+    files = samples.project() | {"orders.csv": samples.orders(5000), "access.log": samples.log()}
+    with _stage(files, {}, {"orders.csv": 0.7, "access.log": 0.9, "shop-2.4.txt": 0.6}):
+        replies = [
+            [_PACK_LOG, _check("orders.csv"), _BUILD],
+            lambda results: _list(Log=results[0], Orders=results[1], Build=results[2]),
+        ]
+        return _ask("nightly", "Run the nightly jobs.", replies)
+
+
+def swarm() -> str:
+    """Hundreds of calls from eight sub-agents, eighty at a time."""
+    regions = ("berlin", "cairo", "delhi", "lagos", "lima", "osaka", "oslo", "perth")
+    days = {region: [f"{region}-{day:02}.csv" for day in range(1, 41)] for region in regions}
+    names = [name for region in regions for name in days[region]]
+    files = dict.fromkeys(names, samples.orders(24)) | {"lima-07.csv": "", "oslo-23.csv": ""}
+
+    def audit(region: str) -> str:
+        """Have the region's auditor check its orders."""
+        batches = [list(map(_check, days[region][first : first + 10])) for first in range(0, 40, 10)]
+        return _ask(region, "Check each day's orders.", [*batches, _tally])
+
+    with _stage(files, {}, {name: 0.6 + place * 7 % 23 / 10 for place, name in enumerate(names)}):
+        replies = [
+            [("audit", {"region": region}) for region in regions],
+            lambda results: _list(**dict(zip(map(str.title, regions), results, strict=True))),
+        ]
+        return _ask("head office", "Audit every region.", replies, audit)
+
+
+def stuck() -> str:
+    """One call goes silent and another is repeated in vain, for 22 seconds."""
+
+    def wait_for_lock(path: str) -> str:
+        """Wait for a lock file to go."""
+        space = workspace()
+        for _ in range(100):
+            if not (space.root / path).exists():
+                return "free"
+            space.pause(path, 1 / 100)
+        raise TimeoutError(f"{path} is still held")
+
+    def gather(what: str) -> str:
+        """Have the fetcher get an input."""
+        again = ["The mirror does not have it yet. It may only be slow to catch up, so I will ask for it once more."]
+        tries = [_fetch("rates.json"), *[[*again, _fetch("rates.json")]] * 4]
+        return _ask("fetcher", what, [*tries, lambda results: f"gave up after {len(results)} tries"])
+
+    with _stage({"deploy.lock": ""}, {}, {"deploy.lock": 22}):
+        replies = [
+            [("wait_for_lock", {"path": "deploy.lock"}), ("gather", {"what": "exchange rates"})],
+            lambda results: f"Nothing was deployed.\n{_list(Lock=results[0], Rates=results[1])}",
+        ]
+        return _ask("deploy", "Deploy release 2.4.", replies, wait_for_lock, gather)
+
+
+SCENARIOS: dict[str, Callable[[], str]] = {"default": default, "quick": quick, "swarm": swarm, "stuck": stuck}
+
+
+@contextmanager
+def _stage(files: Mapping[str, str], served: Mapping[str, bytes], seconds: Mapping[str, float]) -> Iterator[None]:
+    from demo_tools.mirror import serving  # Slow to import, and listing the scenarios does not need it.
+
+    with serving(served) as mirror, temporary_workspace(seconds) as space:
+        space.mirror = mirror
+        samples.write(space.root, files)
+        yield
+
+
+def _ask(name: str, prompt: str, replies: list[Any], *more_tools: Callable[..., str]) -> str:
+    model = ScriptedModel(replies, delay=_WORD_S if paced() else 0)
+    return Agent(name=name, tools=[*_TOOLS, *more_tools], model=model).start(prompt)
+
+
+def _fetch(url: str) -> tuple[str, dict[str, str]]:
+    return "download_file", {"url": url}
+
+
+def _check(path: str) -> tuple[str, dict[str, str]]:
+    return "process_records", {"path": path}
+
+
+def _tally(results: list[str]) -> str:
+    return f"{sum(not result.startswith('Error') for result in results)} of {len(results)} days are readable"
+
+
+def _list(**findings: str) -> str:
+    return "\n".join(f"- {topic}: {finding.removeprefix('Error: ')}" for topic, finding in findings.items())
