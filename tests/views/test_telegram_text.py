@@ -1,0 +1,72 @@
+import pytest
+
+from toolwatch.core.config import StreamingConfig
+from toolwatch.core.events import StreamEvent
+from toolwatch.core.events import StreamEventType as Type
+from toolwatch.core.fold import fold
+from toolwatch.core.run import Run
+from toolwatch.views.telegram_text import message_text
+
+LINE, FEED, ENDLESS = StreamingConfig(), StreamingConfig("feed", 2, 20), StreamingConfig("feed", 0, 0)
+
+
+def text(config, *events):
+    return message_text(fold(Run(), events), config)
+
+
+def start(name):
+    return StreamEvent(Type.TOOL_CALL_START, tool_call={"name": name})
+
+
+def done(name, result="ok"):
+    return StreamEvent(Type.TOOL_CALL_RESULT, tool_call={"name": name, "result": result})
+
+
+def says(answer):
+    return StreamEvent(Type.DELTA_TEXT, content=answer)
+
+
+def end(code=0):
+    return StreamEvent(Type.RUN_END, metadata={"exit_code": code})
+
+
+def units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+def test_the_line_and_the_feed():
+    events = done("a"), done("scan", "many words that do not fit"), start("web_search")
+    assert text(LINE, *events) == "🤔 Running web_search..."
+    assert text(FEED, *events) == "✓ scan — many words…\n⏳ web_search"
+    assert text(LINE) == text(FEED) == "🤔 Thinking..."
+
+
+@pytest.mark.parametrize(
+    ("events", "expected"),
+    [
+        ([done("a"), says("\x1b[31mAll\ud800 well"), end()], "✓ Finished · 1 done\n\nAll\ufffd well"),
+        ([StreamEvent(Type.ERROR, error="KeyError: 'x'"), end(1)], "✗ Failed\nKeyError: 'x'"),
+        ([end(3)], "✗ Failed\nexit code 3"),
+        ([start("a"), end(130)], "✗ Stopped · 1 interrupted"),
+        ([start("a"), end(None)], "Ended · 1 interrupted"),
+    ],
+)
+def test_the_outcome(events, expected):
+    assert text(LINE, *events) == expected
+
+
+def test_the_feed_stays_above_the_outcome():
+    assert text(FEED, done("a"), says("Yes."), end()) == "✓ a — ok\n\n✓ Finished · 1 done\n\nYes."
+
+
+def test_a_long_feed_loses_its_oldest_lines():
+    shown = text(ENDLESS, *(done(f"tool_{n}", "😀" * 50) for n in range(100)))
+    assert 3900 < units(shown) <= 4096
+    assert shown.endswith("tool_99 — " + "😀" * 50)
+    assert 4000 < units(text(ENDLESS, done("😀" * 1900, "😀" * 1900))) <= 4096
+
+
+@pytest.mark.parametrize("lead", ["", "x"])
+def test_a_long_answer_is_cut_between_characters(lead):
+    shown = text(FEED, done("a"), says(lead + "😀" * 3000), end())
+    assert shown.startswith("✓ Finished") and shown.endswith("😀…") and 4095 <= units(shown) <= 4096

@@ -1,0 +1,80 @@
+"""python-telegram-bot as blocking calls that leave no trace in the watched program, whose process this is."""
+
+import asyncio
+import logging
+import socket
+import threading
+from datetime import timedelta
+from typing import Any
+
+from telegram import Bot
+from telegram.error import BadRequest, InvalidToken, NetworkError, RetryAfter
+from telegram.request import HTTPXRequest
+
+THREAD = "toolwatch-telegram"
+"""What a thread that uses a `Chat` must be called."""
+
+_TELEGRAM = "https://api.telegram.org/bot"
+_READ_TIMEOUT_S = 30  # Long, because a first message that is only slow to be confirmed would be sent again.
+_LOGGERS = (
+    *("asyncio", "httpx", "py.warnings", "telegram.Bot"),
+    *(f"telegram.request.{name}" for name in ("BaseRequest", "HTTPXRequest")),
+    *(f"httpcore.{name}" for name in ("connection", "http11", "proxy", "socks")),
+)
+
+
+class TooSoon(Exception):
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+class Chat:
+    """Holds one message in one chat."""
+
+    def __init__(self, token: str, chat_id: str, base_url: str | None) -> None:
+        # These log the address, which holds the token. A filter leaves their levels and other threads' lines alone.
+        for name in _LOGGERS:
+            logging.getLogger(name).addFilter(_from_another_thread)
+        self._request = HTTPXRequest(read_timeout=_READ_TIMEOUT_S)
+        self._bot = Bot(token, base_url or _TELEGRAM, request=self._request, get_updates_request=self._request)
+        self._loop = _LoopWithoutThreads()
+        self._chat_id = chat_id
+        self._message_id: int | None = None
+
+    def show(self, text: str) -> None:
+        """Raises `TooSoon` or `ConnectionError` where it is worth trying again."""
+        try:
+            self._loop.run_until_complete(self._send_or_edit(text))
+        except RetryAfter as error:
+            wait = error.retry_after
+            raise TooSoon(wait.total_seconds() if isinstance(wait, timedelta) else wait) from None
+        except InvalidToken as error:
+            raise PermissionError(f"the token was refused ({error})") from None
+        except BadRequest as error:
+            if "not modified" not in error.message:
+                raise
+        except NetworkError as error:
+            raise ConnectionError(error.message) from None
+
+    def close(self) -> None:
+        self._loop.run_until_complete(self._request.shutdown())
+        self._loop.close()
+
+    async def _send_or_edit(self, text: str) -> None:
+        # A preview would have Telegram fetch whatever address a tool prints.
+        if self._message_id is None:
+            sent = await self._bot.send_message(self._chat_id, text, disable_web_page_preview=True)
+            self._message_id = sent.message_id
+        else:
+            await self._bot.edit_message_text(text, self._chat_id, self._message_id, disable_web_page_preview=True)
+
+
+class _LoopWithoutThreads(asyncio.SelectorEventLoop):
+    """asyncio looks names up in a thread pool, which holds the interpreter's exit and refuses work once that began."""
+
+    async def getaddrinfo(self, host: Any, port: Any, **options: Any) -> Any:
+        return socket.getaddrinfo(host, port, **options)
+
+
+def _from_another_thread(record: logging.LogRecord) -> bool:
+    return threading.current_thread().name != THREAD

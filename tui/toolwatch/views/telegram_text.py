@@ -1,0 +1,57 @@
+"""What the Telegram message says of a run."""
+
+from toolwatch.core.compositor import DONE, ERROR, GLYPHS, status_line
+from toolwatch.core.config import StreamingConfig
+from toolwatch.core.run import Run
+from toolwatch.core.text import keep_ends, one_line
+
+_LIMIT = 4096
+_ERROR_CHARS = 500
+_STOPPED = 130
+
+
+def message_text(run: Run, config: StreamingConfig) -> str:
+    """The line or the feed; at the end, the outcome and the answer, below as much of the feed as still fits."""
+    ending = _cut("\n\n".join(filter(None, (_outcome(run), run.answer)))) if run.over else ""
+    if config.progress_style == "feed":
+        feed = _feed(run, config, _LIMIT - _length(ending) - 2)
+        text = "\n\n".join(filter(None, (feed, ending)))
+    else:
+        text = ending or (_cut(status_line(run.latest_tool)) if run.latest_tool else "")
+    return text or "🤔 Thinking..."
+
+
+def _outcome(run: Run) -> str:
+    if run.exit_code == _STOPPED:
+        verdict = f"{GLYPHS[ERROR]} Stopped"
+    elif run.error or run.exit_code:
+        verdict = f"{GLYPHS[ERROR]} Failed"
+    else:
+        verdict = "Ended" if run.interrupted else f"{GLYPHS[DONE]} Finished"
+    counts = {"done": run.done, "failed": run.errors, "interrupted": run.interrupted}
+    headline = " · ".join([verdict, *(f"{count} {state}" for state, count in counts.items() if count)])
+    reason = run.error or (f"exit code {run.exit_code}" if run.exit_code not in (None, 0, _STOPPED) else "")
+    return f"{headline}\n{keep_ends(one_line(reason), _ERROR_CHARS)}".rstrip()
+
+
+def _feed(run: Run, config: StreamingConfig, room: int) -> str:
+    """The newest lines that fit."""
+    most = min(config.progress_max_lines or _LIMIT, _LIMIT // 2)
+    kept = []
+    for line in reversed(run.render(max_lines=most, max_line_chars=config.progress_max_line_chars).split("\n")):
+        line = _cut(line, _LIMIT - 3)
+        if (room := room - _length(line) - 1) < 0:
+            break
+        kept.append(line)
+    return "\n".join(reversed(kept))
+
+
+def _length(text: str) -> int:
+    """Telegram measures text in UTF-16 units, where most emoji are two."""
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _cut(text: str, limit: int = _LIMIT) -> str:
+    if _length(text) <= limit:
+        return text
+    return text.encode("utf-16-le")[: 2 * (limit - 1)].decode("utf-16-le", errors="ignore") + "…"
