@@ -86,7 +86,7 @@ class ToolCall:
         self.agent = agent
         self.parent = parent or current_call()
         self.ended = False
-        self.before_end: list[Callable[[], None]] = []
+        self.before_end: list[Callable[[ToolCall], None]] = []
         self._wanted_id = id
         self._source = source
         self._names = {self.name, *aliases}
@@ -199,7 +199,7 @@ class ToolCall:
         if self.ended or not self._started:
             return False
         for finish in self.before_end:
-            finish()
+            finish(self)
         self.ended = True
         if self._twin_of:
             self._twin_of._seen_by.discard(self._source)

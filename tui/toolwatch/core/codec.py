@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
 
@@ -16,8 +17,8 @@ _FIELDS = ("timestamp", "content", "tool_call", "metadata", "error", "agent_id",
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def header(recorded_at: str) -> str:
-    return _dumps({"format": FORMAT, "version": VERSION, "recorded_at": recorded_at})
+def header(recorded_at: str) -> bytes:
+    return f"{_dumps({'format': FORMAT, 'version': VERSION, 'recorded_at': recorded_at})}\n".encode()
 
 
 def encode(event: StreamEvent) -> str:
@@ -63,6 +64,15 @@ def decode(record: dict[str, Any]) -> StreamEvent | None:
     )
 
 
+def encode_lines(events: Iterable[StreamEvent]) -> bytes:
+    return "\n".join([*map(encode, events), ""]).encode()
+
+
+def decode_lines(lines: bytes) -> list[StreamEvent]:
+    """The events in lines that `encode` wrote. One parse for all is faster than one for each."""
+    return [event for record in json.loads(b"[%s]" % lines.replace(b"\n", b",")) if (event := decode(record))]
+
+
 def _encode_usual_progress(event: StreamEvent) -> str | None:
     """Nearly every event of a busy run has this shape, and writing it out is several times faster than `json`."""
     call, metadata, content, time = event.tool_call, event.metadata, event.content, event.timestamp
@@ -77,11 +87,9 @@ def _encode_usual_progress(event: StreamEvent) -> str | None:
             line += f',"content":{_quoted(content)}'
         if metadata is None:
             return line + "}"
-        if len(metadata) != 1:
-            return None
         fraction = metadata.get("progress")
-        if type(fraction) is float and math.isfinite(fraction):
+        if len(metadata) == 1 and type(fraction) is float and math.isfinite(fraction):
             return f'{line},"metadata":{{"progress":{fraction!r}}}}}'
-        return f'{line},"metadata":{{"stream":{_quoted(metadata["stream"])}}}}}'
+        return f'{line},"metadata":{_dumps(portable(metadata))}}}'
     except (TypeError, KeyError, AttributeError):
         return None

@@ -1,0 +1,86 @@
+"""What a view watches: a live program, a stream that is still being written, or a file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from signal import SIGINT
+
+from toolwatch.core.events import StreamEvent
+from toolwatch.core.run import Run
+
+
+class Subject(ABC):
+    """A view calls `begin` once it can draw, then `advance` until `finished` or `dismissed_by`."""
+
+    def __init__(self) -> None:
+        self.run = Run()
+        self.behind = False
+        """More events are waiting: advance again at once."""
+        self.takes_answers = False
+        """The run's questions are the view's to ask."""
+        self.dismissed_by: int | None = None
+        """The signal that ends the watching; quitting by key counts as SIGINT."""
+        self.stopped_early = False
+        self.on_dismissal: Callable[[int], None] = lambda signal: None
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Start the source. A second call does nothing."""
+
+    @abstractmethod
+    def advance(self) -> list[StreamEvent]:
+        """Fold the next batch into `run`, and return it. Never blocks."""
+
+    @abstractmethod
+    def wait(self, seconds: float) -> None:
+        """Block for at most `seconds`, and less if a batch is ready."""
+
+    @abstractmethod
+    def now(self) -> float | None:
+        """The time on the run's clock, if it has one."""
+
+    @property
+    def finished(self) -> bool:
+        return self.run.over
+
+    def answer(self, key: str, answer: str | None) -> None:  # noqa: B027
+        """Answer one of `run.questions`; `None` is the end of input."""
+
+    def dismiss(self, signal: int = SIGINT) -> None:
+        """Stop watching, and stop a program that is still running. Returns at once."""
+        if self.dismissed_by:
+            return
+        self.dismissed_by, self.stopped_early = signal, not self._reached_end()
+        self.on_dismissal(signal)
+        if self.stopped_early:
+            self._stop_early(signal)
+
+    @abstractmethod
+    def _reached_end(self) -> bool:
+        """Whether the source has had its say, even if the view has not yet caught up."""
+
+    def _stop_early(self, signal: int) -> None:  # noqa: B027
+        """Have the source stopped, without waiting for it."""
+
+
+class Playable(Subject):
+    """A subject that can be paused and wound both ways."""
+
+    playing = False
+    speed = 1.0
+
+    @property
+    @abstractmethod
+    def loading(self) -> float | None:
+        """How much of the file has been read, while the wanted moment is still being sought."""
+
+    @abstractmethod
+    def toggle(self) -> None:
+        """Pause or play; at the end, play again from the start."""
+
+    @abstractmethod
+    def step(self, events: int) -> None:
+        """Pause, so many events on or back."""
+
+    @abstractmethod
+    def seek(self, seconds: float) -> None:
+        """Jump so many seconds on or back."""

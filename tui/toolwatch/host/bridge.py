@@ -1,0 +1,108 @@
+"""The bounded queue between the threads that emit and the one that reads."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Callable
+from time import monotonic
+
+from toolwatch.core.compositor import correlation_id
+from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
+
+LIMIT = 1024
+PAUSE_S = 0.05
+STALLED_AFTER_S = 0.5
+_CALL_TAIL = 50
+_CONSOLE_TAIL = 2_000
+_SHEDDABLE = (PROGRESS, StreamEventType.CONSOLE_OUTPUT)
+
+
+class Bridge:
+    """Full, it pauses each emit for up to `PAUSE_S`, until the reader has been away for `STALLED_AFTER_S`.
+
+    From then on nobody waits. With `sheds`, only the last output of each call is kept, with its last fraction and
+    a count of the rest; every other event passes the limit. Without it, all do.
+    """
+
+    def __init__(self, *, sheds: bool, clock: Callable[[], float] = monotonic) -> None:
+        self._sheds, self._clock = sheds, clock
+        self._queue: deque[StreamEvent] = deque()
+        self._changed = threading.Condition()
+        self._full_since: float | None = None
+        self._stalled = False
+        self._tails: dict[str | None, deque[StreamEvent]] = {}
+        self._shed: Counter[str | None] = Counter()
+        self._shed_fractions: dict[str | None, StreamEvent] = {}
+
+    def put(self, event: StreamEvent) -> None:
+        if len(self._queue) < LIMIT:
+            self._queue.append(event)
+        else:
+            self.pause_if_full()
+            self.add(event)
+
+    def pause_if_full(self) -> None:
+        if len(self._queue) < LIMIT or self._stalled:
+            return
+        with self._changed:
+            if len(self._queue) < LIMIT:
+                return
+            if self._full_since is None:
+                self._full_since = self._clock()
+                self._changed.notify_all()
+            self._stalled = self._clock() - self._full_since >= STALLED_AFTER_S
+            if not self._stalled:
+                self._changed.wait(PAUSE_S)
+
+    def add(self, event: StreamEvent) -> None:
+        """`put` without the pause."""
+        if not (self._stalled and self._sheds):
+            self._queue.append(event)
+            return
+        with self._changed:
+            key = correlation_id(event)
+            if self._stalled and event.type in _SHEDDABLE:
+                self._hold_back(key, event)
+                return
+            for held in list(self._tails) if event.type is StreamEventType.RUN_END else [key]:
+                self._release(held)
+            self._queue.append(event)
+
+    def take(self) -> list[StreamEvent]:
+        """Everything that waits, in the order that each call emitted it."""
+        with self._changed:
+            for key in list(self._tails):
+                self._release(key)
+            self._full_since, self._stalled = None, False
+            queue = self._queue
+            batch = [queue.popleft() for _ in range(len(queue))]
+            self._changed.notify_all()
+        return batch
+
+    def wait(self, seconds: float) -> None:
+        """For the reader: block for `seconds`, or until the queue is full or `wake` is called."""
+        with self._changed:
+            if len(self._queue) < LIMIT:
+                self._changed.wait(seconds)
+
+    def wake(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+    def _hold_back(self, key: str | None, event: StreamEvent) -> None:
+        tail = self._tails.setdefault(key, deque())
+        tail.append(event)
+        if len(tail) > (_CONSOLE_TAIL if key is None else _CALL_TAIL):
+            oldest = tail.popleft()
+            self._shed[key] += bool(oldest.content)
+            if payload(oldest.metadata).get("progress") is not None:
+                self._shed_fractions[key] = oldest
+
+    def _release(self, key: str | None) -> None:
+        tail = self._tails.pop(key, None)
+        if not tail:
+            return
+        if last := self._shed_fractions.pop(key, None):
+            self._queue.append(StreamEvent(PROGRESS, last.timestamp, None, last.tool_call, last.metadata))
+        if count := self._shed.pop(key, 0):
+            self._queue.append(StreamEvent(StreamEventType.OUTPUT_SHED, None, None, {"id": key}, {"count": count}))
+        self._queue.extend(tail)

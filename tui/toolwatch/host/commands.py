@@ -1,0 +1,122 @@
+"""What each command does. Each returns its exit code, or raises `UsageError` before anything has run."""
+
+import gc
+import io
+import os
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import islice
+from typing import IO
+
+from toolwatch import posix
+from toolwatch.core.errors import UsageError
+from toolwatch.core.fold import fold
+from toolwatch.core.run import UNLIMITED, Run
+from toolwatch.host.following import Following, GrowingFile
+from toolwatch.host.in_child import InChild
+from toolwatch.host.in_thread import InThread
+from toolwatch.host.options import Options
+from toolwatch.host.program import Program
+from toolwatch.host.replay import Replay
+from toolwatch.host.viewer import Viewer
+from toolwatch.sources.script import Script, exit_code_of
+from toolwatch.sources.streams.stream import Stream
+from toolwatch.views.glyphs import encode_for_screen
+from toolwatch.views.summary import summary_json, summary_lines
+
+_LAST_LINES_KEPT = 10
+
+
+def demo(scenario: str, options: Options) -> int:
+    from demo_tools.scenarios import SCENARIOS
+
+    if scenario not in SCENARIOS:
+        raise UsageError(f"no scenario named {scenario!r}; choose from {', '.join(SCENARIOS)}")
+    title = "demo" if scenario == "default" else f"demo {scenario}"
+    return _watch_program(options, lambda viewer: _in_thread(SCENARIOS[scenario], title, viewer))
+
+
+def run(script: Script, options: Options, isolate: bool) -> int:
+    script.check()
+    _refuse_to_record_over(script.target, options)
+    if not isolate:
+        return _watch_program(options, lambda viewer: _in_thread(script.run, script.title, viewer))
+    if not posix.AVAILABLE:
+        raise UsageError("--isolate needs a POSIX system")
+    return _watch_program(options, lambda viewer: InChild(script, viewer.recorders, viewer.plumbing))
+
+
+def view(path: str, options: Options, format: str | None, follow: bool, speed: float | None) -> int:
+    if follow and speed:
+        raise UsageError("--follow shows a file as it is written, so it cannot be combined with --speed")
+    _refuse_to_record_over(path, options)
+    viewer = Viewer(options, owns_process=True)
+    stream = _open_stream(path, format, follow=follow, seekable=bool(speed))
+    with viewer.opened():
+        recorders = viewer.recorders
+        subject = Replay(stream, recorders, speed) if stream.file.seekable() else Following(stream, recorders)
+        viewer.show(subject)
+    return 128 + subject.dismissed_by if subject.dismissed_by and subject.stopped_early else 0
+
+
+def summary(path: str, format: str | None, as_json: bool) -> int:
+    gc.disable()  # A run holds no cycles, and scanning it again and again as it grows would double the time.
+    limits = UNLIMITED if as_json else UNLIMITED._replace(call_lines=_LAST_LINES_KEPT, console_lines=1)
+    stream = _open_stream(path, format)
+    run = fold(Run(limits, os.path.basename(stream.name)), stream)
+    for notice in run.notices:
+        print(f"toolwatch: {notice}", file=sys.stderr)
+    _write_out(
+        summary_json(run) if as_json else (f"{line}\n" for line in summary_lines(run, every_call=True, notices=False))
+    )
+    return 0
+
+
+def _in_thread(main: Callable[[], object], title: str, viewer: Viewer) -> Program:
+    return InThread(lambda: exit_code_of(main), title, viewer.recorders, viewer.plumbing, owns_process=True)
+
+
+def _watch_program(options: Options, make: Callable[[Viewer], Program]) -> int:
+    viewer = Viewer(options, owns_process=True)
+    with viewer.opened():
+        program = make(viewer)
+        viewer.show(program)
+    if not (program.stopped_early and program.dismissed_by):
+        return program.exit_code
+    if threading.active_count() > 1 + sum(thread.daemon for thread in threading.enumerate()):
+        os._exit(128 + program.dismissed_by)  # The interpreter would wait for ever on a blocked tool.
+    return 128 + program.dismissed_by
+
+
+def _refuse_to_record_over(source: str, options: Options) -> None:
+    with suppress(OSError):
+        if options.record is not None and os.path.samefile(source, options.record):
+            raise UsageError(f"--record would overwrite {source}, which is the input")
+
+
+def _open_stream(path: str, format: str | None, *, follow: bool = False, seekable: bool = False) -> Stream:
+    """The file is left open: a thread may still be blocked reading it, and closing it would wait for that thread."""
+    if path == "-" and os.isatty(0):
+        raise UsageError("standard input is a terminal; pipe a stream into it, or name a file")
+    try:
+        file: IO[bytes] = open(os.dup(0) if path == "-" else path, "rb", buffering=2**16)  # noqa: SIM115
+    except OSError as error:
+        raise UsageError(f"cannot open {path}: {(error.strerror or '').lower()}") from None
+    if follow and file.seekable():
+        file = io.BufferedReader(GrowingFile(file), 2**16)
+    elif seekable and not file.seekable():
+        pipe, file = file, tempfile.TemporaryFile()  # noqa: SIM115
+        shutil.copyfileobj(pipe, file)
+        file.seek(0)
+    return Stream(file, "standard input" if path == "-" else path, format)
+
+
+def _write_out(pieces: Iterable[str]) -> None:
+    pieces = iter(pieces)
+    with suppress(BrokenPipeError):
+        while chunk := "".join(islice(pieces, 1_000)):
+            posix.write_all(1, encode_for_screen(chunk, sys.stdout.encoding))

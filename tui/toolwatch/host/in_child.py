@@ -1,0 +1,83 @@
+"""A script in a child process (`--isolate`): the viewer's side. `child.py` is the other."""
+
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+from toolwatch import posix
+from toolwatch.core import codec
+from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.host.descendants import Descendants
+from toolwatch.host.program import GRACE_S, Program
+from toolwatch.host.recording import Recorder
+from toolwatch.sources.capture.capture import Plumbing
+from toolwatch.sources.script import Script
+
+_READ_BYTES = 2**17
+
+
+class InChild(Program):
+    """Events come up one pipe and answers go down another.
+
+    The child writes to our captured descriptors, so its last words survive a crash. Only a standard output that
+    is redirected is handed over whole: the child alone knows the order of its bytes.
+    """
+
+    def __init__(self, script: Script, recorders: list[Recorder], plumbing: Plumbing) -> None:
+        super().__init__(script.title, recorders, plumbing)
+        self._script = script
+        self._stopping = threading.Lock()
+
+    def answer(self, key: str, answer: str | None) -> None:
+        with suppress(OSError):
+            posix.write_all(self._answers, json.dumps([key, answer]).encode() + b"\n")
+
+    def _launch(self) -> None:
+        plumbing = self._capture.plumbing
+        events, childs_events = os.pipe()
+        childs_answers, self._answers = os.pipe()
+        orders = json.dumps([childs_events, childs_answers, plumbing, self._script])
+        self._child = posix.spawn_in_own_group(
+            [sys.executable, "-c", "from toolwatch.host.child import main; main()", orders],
+            keep=(childs_events, childs_answers),
+            stdout=self._capture.real_stdout if plumbing.stdout_passes else None,
+        )
+        os.close(childs_events)
+        os.close(childs_answers)
+        threading.Thread(target=self._listen, args=(events,), name="toolwatch-child", daemon=True).start()
+
+    def _listen(self, fd: int) -> None:
+        put = self.put
+        with open(fd, "rb", buffering=0) as pipe:
+            cut = bytearray()
+            while data := pipe.read(_READ_BYTES):
+                whole, newline, rest = data.rpartition(b"\n")
+                if newline:
+                    for event in codec.decode_lines(bytes(cut) + whole):
+                        put(event)
+                    cut.clear()
+                cut += rest
+        status = self._child.wait()
+        if status < 0 and not self.stopped_early:
+            put(StreamEvent(StreamEventType.ERROR, error=_cause_of_death(-status)))
+        with self._stopping:
+            self._exited(status if status >= 0 else 128 - status)
+
+    def _stop(self, signal: int) -> None:
+        with self._stopping:  # The run is not over until the whole tree is.
+            strays = Descendants(self._child.pid)
+            posix.signal_group(self._child.pid, signal)
+            with suppress(Exception):
+                self._child.wait(GRACE_S)
+            posix.kill_group(self._child.pid)
+            strays.kill()
+        self.ended.wait(GRACE_S / 2)
+        self._exited(128 + signal)
+
+
+def _cause_of_death(number: int) -> str:
+    name = signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
+    return f"The script was killed by {name} ({signal.strsignal(number)})."

@@ -1,0 +1,56 @@
+"""What watching a Python program takes, whether it runs in a thread or in a child process."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from toolwatch import posix
+from toolwatch.core.calls import ids
+from toolwatch.core.events import StreamEvent, StreamEventType, viewers
+from toolwatch.host.live import Live
+from toolwatch.host.recording import Recorder
+from toolwatch.sources.capture.capture import Capture, Plumbing
+
+GRACE_S = 0.7
+"""How long a stopped program has for its `finally` blocks."""
+
+
+class Program(Live):
+    def __init__(self, title: str, recorders: list[Recorder], plumbing: Plumbing) -> None:
+        super().__init__(recorders)
+        self.exit_code = 0
+        self.takes_answers = plumbing.stdin_is_terminal and plumbing.viewer_has_keys
+        self._title = title
+        self._capture = Capture(plumbing)
+
+    @contextmanager
+    def hosted(self) -> Iterator[None]:
+        """Hold the process's streams and hear its sources. Enter it before the view starts, in the view's thread."""
+        ids.reset()
+        with ExitStack() as stack:
+            viewers.add_callback(self.put)
+            stack.callback(viewers.remove_callback, self.put)
+            stack.enter_context(self._capture)
+            self._prepare(stack)
+            yield
+
+    def _prepare(self, stack: ExitStack) -> None:
+        """Whatever else must be in place while the program runs."""
+
+    @abstractmethod
+    def _launch(self) -> None:
+        """Start the program, and have `_exited` called when it is over."""
+
+    def _start(self) -> None:
+        self.put(StreamEvent(StreamEventType.RUN_START, content=self._title))
+        self._launch()
+
+    def _exited(self, exit_code: int) -> None:
+        if not self.ended.is_set():
+            self.exit_code = exit_code
+            self._capture.flush()
+            viewers.remove_callback(self.put)
+            self.end(self.exit_event(exit_code))
+
+
+posix.in_forked_children(viewers.__init__)  # type: ignore[misc]  # A forked child has nobody to read the bridge.

@@ -1,0 +1,152 @@
+"""A finished file, opened at its end or played, paused and wound both ways."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.fold import fold
+from toolwatch.core.run import Run
+from toolwatch.core.subject import Playable
+from toolwatch.core.values import as_number
+from toolwatch.host.recording import Recorder
+from toolwatch.sources.streams.stream import Stream
+
+_BATCH = 4_000
+_MARKS = 16
+_UNTIMED_STEP_S = 0.4  # The pace at which a file without times plays. It is never shown as a time.
+
+
+class _Position(NamedTuple):
+    run: Run
+    folded: int
+    moment: float
+    """Seconds of playing from the start to the last event folded."""
+    origin: float | None
+    upcoming: StreamEvent | None
+
+
+class Replay(Playable):
+    """Holds no events. To go back it returns to one of a few marks, a `Run` and a place in the file, and reads on."""
+
+    def __init__(
+        self,
+        stream: Stream,
+        recorders: list[Recorder],
+        speed: float | None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        super().__init__()
+        self.playing, self.speed = speed is not None, speed or 1.0
+        self.final: Run | None = None
+        """The run at the end of the file, once that has been reached."""
+        self._stream, self._events = stream, iter(stream)
+        self._recorders, self._clock = recorders, clock
+        self._size = os.fstat(stream.file.fileno()).st_size
+        self.run = Run(title=os.path.basename(stream.name))
+        self._at = _Position(self.run, 0, 0.0, None, next(self._events))
+        self._marks: list[tuple[_Position, Any]] = [(self._at, stream.place())]
+        self._mark_every = _BATCH
+        self._furthest = 0
+        self._wanted_moment = 0.0 if self.playing else math.inf
+        self._wanted_count = math.inf
+        self._ticked: float | None = None
+        self._warnings: list[StreamEvent] = []
+
+    @property
+    def finished(self) -> bool:
+        return self._at.upcoming is None
+
+    @property
+    def loading(self) -> float | None:
+        return min(self._stream.file.tell() / max(self._size, 1), 1.0) if self.behind else None
+
+    def begin(self) -> None:
+        """A file needs no start."""
+
+    def wait(self, seconds: float) -> None:
+        if not self.behind:
+            time.sleep(seconds)
+
+    def warn(self, text: str) -> None:
+        self._warnings.append(StreamEvent(StreamEventType.NOTICE, None, text))
+
+    def now(self) -> float | None:
+        if self.run.started is None or self._at.origin is None or self.finished:
+            return self.run.latest
+        return self._at.origin + self._playhead()
+
+    def advance(self) -> list[StreamEvent]:
+        tick = self._clock()
+        if self.playing and self._ticked is not None and not self.behind:
+            self._wanted_moment += (tick - self._ticked) * self.speed
+        self._ticked = tick
+        batch = self._read_on()
+        self.behind = len(batch) == _BATCH
+        warnings, self._warnings = self._warnings, []
+        if batch or warnings:
+            self.run = fold(self.run, batch + warnings)
+            self._at = self._at._replace(run=self.run)
+            self._mark()
+        if self.finished:
+            self.playing, self.final = False, self.run
+        return batch + warnings
+
+    def toggle(self) -> None:
+        playing = not self.playing
+        self._go(0.0 if self.finished else self._playhead(), math.inf)
+        self.playing = playing
+
+    def step(self, events: int) -> None:
+        self.playing = False
+        start = self._at.folded if self._wanted_count == math.inf or not self.behind else self._wanted_count
+        self._go(math.inf, max(start + events, 0))
+
+    def seek(self, seconds: float) -> None:
+        start = self._wanted_moment if self.behind and self._wanted_moment < math.inf else self._playhead()
+        self._go(max(start + seconds, 0.0), math.inf)
+
+    def _reached_end(self) -> bool:
+        return self.final is not None
+
+    def _playhead(self) -> float:
+        between_events = not (self.behind or self.finished) and self._wanted_moment < math.inf
+        return self._wanted_moment if between_events else self._at.moment
+
+    def _go(self, moment: float, count: float) -> None:
+        self._wanted_moment, self._wanted_count = moment, count
+        if moment < self._at.moment or count < self._at.folded:
+            self._at, place = next(m for m in reversed(self._marks) if m[0].moment <= moment and m[0].folded <= count)
+            self._stream.go_to(place)
+            self._events, self.run = iter(self._stream), self._at.run
+
+    def _read_on(self) -> list[StreamEvent]:
+        run, count, moment, origin, event = self._at
+        batch: list[StreamEvent] = []
+        while event is not None and len(batch) < _BATCH and count < self._wanted_count:
+            stamp = as_number(event.timestamp)
+            if origin is None and stamp is not None:
+                origin = stamp - moment
+            if origin is None:
+                due = count * _UNTIMED_STEP_S
+            else:
+                due = moment if stamp is None else max(moment, stamp - origin)
+            if due > self._wanted_moment:
+                break
+            batch.append(event)
+            count, moment = count + 1, due
+            if count > self._furthest:
+                self._furthest = count
+                for recorder in self._recorders:
+                    recorder.bridge.put(event)
+            event = next(self._events, None)
+        self._at = _Position(run, count, moment, origin, event)
+        return batch
+
+    def _mark(self) -> None:
+        if self._at.folded >= self._marks[-1][0].folded + self._mark_every:
+            self._marks.append((self._at, self._stream.place()))
+        if len(self._marks) > _MARKS:
+            self._marks, self._mark_every = self._marks[::2], 2 * self._mark_every

@@ -1,0 +1,82 @@
+"""Running a Python program as `python` would."""
+
+import builtins
+import os
+import runpy
+import sys
+import zipfile
+from collections.abc import Callable, Sequence
+from importlib.machinery import PathFinder, SourceFileLoader
+from importlib.util import find_spec
+from types import ModuleType
+from typing import NamedTuple
+
+from toolwatch.core.calls import describe, format_traceback
+from toolwatch.core.errors import UsageError
+from toolwatch.core.events import StreamEvent, StreamEventType, viewers
+
+INTERRUPTED_EXIT = 130
+
+
+class Script(NamedTuple):
+    target: str
+    arguments: Sequence[str]
+    is_module: bool
+
+    @property
+    def title(self) -> str:
+        return self.target if self.is_module else os.path.basename(os.path.abspath(self.target))
+
+    def check(self) -> None:
+        """Refuse a program that is not there, without running any of it."""
+        if self.is_module:
+            top = self.target.partition(".")[0]
+            if not top or not (PathFinder.find_spec(top, [os.getcwd()]) or top in sys.modules or find_spec(top)):
+                raise UsageError(f"no module named {self.target!r}")
+        elif not os.path.exists(self.target):
+            raise UsageError(f"cannot open {self.target}: no such file")
+        elif not os.access(self.target, os.R_OK):
+            raise UsageError(f"cannot open {self.target}: permission denied")
+
+    def run(self) -> None:
+        """Take over `sys.argv`, `sys.path[0]` and `__main__`, for good: the process is the script's."""
+        sys.argv = [self.target, *self.arguments]
+        if not sys.flags.safe_path:
+            sys.path[0] = os.getcwd() if self.is_module else os.path.dirname(os.path.realpath(self.target))
+        main = sys.modules["__main__"] = ModuleType("__main__")
+        if self.is_module:
+            vars(main).update(runpy.run_module(self.target, run_name="__main__", alter_sys=True))
+        elif os.path.isdir(self.target) or (os.path.isfile(self.target) and zipfile.is_zipfile(self.target)):
+            vars(main).update(runpy.run_path(self.target, run_name="__main__"))
+        else:
+            path = os.path.abspath(self.target)
+            loader = SourceFileLoader("__main__", path)
+            vars(main).update(__file__=path, __loader__=loader, __builtins__=builtins, __cached__=None)
+            exec(compile(loader.get_data(path), path, "exec", dont_inherit=True), vars(main))
+
+
+def exit_code_of(program: Callable[[], object]) -> int:
+    """Run a whole program, and end it as the interpreter would."""
+    try:
+        program()
+    except BaseException as error:
+        if isinstance(error, SystemExit) and not isinstance(error.code, int | None):
+            print(error.code, file=sys.stderr)
+        elif not isinstance(error, SystemExit) and sys.excepthook is not sys.__excepthook__:
+            sys.excepthook(type(error), error, error.__traceback__)
+        return report_ending(error)
+    return 0
+
+
+def report_ending(error: BaseException) -> int:
+    """Tell the viewers of the exception that ended the program, and return the exit code that it stands for."""
+    if isinstance(error, SystemExit):
+        return int(error.code or 0) if isinstance(error.code, int | None) else 1
+    if isinstance(error, KeyboardInterrupt):
+        return INTERRUPTED_EXIT
+    if isinstance(error, UsageError):
+        viewers.emit(StreamEvent(StreamEventType.ERROR, error=str(error)))
+    else:
+        metadata = {"traceback": format_traceback(error)}
+        viewers.emit(StreamEvent(StreamEventType.ERROR, error=describe(error), metadata=metadata))
+    return 1
