@@ -4,14 +4,14 @@ An adapter has `attach(patches: Patches) -> None`. It is imported and called onl
 imported the module named here, and all that it does through `patches` is undone when watching ends.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from toolwatch.core.calls import describe
-from toolwatch.core.events import notice, viewers
+from toolwatch.sources.adapters.hooks import cannot_see
 from toolwatch.sources.imports import after_import
 from toolwatch.sources.patches import Patches
 
@@ -19,15 +19,18 @@ from toolwatch.sources.patches import Patches
 class Adapter(NamedTuple):
     file: str
     after: str
+    """Once this module has run, all that the adapter imports must be there: its package may be half imported."""
     sees: str
+    proof: str | None = None
+    """A module that the framework has loaded by then, and that a program's own package of the same name has not."""
 
 
 ADAPTERS = (
     Adapter("praisonai", after="praisonaiagents.agent.agent", sees="PraisonAI's tool calls"),
     Adapter("langchain", after="langchain_core.tools.base", sees="LangChain's and LangGraph's tool calls"),
-    Adapter("pydantic_ai", after="pydantic_ai", sees="Pydantic AI's tool calls"),
-    Adapter("openai_agents", after="agents.tool", sees="the OpenAI Agents SDK's tool calls"),
-    Adapter("mcp", after="mcp.client.session", sees="the progress of MCP tools"),
+    Adapter("pydantic_ai", after="pydantic_ai", sees="Pydantic AI's tool calls", proof="pydantic_ai.messages"),
+    Adapter("openai_agents", after="agents", sees="the OpenAI Agents SDK's tool calls", proof="agents.strict_schema"),
+    Adapter("mcp", after="mcp.client.session", sees="the progress of MCP tools", proof="mcp.shared.exceptions"),
     Adapter("tqdm", after="tqdm.std", sees="tqdm's bars"),
 )
 
@@ -41,14 +44,11 @@ def adapters_attached() -> Iterator[None]:
 
 def _attach(adapter: Adapter, patches: Patches) -> None:
     """A framework that has changed costs the view of its calls, never the program."""
+    if adapter.proof and adapter.proof not in sys.modules:
+        return
     try:
         with Patches() as own:
             import_module(f"{__name__}.{adapter.file}").attach(own)
             patches.push(own.pop_all())
     except Exception as error:
-        viewers.emit(
-            notice(
-                f"Cannot see {adapter.sees}: this version differs from the tested one ({describe(error)}). "
-                "Tools marked @tracked still show."
-            )
-        )
+        cannot_see(adapter.sees, error)

@@ -1,0 +1,43 @@
+"""What several adapters have to say about a call."""
+
+from typing import Any
+
+from toolwatch.core.calls import ToolCall, current_call
+from toolwatch.core.events import PROGRESS, StreamEvent
+
+FOR_APPROVAL = "waiting for approval"
+
+
+def show(call: ToolCall, text: str | None = None, fraction: float | None = None) -> None:
+    """Progress that exists only because somebody watches, and so reaches none of the program's own sinks."""
+    metadata = None if fraction is None else {"progress": fraction}
+    while call.parent and call.parent.id == call.id:  # A call seen twice has its outer sighting's row.
+        call = call.parent
+    call.printed(StreamEvent(PROGRESS, content=text, metadata=metadata))
+
+
+def pause(call: ToolCall, reason: str) -> None:
+    """End a call that has neither succeeded nor failed as `interrupted`. If it is resumed, that is a new call."""
+    if not call.ended:
+        show(call, f"paused: {reason}")
+        call.fail(KeyboardInterrupt())
+
+
+def refuse(call: ToolCall, error: BaseException | str) -> None:
+    """Report a call that failed before its tool could run."""
+    call.start()
+    call.fail(error)
+
+
+def fail_current(error: BaseException | str, name: str | None = None) -> None:
+    """Fail the current call, if it has that name: its framework is about to hand the error on as a result."""
+    if (call := current_call()) and name in (None, call.name):
+        call.fail(error)
+
+
+def text_of(content: Any) -> Any:
+    """The text of content blocks, where text is all they hold. Anything else stays as it is."""
+    blocks = content if isinstance(content, list) else [content]
+    if blocks and all(isinstance(block, dict) and block.get("type") == "text" and "text" in block for block in blocks):
+        return "\n".join(str(block["text"]) for block in blocks)
+    return content
