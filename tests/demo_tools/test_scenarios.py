@@ -1,0 +1,65 @@
+import tempfile
+
+import pytest
+
+from demo_tools.scenarios import SCENARIOS
+from demo_tools.workspace import Workspace
+from toolwatch import Run, fold
+from toolwatch.core.events import viewers
+from toolwatch.core.notes import REPEATED_FROM, SILENT_AFTER_S
+from toolwatch.core.run import UNLIMITED
+
+
+@pytest.fixture
+def play(monkeypatch, tmp_path, capfd):
+    """Run a scenario at full speed, and check that it leaves nothing and shows no temporary path."""
+    monkeypatch.setenv("TOOLWATCH_DEMO_FAST", "1")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+    def play(name):
+        viewers.add_callback((events := []).append)
+        try:
+            answer = SCENARIOS[name]()
+        finally:
+            viewers.remove_callback(events.append)
+        run = fold(Run(UNLIMITED), events)
+        assert (run.answer, run.counts["running"]) == (answer, 0)
+        assert (list(tmp_path.iterdir()), capfd.readouterr()) == ([], ("", ""))
+        assert str(tmp_path) not in repr(events)
+        return run
+
+    return play
+
+
+def test_default_fails_once_recovers_and_delegates(play):
+    run = play("default")
+    calls = list(run.calls.values())
+    failed, retried = (call for call in calls if call.name == "run_build")
+    assert (failed.error, failed.fraction) == ("CommandError: rates.json is missing (exit status 2)", None)
+    assert (retried.result, run.counts["error"]) == ("shop-2.4.zip, 5 files", 1)
+    assert [(run.calls[call.parent].name, call.agent) for call in calls if call.parent] == [("audit", "auditor")] * 2
+    assert max(call.repeat for call in calls) < REPEATED_FROM
+    assert run.answer.startswith("Release 2.4 is ready.")
+    assert "- Tests: 14 passed" in run.answer
+
+
+def test_quick_has_a_success_and_a_failure(play):
+    assert [call.state for call in play("quick").calls.values()] == ["done", "done", "error"]
+
+
+def test_swarm_makes_hundreds_of_calls(play):
+    run = play("swarm")
+    assert (run.counts["done"], run.counts["error"]) == (326, 2)
+    assert "- Lima: 39 of 40 days are readable" in run.answer
+
+
+def test_stuck_repeats_a_call_and_waits_in_silence_for_long_enough(play, monkeypatch):
+    waits = []
+    monkeypatch.delenv("TOOLWATCH_DEMO_FAST")
+    monkeypatch.setattr("demo_tools.scenarios._WORD_S", 0)
+    monkeypatch.setattr(Workspace, "pause", lambda space, name, share: waits.append(space.seconds[name] * share))
+    lock, _, *downloads = play("stuck").calls.values()
+    assert (lock.error, lock.fraction, len(lock.output)) == ("TimeoutError: deploy.lock is still held", None, 0)
+    assert sum(waits) > SILENT_AFTER_S + 5
+    assert [call.repeat for call in downloads] == [1, 2, 3, 4, 5]

@@ -1,0 +1,1 @@
+from tests.conformance.conftest import server  # noqa: F401
