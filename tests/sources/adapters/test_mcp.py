@@ -8,8 +8,10 @@ from agents.mcp import MCPServerStdio
 from anyio.from_thread import start_blocking_portal
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
+from praisonaiagents.mcp import MCP
 
 from tests.conformance.drivers.openai_agents import OpenAIAgents
+from tests.conformance.drivers.praisonai import PraisonAI
 from tests.sources.adapters.watching import watching
 from toolwatch.core.calls import tool_call
 
@@ -112,3 +114,12 @@ def test_through_a_framework_that_prefixes_names_each_call_is_one_row(server):
     assert watched.rows == [(index, "done"), (index, "done"), (jam, "error")]
     assert [(call.fraction, call.result) for call in watched.calls[:2]] == [(0.75, "3 indexed"), (0.25, "1 indexed")]
     assert "the scanner jammed" in watched.calls[2].error
+
+
+def test_through_a_framework_with_a_thread_for_the_session_each_call_is_one_row(server, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    server.script = [[("index", {"upto": 3}), ("jam", {})], "Done."]
+    with MCP(**SERVER) as library, watching() as watched:
+        PraisonAI(server).agent("main", library).chat("Go")
+    assert [(call.state, call.fraction) for call in watched.calls] == [("done", 0.75), ("error", None)]

@@ -5,6 +5,7 @@ from typing import Any
 
 from langchain_core.callbacks.manager import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
 from langchain_core.messages import ToolMessage
+from langchain_core.runnables import ensure_config
 from langchain_core.tools import base
 
 from toolwatch.core.calls import ToolCall
@@ -73,8 +74,9 @@ def _tool_message(output: Any, call_id: str | None) -> ToolMessage | None:
 
 def _unknown_tool(seen: Seen) -> None:
     if seen.result is not None:
-        asked = seen["call"]
-        refuse(ToolCall(asked["name"], asked["args"], id=asked["id"], source=_SOURCE), as_text(seen.result.content))
+        asked, agent = seen["call"], _agent(ensure_config().get("metadata"))
+        call = ToolCall(asked["name"], asked["args"], id=asked["id"], agent=agent, source=_SOURCE)
+        refuse(call, as_text(seen.result.content))
 
 
 def _reply(seen: Seen) -> None:
