@@ -11,6 +11,9 @@ from toolwatch.core.run import Run
 class Subject(ABC):
     """A view calls `begin` once it can draw, then `advance` until `finished` or `dismissed_by`."""
 
+    stops_with_us = False
+    """Quitting stops what is being watched."""
+
     def __init__(self) -> None:
         self.run = Run()
         self.behind = False
@@ -72,6 +75,9 @@ class Playable(Subject):
     @abstractmethod
     def loading(self) -> float | None:
         """How much of the file has been read, while the wanted moment is still being sought."""
+
+    def change_speed(self, factor: float) -> None:
+        self.speed = min(max(self.speed * factor, 1 / 16), 4096)
 
     @abstractmethod
     def toggle(self) -> None:

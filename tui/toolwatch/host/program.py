@@ -16,6 +16,8 @@ GRACE_S = 0.7
 
 
 class Program(Live):
+    stops_with_us = True
+
     def __init__(self, title: str, recorders: list[Recorder], plumbing: Plumbing) -> None:
         super().__init__(recorders)
         self.exit_code = 0

@@ -1,0 +1,144 @@
+"""What the full and the inline app share: the frame loop, questions and quitting."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import cache
+from time import monotonic
+from typing import TYPE_CHECKING, ClassVar, Protocol
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.theme import Theme
+
+from toolwatch.core.config import StreamingConfig
+from toolwatch.core.notes import Notes
+from toolwatch.core.questions import YES
+from toolwatch.core.subject import Playable, Subject
+from toolwatch.views import words
+from toolwatch.views.app.frame import Frame, Playback
+from toolwatch.views.app.theme import DARK, LIGHT, Palette
+
+if TYPE_CHECKING:
+    from toolwatch.views.app.prompts import Prompt
+
+_FRAME_S = 1 / 15
+_QUIET_FRAME_S = 1 / 5
+_CATCHING_UP_S = 0.001
+
+
+class Shows(Protocol):
+    def show(self, frame: Frame) -> None: ...
+
+
+class WatchApp(App[None]):
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q,ctrl+q", "ask_to_quit", priority=True),
+        Binding("ctrl+c", "leave", priority=True),
+    ]
+
+    def __init__(self, subject: Subject, config: StreamingConfig, exit_when_done: bool, theme: Theme = DARK) -> None:
+        super().__init__(ansi_color=theme.ansi)
+        self.subject, self.config, self._exit_when_done = subject, config, exit_when_done
+        self.panes: Sequence[Shows] = ()
+        self.prompt: Prompt | None = None
+        self._answered: set[str] = set()
+        self._palette = cache(lambda name: Palette(self.available_themes[name]))
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = theme.name
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"muted": "ansi_default", "faint": "ansi_bright_black"}
+
+    def on_ready(self) -> None:
+        self.draw()
+        self.run_worker(self._keep_up())
+
+    def frame(self) -> Frame:
+        subject = self.subject
+        run, now = subject.run, subject.now()
+        frame = Frame(run, now, Notes(run, now), self.config, self._palette(self.theme))
+        if isinstance(subject, Playable):
+            return frame._replace(playback=Playback(subject.playing, subject.speed, subject.loading, subject.finished))
+        return frame
+
+    def draw(self) -> None:
+        frame = self.frame()
+        for pane in self.panes:
+            pane.show(frame)
+
+    async def _keep_up(self) -> None:
+        """Fold a batch, and draw if a frame is due.
+
+        Under a flood it folds many batches a frame, since each makes room for a paused tool. While nothing is
+        heard, only clocks and pulses move, at a slower rate; after the run, nothing does.
+        """
+        subject, drawn, drawn_at = self.subject, self.subject.run, 0.0
+        subject.begin()
+        while not subject.dismissed_by:
+            subject.advance()
+            waited = monotonic() - drawn_at
+            if (subject.run is not drawn and waited >= _FRAME_S) or (waited >= _QUIET_FRAME_S and not subject.finished):
+                drawn, drawn_at = subject.run, monotonic()
+                self.draw()
+                await self._ask_open_question()
+            if subject.finished and self._exit_when_done:
+                break
+            resting = subject.finished and subject.run is drawn
+            await asyncio.sleep(_CATCHING_UP_S if subject.behind else _QUIET_FRAME_S if resting else _FRAME_S)
+        self.exit()
+
+    async def action_ask_to_quit(self) -> None:
+        """Asks only where quitting would stop running calls, and a second `q` is a yes."""
+        running = len(self.subject.run.running) if self.subject.stops_with_us else 0
+        if not running or (self.prompt and self.prompt.key is None):
+            self.action_leave()
+        else:
+            await self._open_prompt(
+                None, "Quit?", f"Quitting stops {words.counted(running, 'running call')}.", "confirm"
+            )
+
+    def action_leave(self) -> None:
+        self.subject.dismiss()
+        self.exit()
+
+    async def on_prompt_answered(self, event: "Prompt.Answered") -> None:
+        key = event.prompt.key
+        if key is None and event.answer == YES:
+            self.action_leave()
+        elif key is not None and key not in self._answered:
+            self._answered.add(key)
+            self.subject.answer(key, event.answer)
+        if event.prompt is self.prompt:
+            await self._close_prompt()
+            await self._ask_open_question()
+
+    async def _ask_open_question(self) -> None:
+        run = self.subject.run
+        if self.prompt and self.prompt.key is not None and self.prompt.key not in run.questions:
+            await self._close_prompt()
+        question = next((it for it in run.questions.values() if it.id not in self._answered), None)
+        if question and self.subject.takes_answers and not self.prompt:
+            call = run.calls.get(question.call or "")
+            title = "Allow this?" if question.kind == "confirm" else f"{call.name if call else 'The script'} asks"
+            await self._open_prompt(question.id, title, question.text.strip() or "Type a line of input.", question.kind)
+
+    async def _open_prompt(self, key: str | None, title: str, text: str, kind: str) -> None:
+        from toolwatch.views.app.prompts import Prompt  # Textual's input widgets are slow to import.
+
+        before, self.prompt = self.prompt, Prompt(key, title, text, kind)
+        prompt = self.prompt
+        if before:
+            await before.remove()
+        while len(self.screen_stack) > 1:
+            await self.pop_screen()
+        await self.screen.mount(prompt)
+        self.screen.set_focus(prompt.field)
+
+    async def _close_prompt(self) -> None:
+        prompt, self.prompt = self.prompt, None
+        if prompt:
+            await prompt.remove()

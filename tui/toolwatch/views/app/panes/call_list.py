@@ -1,0 +1,87 @@
+"""What the Tools list and the Timeline share: a row per call, a selection and a place."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from textual import events
+from textual.message import Message
+
+from toolwatch.core.run import Call
+from toolwatch.views.app.frame import Frame
+from toolwatch.views.app.order import Entry
+from toolwatch.views.app.panes.pane import ScrollingPane
+from toolwatch.views.app.spans import CURSOR, Row, glyph
+
+_DEEPEST_INDENT = 4
+
+
+class CallList(ScrollingPane):
+    HEAD_ROWS = 0
+
+    @dataclass
+    class Picked(Message):
+        key: str
+        zoom: bool
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self.entries: list[Entry] = []
+        self.top = 0
+        self._ordered_for: tuple[int, int, int, Set[str] | None] | None = None
+
+    def order(self, frame: Frame, height: int) -> list[Entry]:
+        raise NotImplementedError
+
+    @property
+    def room(self) -> int:
+        return max(self.size.height - self.HEAD_ROWS, 1)
+
+    def visible_calls(self, frame: Frame) -> list[tuple[Call, int]]:
+        """At the top the list stays at the top. Scrolled, it holds the selected row still, or else the first."""
+        wanted = frame.run.shape, len(frame.run.calls), self.room, frame.matches
+        if wanted != self._ordered_for:
+            shown = [key for key, _ in self.entries[self.top : self.top + self.room]]
+            self._ordered_for, self.entries = wanted, self.order(frame, self.room)
+            if self.top and shown:
+                anchor = frame.selected.id if frame.selected and frame.selected.id in shown else shown[0]
+                if (index := self.index_of(anchor)) is not None:
+                    self.top = index - shown.index(anchor)
+        self.top = max(min(self.top, len(self.entries) - self.room), 0)
+        return [(frame.run.calls[key], depth) for key, depth in self.entries[self.top : self.top + self.room]]
+
+    def index_of(self, key: str) -> int | None:
+        return next((index for index, entry in enumerate(self.entries) if entry[0] == key), None)
+
+    def neighbour(self, call: Call | None, rows: int) -> str | None:
+        """The call so many rows from `call`, or the first if that one is not listed."""
+        if self.frame:
+            self.visible_calls(self.frame)
+        if not self.entries:
+            return None
+        index = self.index_of(call.id) if call else None
+        return self.entries[0 if index is None else min(max(index + rows, 0), len(self.entries) - 1)][0]
+
+    def reveal(self, key: str) -> None:
+        if (index := self.index_of(key)) is not None:
+            self.top = min(max(self.top, index - self.room + 1), index)
+
+    def scroll_rows(self, rows: int) -> None:
+        self.top = max(self.top + rows, 0)
+        self.redraw()
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and self.HEAD_ROWS <= offset.y < len(self.entries) - self.top + self.HEAD_ROWS:
+            self.post_message(self.Picked(self.entries[self.top + offset.y - self.HEAD_ROWS][0], event.chain > 1))
+
+
+def label(frame: Frame, call: Call, depth: int) -> Row:
+    """The cursor, the indent, the glyph and the name; a child that is listed apart from its parent names it."""
+    parent = frame.run.calls.get(call.parent or "")
+    return [
+        CURSOR if frame.selected and call.id == frame.selected.id else (" ", "text"),
+        ("  " * min(depth - 1, _DEEPEST_INDENT) + " └ " if depth else "", "faint"),
+        glyph(call.state),
+        (f"{parent.name[:12]} › " if parent and not depth else "", "muted"),
+        (call.name, {"running": "strong", "interrupted": "muted"}.get(call.state, "text")),
+    ]

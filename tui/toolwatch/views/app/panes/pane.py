@@ -1,0 +1,79 @@
+"""The base of every pane."""
+
+from itertools import zip_longest
+
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from toolwatch.views.app.frame import Frame
+from toolwatch.views.app.spans import CURSOR, Row
+
+ALL_THE_WAY = 10**9
+"""As a number of rows to move: to the start or the end."""
+
+
+class Pane(Widget):
+    """Draws `rows` through the Line API, and repaints only the rows that differ from the last frame's."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self.auto_links = False
+        self.frame: Frame | None = None
+        self.painted: list[Row] = []
+
+    def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
+        raise NotImplementedError
+
+    def show(self, frame: Frame) -> None:
+        recoloured = self.frame is None or frame.palette is not self.frame.palette
+        self.frame = frame
+        width, height = self.size
+        before, self.painted = self.painted, self.rows(frame, width, height)[:height] if width and height else []
+        changed = [y for y, (old, new) in enumerate(zip_longest(before, self.painted)) if old != new]
+        if recoloured:
+            self.refresh()
+        elif changed:
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
+
+    def redraw(self) -> None:
+        if self.frame:
+            self.show(self.frame)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def caption(self, text: str) -> None:
+        """Words of our own in the bottom border."""
+        owner = self if self.styles.border_bottom[0] else self.parent
+        if isinstance(owner, Widget) and (owner.border_subtitle or "") != text:
+            owner.border_subtitle = text
+
+    def render_line(self, y: int) -> Strip:
+        if self.frame is None or y >= len(self.painted):
+            return Strip([], 0)
+        row, style = self.painted[y], self.frame.palette.style
+        lit = row[:1] == [CURSOR]
+        return Strip([Segment(text, style(tone, lit)) for text, tone in row if text])
+
+
+class ScrollingPane(Pane):
+    """A pane over more rows than it has room for.
+
+    It keeps its place by what it shows, not by an offset, since rows above come and go. Textual's `ScrollView`
+    would also lay the screen out again for every row added.
+    """
+
+    _WHEEL_ROWS = 3
+
+    def scroll_rows(self, rows: int) -> None:
+        raise NotImplementedError
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_rows(self._WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_rows(-self._WHEEL_ROWS)

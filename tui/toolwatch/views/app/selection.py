@@ -1,0 +1,42 @@
+"""Which call the Call tab shows."""
+
+from itertools import islice
+
+from toolwatch.core.compositor import RUNNING
+from toolwatch.core.run import Call, Run
+
+_CANDIDATES = 20
+
+
+class Selection:
+    """It follows the work until a person picks a call, and then stays on that call."""
+
+    def __init__(self) -> None:
+        self.picked: str | None = None
+        self._followed: str | None = None
+
+    def call(self, run: Run) -> Call | None:
+        if picked := run.calls.get(self.picked or ""):
+            return picked
+        call = run.calls.get(self._followed or "")
+        if not (call and call.state == RUNNING and call.output):
+            call = _most_telling(run)
+        self._followed = call.id if call else None
+        return call
+
+    def pick_next_failure(self, run: Run) -> bool:
+        """In start order, and round again. False if no call has failed."""
+        failures = sorted((run.calls[key] for key in run.failures), key=lambda call: call.number)
+        picked = run.calls.get(self.picked or "")
+        later = [call for call in failures if picked and picked.failed and call.number > picked.number]
+        if failures:
+            self.picked = (later or failures)[0].id
+        return bool(failures)
+
+
+def _most_telling(run: Run) -> Call | None:
+    running = [run.calls[key] for key in islice(run.running, _CANDIDATES)]
+    if running:
+        return next((call for call in running if call.output), running[0])
+    last_ended = [run.calls[ended[-1]] for ended in (run.failures, run.successes) if ended]
+    return max(last_ended, key=lambda call: (run.over and call.failed, call.end_number), default=None)
