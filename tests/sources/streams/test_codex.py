@@ -68,6 +68,10 @@ def test_what_did_not_succeed_is_never_done(record, state, error):
     assert (call.state, call.error) == (state, error)
 
 
+def test_an_exit_code_of_zero_in_quotes_is_no_failure():
+    assert states(codex(command("completed", "", "0", "completed"))) == {"item_0": "done"}
+
+
 def test_each_kind_of_call_has_a_name_arguments_and_a_result():
     answer = {"content": [{"type": "text", "text": "3 rows"}, {"type": "image", "data": "AAAA"}]}
     run = codex(

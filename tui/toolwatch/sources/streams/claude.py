@@ -86,7 +86,7 @@ class ClaudeReader:
             yield self._reply_end(record)
             if not parent:
                 self._mid_turn = True
-                self._said = "".join(block.get("text", "") for block in blocks) or self._said
+                self._said = "".join(block.get("text") or "" for block in blocks) or self._said
 
     def _piece(self, record: Record, piece: Record) -> Iterator[StreamEvent]:
         """A message in pieces, which then comes again whole. Text is taken only if its beginning was seen."""

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from toolwatch.core.events import StreamEvent, StreamEventType, payload
 from toolwatch.core.text import last_line
+from toolwatch.core.values import as_number
 from toolwatch.sources.streams.reader import Record
 from toolwatch.sources.streams.transcript import (
     CUT_SHORT,
@@ -130,7 +131,7 @@ def _ending(call: _Call, item: Record, arguments: Any) -> StreamEvent:
     if status == "in_progress":  # The turn ended while it ran.
         return call.failure(None, arguments=arguments)
     result = _result(item)
-    if status == "completed" and not code and not error:
+    if status == "completed" and not as_number(code) and not error:
         summary = last_line(call.shown)
         return call.report(StreamEventType.TOOL_CALL_RESULT, arguments=arguments, result=result, summary=summary)
     if status == "declined":
