@@ -128,8 +128,8 @@ def test_close_cuts_a_long_interval_short_and_tries_the_last_edit_twice(api, mon
     message.close(0)
     resume.set()
     message._thread.join()
-    assert api.texts == ["🤔 Thinking...", "✗ Stopped", "✗ Stopped"]
-    assert gaps(api)[0] < 5
+    assert api.texts == ["🤔 Thinking...", "✗ Stopped before the end", "✗ Stopped before the end"]
+    assert gaps(api)[0] < 0.3
 
 
 def test_the_scripts_log_has_its_own_requests_and_none_of_ours(api, caplog):

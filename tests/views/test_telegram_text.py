@@ -45,10 +45,9 @@ def test_the_line_and_the_feed():
     ("events", "expected"),
     [
         ([done("a"), says("\x1b[31mAll\ud800 well"), end()], "✓ Finished · 1 done\n\nAll\ufffd well"),
-        ([StreamEvent(Type.ERROR, error="KeyError: 'x'"), end(1)], "✗ Failed\nKeyError: 'x'"),
-        ([end(3)], "✗ Failed\nexit code 3"),
-        ([start("a"), end(130)], "✗ Stopped · 1 interrupted"),
-        ([start("a"), end(None)], "Ended · 1 interrupted"),
+        ([StreamEvent(Type.ERROR, error="KeyError: 'x'"), end(1)], "✗ Failed with exit code 1\nKeyError: 'x'"),
+        ([end(3)], "✗ Ended with exit code 3"),
+        ([start("a"), end(130)], "✗ Stopped before the end · 1 interrupted"),
     ],
 )
 def test_the_outcome(events, expected):

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from toolwatch.views.telegram_chat import Chat
 
 _INTERVAL_S, _GROUP_INTERVAL_S = 1.5, 3.0
-_POLL_S = 0.1
+_POLL_S = 0.05
+_LAST_REQUEST_S = 2.0
 _MAX_BACKOFF_S = 60.0
 
 
@@ -52,14 +53,15 @@ class TelegramMessage:
         self._target, self._config, self._latest, self._warn = target, config, latest, warn
         self._thread = threading.Thread(target=self._work, name=telegram_chat.THREAD, daemon=True)
         self._warned = threading.Lock()
-        self._closing = False
+        self._closing_pause: float | None = None
+        """Set by `close`: the longest pause that leaves time for the last edit."""
 
     def start(self) -> None:
         self._thread.start()
 
     def close(self, timeout: float = 5.0) -> None:
         """Wait for the last edit, `timeout` seconds at most. A run that is not over by now is shown as stopped."""
-        self._closing = True
+        self._closing_pause = min(self._target.interval, max(timeout - _LAST_REQUEST_S, 0.0))
         if self._thread.is_alive():
             self._thread.join(timeout)
         if self._thread.is_alive():
@@ -77,9 +79,10 @@ class TelegramMessage:
         pause, reachable = self._target.interval, False
         while True:
             sleep(_POLL_S)
-            last_chance = self._closing
+            closing_pause = self._closing_pause
+            last_chance = closing_pause is not None
             # However long the pause, the outcome must get out while `close` waits. Only `retry_after` outranks it.
-            due = tried + (min(pause, self._target.interval, _GROUP_INTERVAL_S) if last_chance else pause)
+            due = tried + (pause if closing_pause is None else closing_pause)
             if monotonic() < max(due, not_before):
                 continue
             run = self._latest()

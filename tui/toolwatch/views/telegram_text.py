@@ -1,13 +1,13 @@
 """What the Telegram message says of a run."""
 
-from toolwatch.core.compositor import DONE, ERROR, GLYPHS, status_line
+from toolwatch.core.compositor import status_line
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.run import Run
 from toolwatch.core.text import keep_ends, one_line
+from toolwatch.views import words
 
 _LIMIT = 4096
 _ERROR_CHARS = 500
-_STOPPED = 130
 
 
 def message_text(run: Run, config: StreamingConfig) -> str:
@@ -22,16 +22,9 @@ def message_text(run: Run, config: StreamingConfig) -> str:
 
 
 def _outcome(run: Run) -> str:
-    if run.exit_code == _STOPPED:
-        verdict = f"{GLYPHS[ERROR]} Stopped"
-    elif run.error or run.exit_code:
-        verdict = f"{GLYPHS[ERROR]} Failed"
-    else:
-        verdict = "Ended" if run.interrupted else f"{GLYPHS[DONE]} Finished"
-    counts = {"done": run.done, "failed": run.errors, "interrupted": run.interrupted}
-    headline = " · ".join([verdict, *(f"{count} {state}" for state, count in counts.items() if count)])
-    reason = run.error or (f"exit code {run.exit_code}" if run.exit_code not in (None, 0, _STOPPED) else "")
-    return f"{headline}\n{keep_ends(one_line(reason), _ERROR_CHARS)}".rstrip()
+    state, ending = words.ending(run)
+    headline = " · ".join([f"{words.STATE_GLYPHS[state]} {ending}", *words.counts(run).values()])
+    return f"{headline}\n{keep_ends(one_line(run.error or ''), _ERROR_CHARS)}".rstrip()
 
 
 def _feed(run: Run, config: StreamingConfig, room: int) -> str:
