@@ -1,6 +1,11 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support.model_server import ModelServer
+from tests.support.project import Project
+from toolwatch.core.events import viewers
 
 os.environ.update(
     DO_NOT_TRACK="1",
@@ -19,3 +24,33 @@ settings.register_profile(
     "seeded", derandomize=True, max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ModelServer() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path)
+    yield project
+    project.close()
+
+
+@pytest.fixture
+def heard():
+    """The events that a viewer of this process gets."""
+    events = []
+    viewers.add_callback(events.append)
+    yield events
+    viewers.remove_callback(events.append)
+
+
+@pytest.fixture
+def file(tmp_path):
+    with (tmp_path / "run.jsonl").open("w+b") as file:
+        yield file

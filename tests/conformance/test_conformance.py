@@ -1,7 +1,6 @@
 """The same situations through every framework, each run as its users run it: blocking, async and streamed."""
 
 import asyncio
-import gc
 import json
 import re
 import sys
@@ -53,7 +52,6 @@ def summary_of(server, tmp_path, capfd):
         assert watch(lambda: outcome(program), ui="plain", record=record) == unwatched
         assert "Cannot see" not in capfd.readouterr().err
         assert main(["summary", str(record), "--json"]) == 0
-        gc.enable()  # The command expects its process to end.
         return json.loads(capfd.readouterr().out)
 
     return run

@@ -132,10 +132,11 @@ def test_close_cuts_a_long_interval_short_and_tries_the_last_edit_twice(api, mon
     assert gaps(api)[0] < 0.3
 
 
-def test_the_scripts_log_has_its_own_requests_and_none_of_ours(api, caplog):
+def test_the_scripts_log_has_its_own_requests_and_none_of_ours(api, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG)
     for name in ("httpx", "httpcore", "telegram"):
         caplog.set_level(logging.DEBUG, name)
+        monkeypatch.setattr(logging.getLogger(name), "propagate", True)  # Importing PraisonAI switches it off.
     api.script[1] = (502, "not JSON")
     follow(api, 5)
     assert caplog.records == []
@@ -176,4 +177,4 @@ def test_a_name_lookup_that_hangs_does_not_hold_the_exit(api):
 
 def test_a_missing_extra_is_named_at_once(api):
     done = python(f"sys.modules['telegram'] = None; message({api.base_url!r})")
-    assert done.stderr.endswith("UsageError: Telegram needs python-telegram-bot: pip install 'toolwatch[telegram]'\n")
+    assert done.stderr.endswith("UsageError: Telegram needs a package: pip install python-telegram-bot\n")

@@ -101,7 +101,7 @@ def test_an_interrupt_is_a_pause_and_its_resumption_a_new_call(agent_with):
         assert agent.invoke(ASK, thread)["__interrupt__"][0].value == "Sure?"
         agent.invoke(Command(resume="yes"), thread)
     assert watched.rows == [("pay", "interrupted"), ("pay", "done")]
-    assert watched.lines == ["paused: the graph was interrupted"]
+    assert watched.errors == ["paused: the graph was interrupted"]
 
 
 def test_a_handoff_to_the_parent_graph_succeeds(agent_with):

@@ -89,7 +89,7 @@ def test_a_call_that_needs_approval_pauses_and_runs_only_if_approved(agent_with,
     with watching() as watched:
         asyncio.run(main())
     assert [call.state for call in watched.calls] == ["interrupted", "done"][: 1 + approved]
-    assert watched.lines == ["paused: waiting for approval"]
+    assert watched.errors == ["paused: waiting for approval"]
 
 
 @pytest.mark.parametrize(("needs_approval", "state"), [(False, "done"), (True, "interrupted")])

@@ -87,7 +87,7 @@ def test_a_call_that_needs_approval_pauses_and_runs_only_if_approved(tool, appro
     agent = Agent(AutoModel(), tools=[tool], output_type=[str, DeferredToolRequests])
     with watching() as watched:
         first = agent.run_sync("Go")
-        assert (watched.lines, watched.run.answer) == (["paused: waiting for approval"], None)
+        assert (watched.errors, watched.run.answer) == (["paused: waiting for approval"], None)
         verdicts = DeferredToolResults(approvals={first.output.approvals[0].tool_call_id: approved})
         agent.run_sync(message_history=first.all_messages(), deferred_tool_results=verdicts)
     assert [call.state for call in watched.calls] == ["interrupted", "done"][: 1 + approved]

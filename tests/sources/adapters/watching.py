@@ -25,6 +25,10 @@ class Watched:
         return [(call.name, call.state) for call in self.calls]
 
     @property
+    def errors(self):
+        return [call.error for call in self.calls if call.error]
+
+    @property
     def fractions(self):
         return [event.metadata["progress"] for event in self.events if "progress" in (event.metadata or {})]
 

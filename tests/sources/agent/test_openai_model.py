@@ -108,7 +108,7 @@ def test_a_missing_key_is_named(server, monkeypatch):
 
 def test_a_missing_extra_is_named(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(UsageError, match=r"toolwatch\[openai\]"):
+    with pytest.raises(UsageError, match="pip install openai"):
         Agent().start("Go.")
 
 

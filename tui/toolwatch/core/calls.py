@@ -24,6 +24,14 @@ _MIN_SECRET_CHARS = 8  # A shorter value would also match ordinary words in the 
 _current: ContextVar["ToolCall | None"] = ContextVar("toolwatch_call", default=None)
 
 
+_open: dict["ToolCall", None] = {}
+
+
+def open_calls() -> list["ToolCall"]:
+    """The open calls of every thread and task, in start order."""
+    return list(_open)
+
+
 def current_call() -> "ToolCall | None":
     """The innermost open call of this thread or task."""
     call = _current.get()
@@ -95,7 +103,7 @@ class ToolCall:
         self._started = False
         self._secrets: list[str] = []
         self._twin_of: ToolCall | None = None
-        self._seen_by = {source}
+        self.seen_by = {source}
         self._twin_failure: BaseException | str | None = None
         self._users_sink: Sink | None = None
 
@@ -117,10 +125,11 @@ class ToolCall:
             return
         self._started = True
         outer = self.parent
-        if outer and not self._reference and self._source not in outer._seen_by and self._names & outer._names:
+        if outer and not self._reference and self._source not in outer.seen_by and self._names & outer._names:
             self._twin_of = outer
-            outer._seen_by.add(self._source)
+            outer.seen_by.add(self._source)
             return
+        _open[self] = None
         self.agent = self.agent or (outer.agent if outer else None)
         sink = active_sink.get()
         owner = getattr(sink, "__self__", None)
@@ -153,9 +162,10 @@ class ToolCall:
             self._emitter.emit(event)
 
     def printed(self, event: StreamEvent) -> None:
-        """Report captured output, which is the viewer's doing and so reaches none of the program's own sinks."""
-        event.tool_call = self._reference
-        event.content = self._scrubbed(event.content)
+        """Report progress that exists only because somebody watches, and so reaches none of the program's sinks."""
+        row = self._twin_of or self
+        event.tool_call = row._reference
+        event.content = row._scrubbed(event.content)
         viewers.emit(event)
 
     def succeed(self, result: object = None) -> None:
@@ -165,14 +175,21 @@ class ToolCall:
             self._send(StreamEventType.TOOL_CALL_RESULT, result=self._scrubbed(portable(result)))
 
     def fail(self, error: BaseException | str) -> None:
+        if isinstance(error, KeyboardInterrupt):
+            self.interrupt()
         if not self._end(error):
             return
         metadata: dict[str, Any] = {}
-        if isinstance(error, KeyboardInterrupt):
-            metadata["interrupted"] = True
-        elif isinstance(error, BaseException) and error.__traceback__:
+        if isinstance(error, BaseException) and error.__traceback__:
             metadata["traceback"] = self._scrubbed(keep_ends(format_traceback(error), RESULT_CHARS))
         self._send(StreamEventType.ERROR, self._scrubbed(keep_ends(describe(error), RESULT_CHARS)), metadata)
+
+    def interrupt(self, reason: str | None = None) -> None:
+        """End a call that has neither succeeded nor failed. If it is resumed, that is a new call."""
+        if self._twin_of and not self.ended:
+            self._twin_of.interrupt(reason)
+        if self._end(None):
+            self._send(StreamEventType.ERROR, reason, {"interrupted": True})
 
     def __enter__(self) -> Self:
         self.start()
@@ -201,8 +218,9 @@ class ToolCall:
         for finish in self.before_end:
             finish(self)
         self.ended = True
+        _open.pop(self, None)
         if self._twin_of:
-            self._twin_of._seen_by.discard(self._source)
+            self._twin_of.seen_by.discard(self._source)
             self._twin_of._twin_failure = failure
         return self._twin_of is None
 

@@ -162,7 +162,7 @@ def _result_detail(call: dict[str, Any]) -> str:
 def _error_detail(event: StreamEvent) -> str:
     """A long error says what went wrong in its first line or its last."""
     if payload(event.metadata).get("interrupted"):
-        return INTERRUPTED
+        return ", ".join(filter(None, [INTERRUPTED, _tidy(event.error)]))
     said = [line for line in plain(error_of(event)).split("\n") if line.strip()]
     if len(said) > _SHORT_ERROR_LINES:
         said = [cut_at_word(said[0], 60), "…", said[-1]]

@@ -97,7 +97,7 @@ class Ledger:
     def fail(self, call: Call, event: StreamEvent, now: float | None) -> None:
         run, metadata = self.run, payload(event.metadata)
         self._late_arguments(call, payload(event.tool_call))
-        if not metadata.get("interrupted") and call.state != INTERRUPTED:
+        if call.state != INTERRUPTED:
             call.error = self.held_text(error_of(event)) or call.error
             call.traceback = self.held_text(metadata.get("traceback")) or call.traceback
         if call.state == RUNNING:

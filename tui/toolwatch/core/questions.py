@@ -5,7 +5,7 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Literal
 
-from toolwatch.core.calls import current_call
+from toolwatch.core.calls import ToolCall, current_call
 from toolwatch.core.events import StreamEvent, StreamEventType, viewers
 
 Kind = Literal["text", "secret", "confirm"]
@@ -35,7 +35,7 @@ class Questions:
         answer = None
         viewers.emit(StreamEvent(StreamEventType.APPROVAL_REQUEST, content=text, metadata=about))
         try:
-            answer = read() if read else _wait(mailbox)
+            answer = read() if read else _wait(mailbox, call)
             return answer
         finally:
             del self._waiting[key]
@@ -52,12 +52,14 @@ class Questions:
             self.answer(key, None)
 
 
-def _wait(mailbox: SimpleQueue[str | None]) -> str | None:
-    while True:
+def _wait(mailbox: SimpleQueue[str | None], call: ToolCall | None) -> str | None:
+    """A call that has timed out or been cancelled takes its question with it."""
+    while not (call and call.ended):
         try:
             return mailbox.get(timeout=_WAKE_S)
         except Empty:
             continue
+    return None
 
 
 questions = Questions()

@@ -64,10 +64,13 @@ def view(path: str, options: Options, format: str | None, follow: bool, speed: f
 
 
 def summary(path: str, format: str | None, as_json: bool) -> int:
-    gc.disable()  # A run holds no cycles, and scanning it again and again as it grows would double the time.
     limits = UNLIMITED if as_json else UNLIMITED._replace(call_lines=_LAST_LINES_KEPT, console_lines=1)
     stream = _open_stream(path, format)
-    run = fold(Run(limits, os.path.basename(stream.name)), stream)
+    gc.disable()  # A run holds no cycles, and scanning it again and again as it grows is slow.
+    try:
+        run = fold(Run(limits, os.path.basename(stream.name)), stream)
+    finally:
+        gc.enable()
     for notice in run.notices:
         print(f"toolwatch: {notice}", file=sys.stderr)
     _write_out(

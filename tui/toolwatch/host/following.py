@@ -45,7 +45,7 @@ class Following(Live):
 
     @property
     def finished(self) -> bool:
-        return self._read_all
+        return self._read_all or (self.run.over and bool(self.dismissed_by))
 
     def advance(self) -> list[StreamEvent]:
         ended = self.ended.is_set()
@@ -59,6 +59,9 @@ class Following(Live):
             return self.run.latest
         written = os.fstat(self._stream.file.fileno()).st_mtime if self._is_file else self._arrived
         return self.run.latest + max(time.time() - written, 0.0)
+
+    def _reached_end(self) -> bool:
+        return self.run.over or super()._reached_end()
 
     def _start(self) -> None:
         threading.Thread(target=self._read, name="toolwatch-stream", daemon=True).start()

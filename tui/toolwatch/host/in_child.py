@@ -29,7 +29,6 @@ class InChild(Program):
     def __init__(self, script: Script, recorders: list[Recorder], plumbing: Plumbing) -> None:
         super().__init__(script.title, recorders, plumbing)
         self._script = script
-        self._stopping = threading.Lock()
 
     def answer(self, key: str, answer: str | None) -> None:
         with suppress(OSError):
@@ -63,19 +62,15 @@ class InChild(Program):
         status = self._child.wait()
         if status < 0 and not self.stopped_early:
             put(StreamEvent(StreamEventType.ERROR, error=_cause_of_death(-status)))
-        with self._stopping:
-            self._exited(status if status >= 0 else 128 - status)
+        self._exited(status if status >= 0 else 128 - status)
 
-    def _stop(self, signal: int) -> None:
-        with self._stopping:  # The run is not over until the whole tree is.
-            strays = Descendants(self._child.pid)
-            posix.signal_group(self._child.pid, signal)
-            with suppress(Exception):
-                self._child.wait(GRACE_S)
-            posix.kill_group(self._child.pid)
-            strays.kill()
-        self.ended.wait(GRACE_S / 2)
-        self._exited(128 + signal)
+    def _halt(self, signal: int) -> None:
+        strays = Descendants(self._child.pid)
+        posix.signal_group(self._child.pid, signal)
+        self._returned.wait(GRACE_S)
+        posix.kill_group(self._child.pid)
+        strays.kill()
+        self._returned.wait(GRACE_S / 2)
 
 
 def _cause_of_death(number: int) -> str:

@@ -66,17 +66,16 @@ class InThread(Program):
                 loop.close()
             self._exited(exit_code)
 
-    def _stop(self, signal: int) -> None:
+    def _halt(self, signal: int) -> None:
+        children = Descendants() if self._owns_process else None
         self._throw(KeyboardInterrupt)
         threading.Thread(target=self._signals.deliver, args=(signal,), daemon=True).start()
-        children = Descendants() if self._owns_process else None
         if children:
             children.signal(signal)
-        self.ended.wait(GRACE_S)
+        self._returned.wait(GRACE_S)
         questions.dismiss_all()
         if children:
             children.kill()
-        self._exited(128 + signal)
 
     def _throw(self, error: type[BaseException]) -> None:
         """It lands when the thread next runs Python code, so not while it is blocked in a system call."""

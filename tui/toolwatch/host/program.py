@@ -1,5 +1,6 @@
 """What watching a Python program takes, whether it runs in a thread or in a child process."""
 
+import threading
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,6 +25,7 @@ class Program(Live):
         self.takes_answers = plumbing.stdin_is_terminal and plumbing.viewer_has_keys
         self._title = title
         self._capture = Capture(plumbing)
+        self._returned = threading.Event()
 
     @contextmanager
     def hosted(self) -> Iterator[None]:
@@ -43,11 +45,24 @@ class Program(Live):
     def _launch(self) -> None:
         """Start the program, and have `_exited` called when it is over."""
 
+    @abstractmethod
+    def _halt(self, signal: int) -> None:
+        """Stop the program and the processes that it started, giving them `GRACE_S` to end by themselves."""
+
     def _start(self) -> None:
         self.put(StreamEvent(StreamEventType.RUN_START, content=self._title))
         self._launch()
 
+    def _stop(self, signal: int) -> None:
+        self._halt(signal)
+        self._close(128 + signal)
+
     def _exited(self, exit_code: int) -> None:
+        self._returned.set()
+        if not self.stopped_early:  # A stopped run is not over until the program's children are.
+            self._close(exit_code)
+
+    def _close(self, exit_code: int) -> None:
         if not self.ended.is_set():
             self.exit_code = exit_code
             self._capture.flush()

@@ -59,8 +59,9 @@ class Viewer:
                 self.recorders.append(Recorder(os.dup(1), "standard output"))
             self.plumbing = Plumbing(
                 stdout_passes=self._ui != "json" and not (is_terminal(sys.stdout) and self._terminal.isatty()),
-                stdin_is_terminal=is_terminal(sys.stdin),
                 viewer_has_keys=self._ui in ("full", "inline"),
+                terminals=[fd for fd, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)) if is_terminal(stream)],
+                terminal_size=self._terminal.size(),
             )
             yield
 

@@ -84,7 +84,7 @@ class PlainLog:
         elif kind is StreamEventType.APPROVAL_REQUEST and (line := run.lines.get(key or "")):
             yield self._line(ProgressLine(line.id, line.kind, line.text), "waiting for an answer")
         elif kind is StreamEventType.OUTPUT_SHED:
-            yield f"toolwatch: {words.counted(payload(event.metadata)['count'], 'piece')} of output shed here"
+            yield f"toolwatch: {words.shed(int(as_number(payload(event.metadata).get('count')) or 0))}"
         elif kind is StreamEventType.TODO_UPDATED and ("plan", "") not in ended:
             ended.add(("plan", ""))
             plan = (line for line in run.lines.values() if line.kind == "plan" and line != before.lines.get(line.id))

@@ -94,12 +94,16 @@ def totals(run: Run, now: float | None) -> list[tuple[str, str]]:
     return rows
 
 
+def shed(count: int) -> str:
+    return f"{counted(count, 'piece')} of output shed while the viewer was stalled"
+
+
 def limits_reached(run: Run) -> list[str]:
     said = []
     if dropped := run.total - len(run.calls):
         said.append(f"{counted(dropped, 'older call')} no longer held")
     if run.shed:
-        said.append(f"{counted(run.shed, 'piece')} of output shed while the viewer was stalled")
+        said.append(shed(run.shed))
     return said
 
 

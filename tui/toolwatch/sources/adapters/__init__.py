@@ -26,7 +26,7 @@ class Adapter(NamedTuple):
 
 
 ADAPTERS = (
-    Adapter("praisonai", after="praisonaiagents.agent.agent", sees="PraisonAI's tool calls"),
+    Adapter("praisonai", after="praisonaiagents", sees="PraisonAI's tool calls"),
     Adapter("langchain", after="langchain_core.tools.base", sees="LangChain's and LangGraph's tool calls"),
     Adapter("pydantic_ai", after="pydantic_ai", sees="Pydantic AI's tool calls", proof="pydantic_ai.messages"),
     Adapter("openai_agents", after="agents", sees="the OpenAI Agents SDK's tool calls", proof="agents.strict_schema"),

@@ -1,12 +1,11 @@
 """MCP, under any framework or none. A server reports progress only to a client that asks for it, so we ask."""
 
 import re
-from functools import partial
 from typing import Any
 
 from mcp.client.session import ClientSession
 
-from toolwatch.core.calls import ToolCall, current_call
+from toolwatch.core.calls import ToolCall, current_call, open_calls
 from toolwatch.core.values import as_text, portable_arguments
 from toolwatch.sources.adapters.hooks import Hooks, Seen
 from toolwatch.sources.adapters.reports import pause, show, text_of
@@ -14,36 +13,16 @@ from toolwatch.sources.patches import Patches
 
 
 def attach(patches: Patches) -> None:
-    hooks, askers = Hooks(patches, "MCP"), _Askers()
-    hooks.on(ToolCall, "start", after=lambda seen: askers.add(seen["self"]))
-    hooks.on(ClientSession, "call_tool", before=partial(_begin, askers), after=_end)
+    Hooks(patches, "MCP").on(ClientSession, "call_tool", before=_begin, after=_end)
 
 
-class _Askers:
-    """The open calls that a request may be for. A session served by its own task or thread has no current call."""
-
-    def __init__(self) -> None:
-        self._free: dict[ToolCall, None] = {}
-
-    def add(self, call: ToolCall) -> None:
-        if not (call.ended or isinstance(call, _Request)):
-            self._free[call] = None
-            call.before_end.append(lambda _: self._free.pop(call, None))
-
-    def take(self, name: str, arguments: object) -> ToolCall | None:
-        if (current := current_call()) and _is_named_for(current, name):
-            self._free.pop(current, None)
-            return current
-        asked = portable_arguments(arguments or {})
-        for call in list(self._free):
-            if _is_named_for(call, name) and portable_arguments(call.arguments or {}) == asked:
-                self._free.pop(call, None)
-                return call
-        return None
-
-
-class _Request(ToolCall):
-    """A call as the session sees it."""
+def _asker(name: str, arguments: object) -> ToolCall | None:
+    """The framework's call that a request is for. A session served by its own task or thread has no current call."""
+    if (current := current_call()) and _is_named_for(current, name):
+        return current
+    asked = portable_arguments(arguments or {})
+    unmatched = (call for call in open_calls() if "mcp" not in call.seen_by and _is_named_for(call, name))
+    return next((call for call in unmatched if portable_arguments(call.arguments or {}) == asked), None)
 
 
 def _is_named_for(call: ToolCall, tool: str) -> bool:
@@ -51,12 +30,10 @@ def _is_named_for(call: ToolCall, tool: str) -> bool:
     return re.sub(r"\W", "_", f"_{call.name}").endswith(re.sub(r"\W", "_", f"_{tool}"))
 
 
-def _begin(askers: _Askers, seen: Seen) -> ToolCall:
+def _begin(seen: Seen) -> ToolCall:
     name, arguments, theirs = seen["name"], seen["arguments"], seen["progress_callback"]
-    asker = askers.take(name, arguments)
-    call = _Request(name, arguments, parent=asker, source="mcp", aliases=[asker.name] if asker else [])
-    if asker:
-        call.before_end.append(lambda _: askers.add(asker))  # It may try again.
+    asker = _asker(name, arguments)
+    call = ToolCall(name, arguments, parent=asker, source="mcp", aliases=[asker.name] if asker else [])
 
     async def on_progress(progress: float, total: float | None, message: str | None) -> None:
         if total:

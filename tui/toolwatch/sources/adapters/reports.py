@@ -9,18 +9,12 @@ FOR_APPROVAL = "waiting for approval"
 
 
 def show(call: ToolCall, text: str | None = None, fraction: float | None = None) -> None:
-    """Progress that exists only because somebody watches, and so reaches none of the program's own sinks."""
     metadata = None if fraction is None else {"progress": fraction}
-    while call.parent and call.parent.id == call.id:  # A call seen twice has its outer sighting's row.
-        call = call.parent
     call.printed(StreamEvent(PROGRESS, content=text, metadata=metadata))
 
 
 def pause(call: ToolCall, reason: str) -> None:
-    """End a call that has neither succeeded nor failed as `interrupted`. If it is resumed, that is a new call."""
-    if not call.ended:
-        show(call, f"paused: {reason}")
-        call.fail(KeyboardInterrupt())
+    call.interrupt(f"paused: {reason}")
 
 
 def refuse(call: ToolCall, error: BaseException | str) -> None:

@@ -65,7 +65,7 @@ class Agent:
         if isinstance(self._model, ScriptedModel):
             return self._model
         if find_spec("openai") is None:
-            raise UsageError("Agent needs the openai package: pip install 'toolwatch[openai]', or use ScriptedModel")
+            raise UsageError("Agent needs the openai package: pip install openai, or use ScriptedModel")
         from toolwatch.sources.agent.openai_model import OpenAIModel
 
         return OpenAIModel(self._model, self._tools)

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
@@ -21,8 +22,14 @@ class Plumbing(NamedTuple):
 
     stdout_passes: bool
     """Standard output is redirected, and gets exactly what it would get unwatched."""
-    stdin_is_terminal: bool
     viewer_has_keys: bool
+    terminals: Sequence[int]
+    """Which of the descriptors 0, 1 and 2 are a terminal when nobody watches."""
+    terminal_size: tuple[int, int]
+
+    @property
+    def stdin_is_terminal(self) -> bool:
+        return 0 in self.terminals
 
 
 class Capture:
@@ -43,6 +50,7 @@ class Capture:
         Capture.active = self
         self._take(1, sys.stdout, self.plumbing.stdout_passes)
         self._take(2, sys.stderr, passes=False)
+        self._keep_up_appearances()
         if self.plumbing.stdin_is_terminal:
             self._python_level.set(questions, "viewer_answers", self.plumbing.viewer_has_keys)
             ask_through_questions(self._take_prompt, self._python_level)
@@ -86,6 +94,21 @@ class Capture:
             tap_file(stream, printed, send if passes else None, undo)
         elif stream is not None:
             tap_substitute(stream, printed, passes, undo)
+
+    def _keep_up_appearances(self) -> None:
+        """A program started from a terminal still finds one, since frameworks choose their tools by that."""
+        undo, (columns, rows) = self._python_level, self.plumbing.terminal_size
+        hidden = [fd for fd in self.plumbing.terminals if not os.isatty(fd)]
+        for fd, stream in ((1, sys.stdout), (2, sys.stderr)):
+            if fd in hidden and isinstance(stream, io.TextIOWrapper):
+                undo.set(stream, "isatty", lambda: True)
+        if not hidden:
+            return
+        size = os.terminal_size((columns, rows))
+        undo.wrap(os, "get_terminal_size", lambda real: lambda fd=1: size if fd in hidden else real(fd))
+        if not self.plumbing.stdout_passes and "TTY_INTERACTIVE" not in os.environ:
+            os.environ["TTY_INTERACTIVE"] = "0"  # Or each frame of a Rich animation would be kept as output.
+            undo.callback(os.environ.pop, "TTY_INTERACTIVE", None)
 
     def _flush_python(self) -> None:
         for stream in (sys.stdout, sys.stderr, *self._streams):

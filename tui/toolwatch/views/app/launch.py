@@ -46,4 +46,5 @@ def _give_terminal(app: WatchApp, terminal: Terminal) -> None:
 
     private._build_driver = build_own_driver
     private._capture_stdout, private._capture_stderr = sys.stdout, sys.stderr  # They are the program's, and stay so.
+    private._set_pointer_shape = lambda shape: None  # It would outlast the app, and some terminals ring at the code.
     private._print_error_renderables = lambda: None  # Its crash report shows local variables, and so perhaps secrets.

@@ -28,10 +28,12 @@ def _transcript(replies: tuple[Reply, ...]) -> list[Span]:
     several = len({reply.agent for reply in replies}) > 1
     latest = next((reply for reply in reversed(replies) if not (reply.reasoning or reply.nested)), None)
     lines: list[Span] = []
+    speaker = ""
     for reply in replies:
         if not plain(reply.text).strip():
             continue
-        heading = " · ".join(filter(None, [several and reply.agent, reply.reasoning and "reasoning"]))
-        lines += [("", "text")] * bool(lines) + [(heading, "accent")] * bool(heading)
+        heading = " · ".join(filter(None, [reply.agent if several else "", "reasoning" * reply.reasoning]))
+        lines += [("", "text")] * bool(lines) + [(heading, "accent")] * bool(heading and heading != speaker)
+        speaker = heading
         lines += lines_of(reply.text.strip("\n"), "text" if reply is latest else "muted")
     return lines or [("The model's text shows here.", "muted")]

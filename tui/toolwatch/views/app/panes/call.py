@@ -55,7 +55,11 @@ def _outcome(call: Call) -> list[Span]:
         error = call.error or "failed"
         trace = (call.traceback or "").rstrip().removesuffix(error.rstrip())
         return (lines_of(trace, "muted") if trace else []) + lines_of(f"{glyph} {error}", ERROR)
-    return [(f"{glyph} interrupted: still running when the run ended", "muted")] if call.state == INTERRUPTED else []
+    return (
+        [(f"{glyph} interrupted: {call.error or 'still running when the run ended'}", "muted")]
+        if call.state == INTERRUPTED
+        else []
+    )
 
 
 def _text(value: object) -> str:

@@ -40,7 +40,7 @@ def lines_of(text: str, tone: str) -> list[Span]:
 
 def dropped_note(output: Output, shed: int = 0) -> list[Span]:
     said = [f"{words.counted(output.dropped, 'earlier line')} no longer held"] * bool(output.dropped)
-    said += [f"{words.counted(shed, 'piece')} of output shed while the viewer was stalled"] * bool(shed)
+    said += [words.shed(shed)] * bool(shed)
     return [(f"… {'; '.join(said)}", "warning")] if said else []
 
 

@@ -1,0 +1,107 @@
+"""Recording a run, and opening files."""
+
+import json
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+
+VERSION_1 = Path(__file__).with_name("version_1.jsonl")
+
+
+def test_a_version_1_recording_opens_whole(project):
+    """Neither file may ever change: they stand for every recording that users have made."""
+    summary, promised = project.summary(VERSION_1), json.loads(VERSION_1.with_suffix(".json").read_text())
+    calls, promised_calls = summary.pop("calls"), promised.pop("calls")
+    assert {key: summary[key] for key in promised} == promised
+    assert [{key: call[key] for key in old} for call, old in zip(calls, promised_calls, strict=True)] == promised_calls
+
+
+def test_a_recording_is_private_and_never_overwritten_without_force(project):
+    script, path = project.script("open('ran', 'w')"), project.folder / "run.jsonl"
+    path.write_text("precious")
+    refused = project.piped("run", "--record", path, script)
+    assert (refused.returncode, path.read_text(), (project.folder / "ran").exists()) == (2, "precious", False)
+    assert b"--force" in refused.stderr
+    project.piped("run", "--record", path, "--force", script, check=True)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert project.summary()["exit_code"] == 0
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_is_one_warning(project):
+    script = project.script("for n in range(3000):\n    with tool_call('step'): pass\nprint('whole')")
+    watched = project.piped("run", "--record", "/dev/full", script)
+    assert (watched.returncode, watched.stdout) == (0, b"whole\n")
+    assert watched.stderr.count(b"No space left on device") == 1
+
+
+def test_a_recording_opens_after_kill_9(project):
+    script = project.script("with tool_call('first'): pass\nwith tool_call('second'): forever()")
+    terminal = project.on_terminal("run", "--record", "run.jsonl", script)
+    terminal.until(lambda: project.recorded("second"))
+    terminal.process.kill()
+    assert project.summary()["counts"] == {"done": 1, "error": 0, "interrupted": 1}
+
+
+def test_follow_shows_a_file_as_it_grows_and_ends_with_its_run(project):
+    lines = VERSION_1.read_bytes()
+    cut = lines.index(b"tool_call_result") + 5
+    with (project.folder / "run.jsonl").open("wb", buffering=0) as file:
+        file.write(lines[:cut])
+        terminal = project.on_terminal("view", "run.jsonl", "--follow", "--exit-when-done")
+        terminal.shows("running")
+        file.write(lines[cut:])
+    assert terminal.exit_code() == 0
+    assert "2 done · 1 failed · 1 interrupted" in terminal.scrollback
+    assert "skipped" not in terminal.scrollback
+
+
+@pytest.mark.parametrize("options", [[], ["--speed", "1000"]])
+@pytest.mark.parametrize("source", [VERSION_1, "-"])
+def test_viewing_as_json_gives_the_same_run(project, source, options):
+    viewed = project.piped("view", source, "--ui", "json", *options, input=VERSION_1.read_bytes(), check=True)
+    (project.folder / "run.jsonl").write_bytes(viewed.stdout)
+    assert project.summary() == project.summary(VERSION_1)
+
+
+def test_the_text_summary_lists_every_call(project):
+    text = project.piped("summary", VERSION_1).stdout.decode()
+    assert all(f"{name} " in text for name in project.calls(VERSION_1))
+    assert all(figure in text for figure in ("wall time", "tool time", "peak concurrency", "slowest"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "command"),
+        (["demo", "nope"], "quick"),
+        (["demo", "--max-lines", "-1"], "whole number"),
+        (["demo", "--ui", "web"], "plain"),
+        (["demo", "--channel", "x"], "--config"),
+        (["demo", "--config", "absent.yaml"], "absent.yaml"),
+        (["demo", "--record", "absent/run.jsonl"], "No such file"),
+        (["run"], "name a script"),
+        (["run", "absent.py"], "absent.py"),
+        (["run", "-m", "absent"], "no module"),
+        (["view", "absent.jsonl"], "no such file"),
+        (["view", "."], "directory"),
+        (["view", "old.jsonl", "--speed", "0"], "above 0"),
+        (["view", "old.jsonl", "--speed", "2", "--follow"], "--speed"),
+        (["view", "old.jsonl", "--record", "old.jsonl", "--force"], "input"),
+        (["summary", "old.jsonl", "--format", "codex"], "Codex"),
+        (["summary", "notes.txt"], "Claude Code"),
+        (["summary", "new.jsonl"], "version 2"),
+        (["summary", "-"], "empty"),
+    ],
+)
+def test_bad_usage_is_one_line_naming_the_cause(project, arguments, cause):
+    shutil.copy(VERSION_1, project.folder / "old.jsonl")
+    (project.folder / "new.jsonl").write_text('{"format": "toolwatch", "version": 2}\n')
+    (project.folder / "notes.txt").write_text("milk\neggs\n")
+    refused = project.piped(*arguments)
+    (line,) = refused.stderr.decode().splitlines()
+    assert (refused.returncode, refused.stdout) == (2, b"")
+    assert cause in line

@@ -1,0 +1,167 @@
+"""Every way out: the prompt comes back, the terminal is restored and the recording is whole."""
+
+import signal
+import sys
+
+import psutil
+import pytest
+
+RUNS = pytest.mark.parametrize("how", [["run"], ["run", "--isolate"]], ids=["thread", "isolate"])
+CTRL_C = "\x03"
+BLOCKED_IN_A_POOL = """
+    from concurrent.futures import ThreadPoolExecutor
+    @tracked
+    def hang(): forever()
+    with ThreadPoolExecutor() as pool: pool.submit(hang).result()
+"""
+
+
+@RUNS
+def test_q_asks_once_while_calls_run(project, how):
+    terminal = project.on_terminal(*how, "--record", "run.jsonl", project.script(BLOCKED_IN_A_POOL))
+    terminal.shows("1 running")
+    terminal.press("q")
+    terminal.shows("Quitting stops 1 running call")
+    terminal.press("n")
+    terminal.until(lambda: "Quitting stops" not in terminal.text)
+    terminal.press("qy")
+    assert terminal.exit_code() == 130
+    assert terminal.is_restored
+    assert "✗ hang — interrupted" in terminal.scrollback
+    assert project.summary()["counts"] == {"done": 0, "error": 0, "interrupted": 1}
+
+
+@RUNS
+@pytest.mark.parametrize("ui", ["full", "inline", "plain", "json"])
+def test_ctrl_c_runs_finally_blocks_and_ends_the_children(project, how, ui):
+    script = project.script("""
+        import subprocess, time
+        child = subprocess.Popen(["sh", "-c", "trap '' INT TERM; sleep 600"], start_new_session=True)
+        open("child", "w").write(str(child.pid))
+        try:
+            with tool_call("spin"):
+                while True: time.sleep(0.01)
+        finally:
+            open("cleaned", "w")
+    """)
+    terminal = project.on_terminal(*how, "--ui", ui, "--record", "run.jsonl", script)
+    terminal.shows("spin")
+    child = psutil.Process(int((project.folder / "child").read_text()))
+    terminal.press(CTRL_C)
+    assert terminal.exit_code() == 130
+    assert terminal.is_restored
+    assert (project.folder / "cleaned").exists()
+    assert project.calls()["spin"]["state"] == "interrupted"
+    terminal.until(lambda: is_gone(child))
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@RUNS
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_restores_the_terminal_and_closes_the_recording(project, how, number):
+    terminal = project.on_terminal(*how, "--record", "run.jsonl", project.script(BLOCKED_IN_A_POOL))
+    terminal.shows("1 running")
+    terminal.process.send_signal(number)
+    assert terminal.exit_code() == 128 + number
+    assert terminal.is_restored
+    assert project.summary()["exit_code"] == 128 + number
+
+
+def test_one_failure_among_many_successes_is_in_the_scrollback(project):
+    script = project.script("""
+        import contextlib
+        with contextlib.suppress(OSError), tool_call("build"):
+            for n in range(3000): print("x" * 1000)
+            print("the real error")
+            raise OSError("disk on fire")
+        for n in range(50):
+            with tool_call("step", {"n": n}): pass
+        print("the script's own line")
+        raise RuntimeError("gave up")
+    """)
+    terminal = project.on_terminal("run", "--exit-when-done", script)
+    assert terminal.exit_code() == 1
+    assert terminal.is_restored
+    for text in ("disk on fire", "the real error", "50 done", "the script's own line", "RuntimeError: gave up"):
+        assert text in terminal.scrollback
+
+
+def test_watch_raises_keyboard_interrupt_and_its_caller_lives(project):
+    script = project.script("""
+        import toolwatch
+        try:
+            toolwatch.watch(tracked(forever))
+        except KeyboardInterrupt:
+            print("the caller goes on")
+    """)
+    terminal = project.on_terminal(script, command=sys.executable)
+    terminal.shows("1 running")
+    terminal.press(CTRL_C)
+    assert terminal.exit_code() == 0
+    assert terminal.is_restored
+    assert "the caller goes on" in terminal.scrollback
+
+
+@RUNS
+@pytest.mark.parametrize("ui", ["full", "inline", "plain", "json"])
+def test_the_agent_and_its_recording_finish_while_the_terminal_is_not_reading(project, how, ui):
+    script = project.script("""
+        with tool_call("flood"):
+            gate()
+            for n in range(20_000): print(n)
+    """)
+    terminal = project.on_terminal(*how, "--ui", ui, "--exit-when-done", "--record", "run.jsonl", script)
+    terminal.shows("flood")
+    terminal.stop_reading()
+    project.open_gate()
+    terminal.until(lambda: project.recorded('"run_end"'))
+    assert project.calls()["flood"]["output"] == [str(n) for n in range(20_000)]
+    terminal.stop_emulating()
+    terminal.read_again()
+    assert terminal.exit_code() == 0
+
+
+def test_a_signal_ends_the_command_even_if_the_terminal_is_not_reading(project):
+    terminal = project.on_terminal("run", "--record", "run.jsonl", project.script(BLOCKED_IN_A_POOL))
+    terminal.shows("1 running")
+    terminal.stop_reading()
+    terminal.process.terminate()
+    assert terminal.exit_code() == 143
+    assert project.recorded('"run_end"')
+
+
+def test_the_agent_runs_on_and_can_still_ask_after_the_viewer_crashes(project):
+    script = project.script("""
+        from toolwatch.views.app.panes.tools import Tools
+        with tool_call("work") as call:
+            Tools.rows = lambda *_: 1 / 0
+            gate()
+            call.result = input("Still there? ")
+        sys.exit(5)
+    """)
+    terminal = project.on_terminal("run", "--record", "run.jsonl", script)
+    terminal.shows("the viewer crashed (ZeroDivisionError")
+    project.open_gate()
+    terminal.shows("Still there?")
+    terminal.press("yes\r")
+    assert terminal.exit_code() == 5
+    assert terminal.is_restored
+    assert project.calls()["work"]["result"] == "yes"
+
+
+@pytest.mark.parametrize(
+    ("death", "name", "code"), [("ctypes.string_at(0)", "SIGSEGV", 139), ("os.kill(os.getpid(), 9)", "SIGKILL", 137)]
+)
+def test_a_child_that_dies_leaves_its_calls_interrupted_and_says_why(project, death, name, code):
+    script = project.script(f"import ctypes\nwith tool_call('native'):\n    print('last words')\n    {death}")
+    watched = project.piped("run", "--isolate", "--record", "run.jsonl", script)
+    assert watched.returncode == code
+    assert f"killed by {name}" in watched.stderr.decode()
+    call = project.calls()["native"]
+    assert (call["state"], call["output"]) == ("interrupted", ["last words"])

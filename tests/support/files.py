@@ -1,0 +1,29 @@
+"""Events as a recording, and that as a replay on a clock that the test moves."""
+
+from toolwatch.core import codec
+from toolwatch.host.replay import Replay
+from toolwatch.sources.streams.stream import Stream
+
+
+class Clock:
+    time = 0.0
+
+    def __call__(self):
+        return self.time
+
+
+def recording(events):
+    return codec.header("2026-01-01T00:00:00+00:00") + codec.encode_lines(events)
+
+
+def replay_of(file, events, speed=None, clock=float):
+    file.write(recording(events))
+    file.seek(0)
+    return Replay(Stream(file, "run.jsonl"), [], speed, clock)
+
+
+def settled(replay):
+    replay.advance()
+    while replay.behind:
+        replay.advance()
+    return replay.run
