@@ -1,0 +1,15 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.events import event_lists, is_clean, run_of, usual_events
+from toolwatch.core.codec import decode_lines, encode, encode_lines
+
+
+@given(event_lists)
+def test_any_event_is_one_line_of_ascii(events):
+    assert all(line.isascii() and is_clean(line) and "\n" not in line for line in map(encode, events))
+
+
+@given(st.lists(usual_events, max_size=25))
+def test_a_recording_folds_to_the_live_run(events):
+    assert run_of(*decode_lines(encode_lines(events).rstrip())) == run_of(*events)
