@@ -38,9 +38,18 @@ def test_the_json_has_the_promised_keys():
     summary = json.loads("".join(summary_json(RUN)))
     assert (summary["counts"], summary["answer"]) == ({"done": 1, "error": 1, "interrupted": 0}, "It failed.")
     assert summary["calls"][0] == {
-        "id": "a", "name": "scan", "state": "done", "parent": None, "agent": "main",
-        "arguments": {"shelf": "north"}, "progress": 1.0, "duration_s": 2.0, "result": "ok", "error": None,
-        "output": ["red"], "notes": [],
+        "id": "a",
+        "name": "scan",
+        "state": "done",
+        "parent": None,
+        "agent": "main",
+        "arguments": {"shelf": "north"},
+        "progress": 1.0,
+        "duration_s": 2.0,
+        "result": "ok",
+        "error": None,
+        "output": ["red"],
+        "notes": [],
     }
 
 

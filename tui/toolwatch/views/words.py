@@ -11,7 +11,7 @@ from toolwatch.core.values import MASK, as_text
 
 NO_CALLS = (
     "toolwatch sees the tools of PraisonAI, LangChain, LangGraph, Pydantic AI, the OpenAI Agents SDK and MCP.",
-    "For a loop of your own, put @tracked on each tool: from toolwatch import tracked",
+    "For a loop of your own, put toolwatch's @tracked on each tool.",
 )
 STATE_GLYPHS = GLYPHS | {INTERRUPTED: GLYPHS[ERROR]}
 

@@ -52,9 +52,8 @@ class Tools(CallList):
         if width < _NARROW:
             columns = _Columns(min(widest.label, width // 2))
         else:
-            columns = _Columns(
-                min(widest.label, width // 3), min(widest.agent, width // 8), min(widest.argument, width // 5)
-            )
+            agent = min(widest.agent, width // 8)
+            columns = _Columns(min(widest.label, width // 3), agent, min(widest.argument, width // (5 if agent else 4)))
         return [_row(frame, call, texts, columns, width) for (call, _), texts in zip(visible, cells, strict=True)]
 
     def _out_of_sight(self, frame: Frame, visible: list[tuple[Call, int]]) -> str:
@@ -72,6 +71,8 @@ def _row(frame: Frame, call: Call, texts: tuple[Row, str, str], columns: _Column
         row.append((f" {fit(argument, columns.argument)} ", "muted"))
     if columns.agent:
         row.append((f"{fit(agent, columns.agent)} ", "accent"))
+    if width >= _NARROW:
+        row.append((" ", "text"))
     seconds = elapsed(call, frame.now)
     time = words.clock(seconds) if call.state == RUNNING else words.duration(seconds)
     time_cells = 0 if frame.run.started is None else _TIME_CELLS - (width < _NARROW)
