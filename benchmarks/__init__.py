@@ -1,0 +1,1 @@
+"""toolwatch against its peers, in one run. See docs/performance.md."""

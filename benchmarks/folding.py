@@ -1,0 +1,57 @@
+"""What an event costs the compositor, by how many calls it holds."""
+
+from collections.abc import Iterator
+from functools import partial
+from random import Random
+from time import perf_counter
+from types import ModuleType
+from typing import Any
+
+import toolwatch
+from benchmarks.rows import Row, at_least, medians
+
+_BATCH = 1_000
+
+
+def per_event() -> Iterator[Row]:
+    """Each event is a line and a fraction for a call picked at random, so a batch touches as many as it can."""
+    from praisonaiagents.streaming import events, progress
+
+    for calls, goal in ((1_000, 15), (10_000, 100)):
+        starts = [{"id": str(n), "name": "job"} for n in range(calls)]
+        kind = toolwatch.StreamEventType.TOOL_CALL_START
+        run = toolwatch.fold(toolwatch.Run(), [toolwatch.StreamEvent(kind, tool_call=call) for call in starts])
+        lines = [progress.ProgressLine(call["id"], "tool", "job") for call in starts]
+        ours = partial(_ours, run, _events(toolwatch, starts, 20 * _BATCH))
+        theirs = partial(_theirs, progress.merge_progress_line, lines, _events(events, starts, _BATCH))
+        us = medians({"ours": ours, "theirs": theirs}, rounds=7)
+        peer = f"PraisonAI `merge_progress_line`, {us['theirs']:.0f} µs"
+        measure = f"Fold at {calls:,} calls, times faster"
+        yield Row(measure, f"{us['ours']:.1f} µs", peer, *at_least(us["theirs"] / us["ours"], goal))
+
+
+def _events(library: ModuleType, calls: list[dict[str, str]], count: int) -> list[Any]:
+    kind, pick = library.StreamEventType.TOOL_PROGRESS, Random(0).choice
+    return [
+        library.StreamEvent(kind, content=f"line {n}", tool_call=pick(calls), metadata={"progress": n / count})
+        for n in range(1, count + 1)
+    ]
+
+
+def _ours(run: toolwatch.Run, events: list[Any]) -> float:
+    start = perf_counter()
+    for first in range(0, len(events), _BATCH):
+        run = toolwatch.fold(run, events[first : first + _BATCH])
+    seconds = perf_counter() - start
+    assert run.calls[events[-1].tool_call["id"]].fraction == 1.0
+    assert sum(len(call.output) for call in run.calls.values()) == len(events)
+    return seconds / len(events) * 1e6
+
+
+def _theirs(merge: Any, lines: list[Any], events: list[Any]) -> float:
+    start = perf_counter()
+    for event in events:
+        lines = merge(lines, event)
+    seconds = perf_counter() - start
+    assert events[-1].content in lines[int(events[-1].tool_call["id"])].text
+    return seconds / len(events) * 1e6
