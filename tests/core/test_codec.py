@@ -1,8 +1,10 @@
+import json
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.events import event_lists, is_clean, run_of, usual_events
-from toolwatch.core.codec import decode_lines, encode, encode_lines
+from toolwatch.core.codec import decode, encode
 
 
 @given(event_lists)
@@ -12,4 +14,4 @@ def test_any_event_is_one_line_of_ascii(events):
 
 @given(st.lists(usual_events, max_size=25))
 def test_a_recording_folds_to_the_live_run(events):
-    assert run_of(*decode_lines(encode_lines(events).rstrip())) == run_of(*events)
+    assert run_of(*(decode(json.loads(encode(event))) for event in events)) == run_of(*events)

@@ -6,13 +6,13 @@ The names in `__all__` are the public API. Importing this package loads neither 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from toolwatch.core.calls import tool_call, tracked
 from toolwatch.core.channel import emit_tool_progress, tool_progress_channel
 from toolwatch.core.compositor import ProgressLine, merge_progress_line, render_progress
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.events import StreamEvent, StreamEventEmitter, StreamEventType
 from toolwatch.core.fold import fold
 from toolwatch.core.run import Run
+from toolwatch.core.tracking import tool_call, tracked
 
 if TYPE_CHECKING:
     from toolwatch.host.watch import watch

@@ -13,7 +13,7 @@ from praisonaiagents.mcp import MCP
 from tests.conformance.drivers.openai_agents import OpenAIAgents
 from tests.conformance.drivers.praisonai import PraisonAI
 from tests.sources.adapters.watching import watching
-from toolwatch.core.calls import tool_call
+from toolwatch import tool_call
 
 SERVER = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_server.py"))]}
 

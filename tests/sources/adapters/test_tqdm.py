@@ -7,7 +7,7 @@ import pytest
 from tqdm import auto, tqdm, trange
 
 from tests.sources.adapters.watching import watching
-from toolwatch.core.calls import tool_call
+from toolwatch import tool_call
 
 
 @contextmanager

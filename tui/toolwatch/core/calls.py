@@ -1,24 +1,19 @@
 """Reporting a tool call: its start, its progress and its one end. Every live source goes through `ToolCall`."""
 
 import functools
-import inspect
-import itertools
-import re
-import threading
-import traceback
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from time import perf_counter
 from types import TracebackType
-from typing import Any, ParamSpec, Self, TypeVar, cast
+from typing import Any, Self
 
-from toolwatch.core.channel import active_sink
-from toolwatch.core.events import Sink, StreamEvent, StreamEventEmitter, StreamEventType, viewers
+from toolwatch.core.channel import Report, active_report, progress_event
+from toolwatch.core.errors import describe, format_traceback
+from toolwatch.core.events import BareProgress, StreamEvent, StreamEventEmitter, StreamEventType, viewers
+from toolwatch.core.ids import ids
 from toolwatch.core.text import keep_ends
 from toolwatch.core.values import MASK, RESULT_CHARS, as_text, portable, portable_arguments
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
 _MIN_SECRET_CHARS = 8  # A shorter value would also match ordinary words in the call's output.
 
 _current: ContextVar["ToolCall | None"] = ContextVar("toolwatch_call", default=None)
@@ -38,31 +33,6 @@ def current_call() -> "ToolCall | None":
     while call is not None and call.ended:
         call = call.parent
     return call
-
-
-class _Ids:
-    """Keeps a framework's id where it is new to the run, and makes one up where it is missing or reused."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self.reset()
-
-    def reset(self) -> None:
-        self._given: set[str] = set()
-        self._made = 0
-
-    def take(self, wanted: str | None) -> str:
-        with self._lock:
-            if wanted and wanted not in self._given:
-                like_ours = re.fullmatch(r"call_([1-9][0-9]{0,17})", wanted)
-                if not like_ours or int(like_ours[1]) > self._made:
-                    self._given.add(wanted)
-                    return wanted
-            self._made = next(n for n in itertools.count(self._made + 1) if f"call_{n}" not in self._given)
-            return f"call_{self._made}"
-
-
-ids = _Ids()
 
 
 class ToolCall:
@@ -105,7 +75,8 @@ class ToolCall:
         self._twin_of: ToolCall | None = None
         self.seen_by = {source}
         self._twin_failure: BaseException | str | None = None
-        self._users_sink: Sink | None = None
+        self._users_sink: Report | None = None
+        self._viewers_only = False
 
     @property
     def id(self) -> str:
@@ -131,13 +102,14 @@ class ToolCall:
             return
         _open[self] = None
         self.agent = self.agent or (outer.agent if outer else None)
-        sink = active_sink.get()
+        sink = active_report.get()
         owner = getattr(sink, "__self__", None)
         self._users_sink = owner._users_sink if isinstance(owner, ToolCall) else sink
         found: list[str] = []
         arguments = portable_arguments({} if self.arguments is None else self.arguments, found)
         self._secrets = [secret for secret in found if len(secret) >= _MIN_SECRET_CHARS]
         self._secrets += outer._secrets if outer else []
+        self._viewers_only = not (self._users_sink or self._emitter or self._secrets)
         self._send(StreamEventType.TOOL_CALL_START, arguments=self._scrubbed(arguments))
 
     def activate(self) -> None:
@@ -145,12 +117,23 @@ class ToolCall:
         call = self._twin_of or self
         if self._started and _current.get() is not call:
             _current.set(call)
-            active_sink.set(call.progress)
+            active_report.set(call._report)
+
+    def _report(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> None:
+        if (
+            self._viewers_only
+            and metadata is None
+            and (type(output) is str or output is None)
+            and (fraction is None or (type(fraction) is float and fraction >= 0.0 and fraction <= 1.0))
+        ):
+            viewers.emit(BareProgress(self._reference, perf_counter(), output, fraction))
+        else:
+            self.progress(progress_event(output, fraction, metadata))
 
     def progress(self, event: StreamEvent) -> None:
         """The call's sink. A sink that the program itself had opened around the call still hears the event."""
         if self._users_sink:
-            self._users_sink(StreamEvent(event.type, event.timestamp, event.content, None, event.metadata))
+            self._users_sink(event.content, None, event.metadata)
         if self._twin_of:
             self._twin_of.progress(event)
             return
@@ -193,7 +176,7 @@ class ToolCall:
 
     def __enter__(self) -> Self:
         self.start()
-        self._outside = _current.get(), active_sink.get()
+        self._outside = _current.get(), active_report.get()
         self.activate()
         return self
 
@@ -205,7 +188,7 @@ class ToolCall:
         # Set, not reset: a generator may be closed in another context than the one that entered it.
         if _current.get() is (self._twin_of or self) or current_call() is self:
             _current.set(self._outside[0])
-            active_sink.set(self._outside[1])
+            active_report.set(self._outside[1])
         if error is None:
             self.succeed(self.result)
         else:
@@ -244,59 +227,3 @@ class ToolCall:
         viewers.emit(event)
         if self._emitter:
             self._emitter.emit(event)
-
-
-def describe(error: BaseException | str) -> str:
-    """An exception as `ValueError: its message`."""
-    if isinstance(error, str):
-        return error
-    name = type(error).__name__
-    if name == "CancelledError":
-        return "cancelled"
-    message = as_text(error)
-    return f"{name}: {message}" if message else name
-
-
-def format_traceback(error: BaseException) -> str:
-    """The traceback as Python would print it, from the first frame that is not toolwatch's."""
-    trace = error.__traceback__
-    while trace and str(trace.tb_frame.f_globals.get("__name__")).partition(".")[0] in ("toolwatch", "runpy"):
-        trace = trace.tb_next
-    return "".join(traceback.format_exception(type(error), error, trace))
-
-
-def tool_call(name: str, arguments: object = None) -> ToolCall:
-    """Report the `with` block as a call: done if it ends, failed if it raises. Set `.result` to show a result."""
-    return ToolCall(name, arguments)
-
-
-def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """Report each call of a function or coroutine function, with its arguments and result."""
-    name = getattr(function, "__name__", type(function).__name__)
-    signature = functools.cache(lambda: inspect.signature(function))
-
-    def call_with(args: tuple[Any, ...], kwargs: dict[str, Any]) -> ToolCall:
-        try:
-            named = dict(signature().bind(*args, **kwargs).arguments)
-        except (TypeError, ValueError):
-            named = {"args": args, **kwargs}
-        named.pop("self", None)
-        return ToolCall(name, named)
-
-    @functools.wraps(function)
-    def run(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-        if not viewers.has_callbacks:
-            return function(*args, **kwargs)
-        with call_with(args, kwargs) as call:
-            call.result = result = function(*args, **kwargs)
-        return result
-
-    @functools.wraps(function)
-    async def run_async(*args: _P.args, **kwargs: _P.kwargs) -> Any:
-        if not viewers.has_callbacks:
-            return await cast(Any, function(*args, **kwargs))
-        with call_with(args, kwargs) as call:
-            call.result = await cast(Any, function(*args, **kwargs))
-        return call.result
-
-    return cast(Callable[_P, _R], run_async) if inspect.iscoroutinefunction(function) else run

@@ -1,6 +1,6 @@
 """The progress channel: how a running tool reaches whoever started it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from time import perf_counter
@@ -8,8 +8,11 @@ from typing import Any
 
 from toolwatch.core.events import PROGRESS, Sink, StreamEvent, logger
 
-active_sink: ContextVar[Sink | None] = ContextVar("toolwatch_sink", default=None)
-_get_sink = active_sink.get
+Report = Callable[[str | None, float | None, dict[str, Any] | None], object]
+"""Takes what `emit_tool_progress` was given. It is not yet an event, so that a call can make a cheaper one."""
+
+active_report: ContextVar[Report | None] = ContextVar("toolwatch_report", default=None)
+_get_report = active_report.get
 
 
 def emit_tool_progress(
@@ -19,26 +22,30 @@ def emit_tool_progress(
 
     Output that ends in a carriage return is replaced by the next.
     """
-    sink = _get_sink()
-    if sink is None:
+    report = _get_report()
+    if report is None:
         return False
     try:
-        if metadata is not None:
-            metadata = dict(metadata) if progress is None else {**metadata, "progress": progress}
-        elif progress is not None:
-            metadata = {"progress": progress}
-        sink(StreamEvent(PROGRESS, perf_counter(), output, None, metadata))
+        report(output, progress, metadata)
     except Exception:
         logger.debug("A progress sink failed", exc_info=True)
         return False
     return True
 
 
+def progress_event(output: str | None, progress: float | None, metadata: dict[str, Any] | None) -> StreamEvent:
+    if progress is not None:
+        metadata = {**(metadata or {}), "progress": progress}
+    elif metadata is not None:
+        metadata = dict(metadata)
+    return StreamEvent(PROGRESS, perf_counter(), output, None, metadata)
+
+
 @contextmanager
 def tool_progress_channel(sink: Sink | None) -> Iterator[None]:
     """Send this thread's or task's progress to `sink`. It nests, and `None` hides an outer sink."""
-    token = active_sink.set(sink)
+    token = active_report.set(None if sink is None else lambda *given: sink(progress_event(*given)))
     try:
         yield
     finally:
-        active_sink.reset(token)
+        active_report.reset(token)

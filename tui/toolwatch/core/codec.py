@@ -1,12 +1,11 @@
 """Events as JSON Lines: the one codec of recordings, `--ui json` and `--isolate`. See docs/recording.md."""
 
 import json
-import math
 from collections.abc import Iterable
 from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
 
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType
+from toolwatch.core.events import BareProgress, StreamEvent, StreamEventType
 from toolwatch.core.values import as_text, portable, portable_arguments
 
 FORMAT = "toolwatch"
@@ -23,8 +22,8 @@ def header(recorded_at: str) -> bytes:
 
 def encode(event: StreamEvent) -> str:
     """One line of ASCII, without its line break, with secret arguments masked. It never raises."""
-    if event.type is PROGRESS and (line := _encode_usual_progress(event)):
-        return line
+    if type(event) is BareProgress:
+        return _encode_bare(event)
     record: dict[str, Any] = {"type": as_text(event.type)}
     for name in _FIELDS:
         value = getattr(event, name)
@@ -68,28 +67,9 @@ def encode_lines(events: Iterable[StreamEvent]) -> bytes:
     return "\n".join([*map(encode, events), ""]).encode()
 
 
-def decode_lines(lines: bytes) -> list[StreamEvent]:
-    """The events in lines that `encode` wrote. One parse for all is faster than one for each."""
-    return [event for record in json.loads(b"[%s]" % lines.replace(b"\n", b",")) if (event := decode(record))]
-
-
-def _encode_usual_progress(event: StreamEvent) -> str | None:
-    """Nearly every event of a busy run has this shape, and writing it out is several times faster than `json`."""
-    call, metadata, content, time = event.tool_call, event.metadata, event.content, event.timestamp
-    if event.agent_id or event.session_id or event.run_id or event.error or type(time) is not float:
-        return None
-    try:
-        if call is None or len(call) != 2 or not math.isfinite(time):
-            return None
-        about = f'{{"id":{_quoted(call["id"])},"name":{_quoted(call["name"])}}}'
-        line = f'{{"type":"tool_progress","timestamp":{time!r},"tool_call":{about}'
-        if content is not None:
-            line += f',"content":{_quoted(content)}'
-        if metadata is None:
-            return line + "}"
-        fraction = metadata.get("progress")
-        if len(metadata) == 1 and type(fraction) is float and math.isfinite(fraction):
-            return f'{line},"metadata":{{"progress":{fraction!r}}}}}'
-        return f'{line},"metadata":{_dumps(portable(metadata))}}}'
-    except (TypeError, KeyError, AttributeError):
-        return None
+def _encode_bare(event: BareProgress) -> str:
+    """Several times faster than `json`."""
+    about = f'{{"id":{_quoted(event.tool_call["id"])},"name":{_quoted(event.tool_call["name"])}}}'
+    content = "" if event.content is None else f',"content":{_quoted(event.content)}'
+    metadata = "" if event.fraction is None else f',"metadata":{{"progress":{event.fraction!r}}}'
+    return f'{{"type":"tool_progress","timestamp":{event.timestamp!r}{content},"tool_call":{about}{metadata}}}'

@@ -87,11 +87,10 @@ def type_of(event: StreamEvent) -> Any:
 
 def correlation_id(event: StreamEvent) -> str | None:
     """Which call an event is about, if any."""
-    call = event.tool_call if isinstance(event.tool_call, dict) else {}
-    key = call.get("id")
-    if type(key) is str and key:
+    call = event.tool_call
+    if type(call) is dict and type(key := call.get("id")) is str and key:
         return key
-    metadata = payload(event.metadata)
+    call, metadata = payload(call), payload(event.metadata)
     candidates = (
         *(call.get(name) for name in ("id", "call_id", "tool_call_id")),
         *(metadata.get(name) for name in ("id", "correlation_id", "step_id", "approval_id")),

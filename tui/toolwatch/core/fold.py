@@ -1,5 +1,6 @@
 """`fold`: the compositor's batch form, and the only way from one `Run` to the next."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from toolwatch.core.compositor import (
     INTERRUPTED,
     RUNNING,
+    UNNAMED,
+    Lines,
     ProgressLine,
     correlation_id,
     error_of,
@@ -34,8 +37,10 @@ def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
     draft = copy(run)
     draft.calls, draft.running, draft.lines = run.calls.copy(), run.running.copy(), run.lines.copy()
     draft.successes, draft.failures = run.successes.copy(), run.failures.copy()
-    draft.questions, draft.signatures = run.questions.copy(), run.signatures.copy()
+    draft.questions, draft.signatures, draft.console = run.questions.copy(), run.signatures.copy(), run.console.copy()
     ledger, lines, calls = Ledger(draft), draft.lines, draft.calls
+    touched = ledger.own
+    unsaid: defaultdict[str, list[StreamEvent]] = defaultdict(list)
 
     for event in events:
         kind = event.type
@@ -50,15 +55,29 @@ def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
             if draft.started is None:
                 draft.started = now
         key = correlation_id(event)
-        line = transition(lines, kind, event, key, draft.events)
-        if kind is PROGRESS and key is not None and line:
-            ledger.progress(ledger.call_for(line, event), event, now)
+        if kind is PROGRESS and key in touched and event.agent_id is None and touched[key].name is not UNNAMED:
+            ledger.progress(touched[key], event, now)
+            if event.content is not None:
+                unsaid[key].append(event)
             continue
+        if unsaid:
+            _say_latest(lines, unsaid)
+        line = transition(lines, kind, event, key, draft.events)
         _HANDLERS[kind](ledger, event, line if key is not None or kind in _QUESTION_TYPES else None, now)
         if len(lines) > len(calls) + 2 * _OTHER_LINES:
             for key in [key for key in lines if key not in calls and key not in draft.questions][:-_OTHER_LINES]:
                 del lines[key]
+    _say_latest(lines, unsaid)
     return draft
+
+
+def _say_latest(lines: Lines, unsaid: dict[str, list[StreamEvent]]) -> None:
+    """Each text of a call replaces the one before in its line, so only the last that changes it needs working out."""
+    while unsaid:
+        key, events = unsaid.popitem()
+        before = lines.get(key)
+        while events and transition(lines, PROGRESS, events.pop(), key, 0) is before:
+            pass
 
 
 def _usable_time(timestamp: object) -> float | None:
@@ -83,7 +102,7 @@ def _output(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: 
         ledger.progress(ledger.call_for(line, event), event, now)
     elif event.content is not None and (text := as_text(event.content)):
         stderr = payload(event.metadata).get("stream") == "stderr"
-        run.console = run.console.plus(text, stderr, run.limits.console_lines, run.limits.line_chars)
+        run.console.add(text, stderr, run.limits.console_lines, run.limits.line_chars)
 
 
 def _succeeded(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:

@@ -1,15 +1,12 @@
 """The calls of a run while a batch is folded: their life, their totals and their limits."""
 
 import json
-from collections.abc import Callable
-from dataclasses import fields
 from itertools import islice
-from operator import attrgetter
 from typing import Any
 
 from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING, UNNAMED, ProgressLine, error_of
-from toolwatch.core.events import StreamEvent, payload
-from toolwatch.core.run import NO_OUTPUT, Call, Run, Timing
+from toolwatch.core.events import BareProgress, StreamEvent, payload
+from toolwatch.core.run import Call, Run, Timing
 from toolwatch.core.text import keep_ends, one_line, plain
 from toolwatch.core.values import RESULT_CHARS, as_number, as_text, portable, portable_arguments
 
@@ -17,7 +14,6 @@ _SLOWEST = 5
 _SIGNATURES = 5_000
 _RECENT_SUCCESSES = 100  # Held even when failures fill the limit: they are in the feed, and may be ended twice.
 _TRIM_STEPS = (200, 20, 1, 0)
-_fields_of: Callable[[Call], tuple[Any, ...]] = attrgetter(*(field.name for field in fields(Call)))
 _canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
@@ -26,22 +22,22 @@ class Ledger:
 
     def __init__(self, draft: Run) -> None:
         self.run = draft
-        self._own: dict[str, Call] = {}
+        self.own: dict[str, Call] = {}
 
     def edit(self, key: object) -> Call | None:
         if type(key) is not str:
             return None
-        call = self._own.get(key)
+        call = self.own.get(key)
         if call is None and (shared := self.run.calls.get(key)):
-            call = self._own[key] = self.run.calls[key] = Call(*_fields_of(shared))
+            call = self.own[key] = self.run.calls[key] = shared.copy()
         return call
 
     def call_for(self, line: ProgressLine, event: StreamEvent) -> Call:
-        call = self._own.get(line.id) or self.edit(line.id)
+        call = self.own.get(line.id) or self.edit(line.id)
         if call is None:
             run = self.run
-            call = Call(line.id, line.name or UNNAMED, run.total, output=NO_OUTPUT)
-            run.calls[call.id] = self._own[call.id] = call
+            call = Call(line.id, line.name or UNNAMED, run.total)
+            run.calls[call.id] = self.own[call.id] = call
             run.running[call.id] = None
             run.latest_tool = call.name
             run.shape += 1
@@ -63,14 +59,17 @@ class Ledger:
             self._begin(call, now)
 
     def progress(self, call: Call, event: StreamEvent, now: float | None) -> None:
-        metadata = event.metadata if isinstance(event.metadata, dict) else {}
+        if type(event) is BareProgress:
+            fraction, stderr = event.fraction, False
+        else:
+            metadata = payload(event.metadata)
+            fraction, stderr = metadata.get("progress"), metadata.get("stream") == "stderr"
+            if type(fraction) is not float or not 0.0 <= fraction <= 1.0:
+                fraction = _clamped(fraction)
         if call.state == RUNNING:
             if not call.begun:
                 self._begin(call, now)
             call.heard = now
-            fraction = metadata.get("progress")
-            if type(fraction) is not float or not 0.0 <= fraction <= 1.0:
-                fraction = _clamped(fraction)
             if fraction is not None and fraction != call.fraction:
                 if now is not None and (call.fraction is None or fraction < call.fraction):
                     first = call.fraction is None and fraction > 0 and call.started is not None
@@ -78,10 +77,10 @@ class Ledger:
                 call.fraction, call.advanced = fraction, now
         text = event.content
         if text is not None and (text := text if type(text) is str else as_text(text)):
-            run, before = self.run, call.output
-            limits = run.limits
-            call.output = before.plus(text, metadata.get("stream") == "stderr", limits.call_lines, limits.line_chars)
-            run.output_bytes += call.output.size - before.size
+            run, output = self.run, call.output
+            limits, before = run.limits, output.size
+            output.add(text, stderr, limits.call_lines, limits.line_chars)
+            run.output_bytes += output.size - before
             if run.output_bytes > limits.output_bytes:
                 self._trim_output()
 
@@ -107,7 +106,7 @@ class Ledger:
             run.done, run.errors, run.shape = run.done - 1, run.errors + 1, run.shape + 1
             run.successes.remove(call.id)
             run.failures.append(call.id)
-            run.slowest = tuple(Call(*_fields_of(call)) if old.id == call.id else old for old in run.slowest)
+            run.slowest = tuple(call.copy() if old.id == call.id else old for old in run.slowest)
 
     def finish(self, call: Call, state: str, now: float | None) -> None:
         run = self.run
@@ -177,7 +176,7 @@ class Ledger:
     def _rank(self, call: Call) -> None:
         slowest, duration = self.run.slowest, call.duration
         if duration is not None and (len(slowest) < _SLOWEST or duration > (slowest[-1].duration or 0.0)):
-            ranked = sorted((*slowest, Call(*_fields_of(call))), key=lambda call: -(call.duration or 0.0))
+            ranked = sorted((*slowest, call.copy()), key=lambda call: -(call.duration or 0.0))
             self.run.slowest = tuple(ranked[:_SLOWEST])
 
     def _evict(self) -> None:
@@ -186,7 +185,7 @@ class Ledger:
         key = (run.successes if spare or not run.failures else run.failures).popleft()
         run.output_bytes -= run.calls.pop(key).output.size
         run.lines.pop(key, None)
-        self._own.pop(key, None)
+        self.own.pop(key, None)
 
     def _trim_output(self) -> None:
         """Free a quarter of the budget, keeping the end of each output: from successes first, oldest first."""
@@ -197,7 +196,7 @@ class Ledger:
                     return
                 if len(run.calls[key].output) > keep and (call := self.edit(key)):
                     run.output_bytes -= call.output.size
-                    call.output = call.output.last(keep)
+                    call.output.keep_last(keep)
                     run.output_bytes += call.output.size
 
 

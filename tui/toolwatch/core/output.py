@@ -18,9 +18,9 @@ class StderrLine(str):
 
 @dataclass(slots=True)
 class Output:
-    """An immutable window on the end of a stream, as safe text.
+    """A window on the end of a stream, as safe text. Only the fold changes one, and only a copy of its own.
 
-    Lines lie in full chunks and a short tail, so adding one costs the same however many are held.
+    Lines lie in full chunks and a short tail, so a copy, or adding a line, costs the same however many are held.
     """
 
     chunks: tuple[tuple[str, ...], ...] = ()
@@ -45,58 +45,55 @@ class Output:
     def plain_lines(self) -> list[str]:
         return [str(uncoloured(line)) for line in self]
 
-    def plus(self, text: str, stderr: bool, max_lines: int, max_chars: int) -> "Output":
-        """With the whole lines of `text` added."""
+    def copy(self) -> "Output":
+        return Output(self.chunks, self.tail, self.dropped, self.count, self.size, self.open_ended, self.carried)
+
+    def add(self, text: str, stderr: bool, max_lines: int, max_chars: int) -> None:
+        """Add the whole lines of `text`."""
         line = text.removesuffix("\n")
         if not (self.open_ended or self.carried) and len(line) <= max_chars and line.isprintable():
-            output = self._with(StderrLine(line) if stderr else line)
-        else:
-            output = self._with_raw(text, stderr, max_lines, max_chars)
-        return output if output.count <= max_lines else output.last(max_lines)
-
-    def last(self, keep: int) -> "Output":
-        """With only the last `keep` lines."""
-        cut = self.count - keep
-        if cut <= 0:
-            return self
-        freed = sum(map(len, islice(self, cut))) + cut * _LINE_OVERHEAD
-        whole_chunks, part = divmod(self.dropped % _CHUNK + cut, _CHUNK)
-        chunks, tail = self.chunks[whole_chunks:], self.tail
-        if cut > 1:  # Memory is being reclaimed: let go of the cut lines that share a chunk with held ones.
-            if chunks:
-                chunks = (("",) * part + chunks[0][part:], *chunks[1:])
-            else:
-                tail = ("",) * part + tail[part:]
-        open_ended = self.open_ended and keep > 0
-        return Output(chunks, tail, self.dropped + cut, keep, self.size - freed, open_ended, self.carried)
-
-    def _with(self, line: str) -> "Output":
-        chunks, tail = self.chunks, self.tail
-        if len(tail) == _CHUNK:
-            chunks, tail = (*chunks, tail), ()
-        return Output(chunks, tail + (line,), self.dropped, self.count + 1, self.size + len(line) + _LINE_OVERHEAD)  # noqa: RUF005
-
-    def _with_raw(self, text: str, stderr: bool, max_lines: int, max_chars: int) -> "Output":
-        output = self
-        raws = text.removesuffix("\n").split("\n")
+            self._append(StderrLine(line) if stderr else line, max_lines)
+            return
+        raws = line.split("\n")
         for number, raw in enumerate(raws, 1):
             unended = number == len(raws) and not text.endswith("\n")
-            line, carried = safe_line_after(output.carried, raw)
-            says_nothing = not uncoloured(line)
-            if says_nothing and (output.open_ended or unended):
-                output = output._then(output.open_ended and unended, carried)
+            line, self.carried = safe_line_after(self.carried, raw)
+            if not uncoloured(line) and (self.open_ended or unended):
+                self.open_ended &= unended
                 continue
-            if output.open_ended:
-                size = output.size - len(output.tail[-1]) - _LINE_OVERHEAD
-                output = Output(output.chunks, output.tail[:-1], output.dropped, output.count - 1, size)
+            if self.open_ended:
+                self.size -= len(self.tail[-1]) + _LINE_OVERHEAD
+                self.tail, self.count = self.tail[:-1], self.count - 1
             if len(line) > max_chars:
                 line = "…" + line[len(line) - max_chars + 1 :]
-            output = output._with(StderrLine(line) if stderr else line)._then(unended and raw[-1:] == "\r", carried)
-            if output.count > 2 * max_lines:
-                output = output.last(max_lines)
-        return output
+            self._append(StderrLine(line) if stderr else line, max_lines)
+            self.open_ended = unended and raw[-1:] == "\r"
 
-    def _then(self, open_ended: bool, carried: str) -> "Output":
-        if open_ended == self.open_ended and carried == self.carried:
-            return self
-        return Output(self.chunks, self.tail, self.dropped, self.count, self.size, open_ended, carried)
+    def keep_last(self, keep: int) -> None:
+        """Drop all but `keep` lines, and let go even of those that share a chunk with a held one."""
+        while self.count > keep:
+            self._drop_first()
+        part = self.dropped % _CHUNK
+        if self.chunks:
+            self.chunks = (("",) * part + self.chunks[0][part:], *self.chunks[1:])
+        else:
+            self.tail = ("",) * part + self.tail[part:]
+        self.open_ended &= keep > 0
+
+    def _append(self, line: str, max_lines: int) -> None:
+        if len(self.tail) == _CHUNK:
+            self.chunks += (self.tail,)
+            self.tail = ()
+        self.tail += (line,)
+        self.count += 1
+        self.size += len(line) + _LINE_OVERHEAD
+        if self.count > max_lines:
+            self._drop_first()
+
+    def _drop_first(self) -> None:
+        at = self.dropped % _CHUNK
+        self.size -= len((self.chunks[0] if self.chunks else self.tail)[at]) + _LINE_OVERHEAD
+        self.dropped += 1
+        self.count -= 1
+        if at == _CHUNK - 1:
+            self.chunks, self.tail = self.chunks[1:], self.tail if self.chunks else ()

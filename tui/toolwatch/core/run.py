@@ -2,15 +2,14 @@
 
 import sys
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from itertools import islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING, Lines, ProgressLine, render_progress
 from toolwatch.core.output import Output
 from toolwatch.core.text import plain
-
-NO_OUTPUT = Output()
 
 
 class Limits(NamedTuple):
@@ -48,7 +47,7 @@ class Call:
     pace: tuple[float, float] | None = None
     """The time and fraction from which its rate is measured."""
     advanced: float | None = None
-    output: Output = field(default_factory=lambda: NO_OUTPUT)
+    output: Output = field(default_factory=Output)
     shed: int = 0
     ended: float | None = None
     end_number: int = 0
@@ -57,6 +56,11 @@ class Call:
     error: str | None = None
     traceback: str | None = None
 
+    def copy(self) -> "Call":
+        call = Call(*_fields_of(self))
+        call.output = self.output.copy()
+        return call
+
     @property
     def duration(self) -> float | None:
         return None if self.started is None or self.ended is None else max(self.ended - self.started, 0.0)
@@ -64,6 +68,9 @@ class Call:
     @property
     def failed(self) -> bool:
         return self.state in (ERROR, INTERRUPTED)
+
+
+_fields_of = attrgetter(*(field.name for field in fields(Call)))
 
 
 class Reply(NamedTuple):

@@ -12,9 +12,9 @@ from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 
 from toolwatch import posix
-from toolwatch.core import codec
 from toolwatch.core.events import PROGRESS, StreamEvent, viewers
 from toolwatch.core.questions import questions
+from toolwatch.host import wire
 from toolwatch.sources.adapters import adapters_attached
 from toolwatch.sources.capture.capture import Capture, Plumbing
 from toolwatch.sources.script import Script, exit_code_of
@@ -53,7 +53,7 @@ class _Link:
         with self._sending:
             waiting = self._waiting
             if waiting:
-                self._unsent.append(codec.encode_lines([waiting.popleft() for _ in range(len(waiting))]))
+                self._unsent.append(wire.packed([waiting.popleft() for _ in range(len(waiting))]))
             with suppress(OSError):  # The viewer is gone; the script goes on.
                 while self._unsent:
                     posix.write_all(self._fd, self._unsent.popleft())

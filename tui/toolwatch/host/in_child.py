@@ -8,8 +8,8 @@ import threading
 from contextlib import suppress
 
 from toolwatch import posix
-from toolwatch.core import codec
 from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.host import wire
 from toolwatch.host.descendants import Descendants
 from toolwatch.host.program import GRACE_S, Program
 from toolwatch.host.recording import Recorder
@@ -50,15 +50,9 @@ class InChild(Program):
 
     def _listen(self, fd: int) -> None:
         put = self.put
-        with open(fd, "rb", buffering=0) as pipe:
-            cut = bytearray()
-            while data := pipe.read(_READ_BYTES):
-                whole, newline, rest = data.rpartition(b"\n")
-                if newline:
-                    for event in codec.decode_lines(bytes(cut) + whole):
-                        put(event)
-                    cut.clear()
-                cut += rest
+        with open(fd, "rb", buffering=_READ_BYTES) as pipe:
+            for event in wire.unpacked(pipe):
+                put(event)
         status = self._child.wait()
         if status < 0 and not self.stopped_early:
             put(StreamEvent(StreamEventType.ERROR, error=_cause_of_death(-status)))

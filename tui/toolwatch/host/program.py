@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from toolwatch import posix
-from toolwatch.core.calls import ids
 from toolwatch.core.events import StreamEvent, StreamEventType, viewers
+from toolwatch.core.ids import ids
 from toolwatch.host.live import Live
 from toolwatch.host.recording import Recorder
 from toolwatch.sources.capture.capture import Capture, Plumbing

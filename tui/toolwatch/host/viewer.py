@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from toolwatch.core.calls import describe
+from toolwatch.core.errors import describe
 from toolwatch.core.run import Run
 from toolwatch.host.leaving import exit_at_deadline, leaving_on_signals
 from toolwatch.host.live import Live

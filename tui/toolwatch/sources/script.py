@@ -11,8 +11,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import NamedTuple
 
-from toolwatch.core.calls import describe, format_traceback
-from toolwatch.core.errors import UsageError
+from toolwatch.core.errors import UsageError, describe, format_traceback
 from toolwatch.core.events import StreamEvent, StreamEventType, viewers
 
 INTERRUPTED_EXIT = 130

@@ -98,7 +98,7 @@ def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
     failed = sorted((run.calls[key] for key in run.failures), key=lambda call: call.state == INTERRUPTED)
     for call in islice(failed, most):
         yield from ("", _call_line(run, call, notes))
-        last = call.output.last(_LAST_LINES).plain_lines()
+        last = call.output.plain_lines()[-_LAST_LINES:]
         if call.error and call.error.strip() not in run.lines[call.id].text[: _WIDTH // 2]:
             last += call.error.strip().split("\n")[-_LAST_LINES:]
         yield from (_INDENT + keep_ends(line, 2 * _WIDTH) for line in last)

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from types import TracebackType
 from typing import Any, Self
 
-from toolwatch.core.calls import ToolCall, describe
+from toolwatch.core.calls import ToolCall
+from toolwatch.core.errors import describe
 from toolwatch.core.events import logger, notice, viewers
 from toolwatch.sources.patches import Patches
 

@@ -11,7 +11,8 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from toolwatch.core.calls import ToolCall, describe
+from toolwatch.core.calls import ToolCall
+from toolwatch.core.errors import describe
 from toolwatch.sources.agent.model import Message, Model, Tool
 
 _WAKE_S = 0.1  # An interrupt thrown into a thread lands only when that thread runs.

@@ -77,6 +77,7 @@ class WatchApp(App[None]):
         heard, only clocks and pulses move, at a slower rate; after the run, nothing does.
         """
         subject, drawn, drawn_at = self.subject, self.subject.run, 0.0
+        pause = _CATCHING_UP_S
         subject.begin()
         while not subject.dismissed_by:
             subject.advance()
@@ -88,7 +89,8 @@ class WatchApp(App[None]):
             if subject.finished and self._exit_when_done:
                 break
             resting = subject.finished and subject.run is drawn
-            await asyncio.sleep(_CATCHING_UP_S if subject.behind else _QUIET_FRAME_S if resting else _FRAME_S)
+            pause = _CATCHING_UP_S if subject.behind else min(2 * pause, _QUIET_FRAME_S if resting else _FRAME_S)
+            await asyncio.sleep(pause)
         self.exit()
 
     async def action_ask_to_quit(self) -> None:
