@@ -1,6 +1,8 @@
 import asyncio
 import json
+from collections import namedtuple
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
@@ -84,6 +86,7 @@ def test_a_secret_argument_is_in_no_event(heard, name):
 
     value = "correct-horse"
     arguments = {name: value, "max_tokens": 5, "headers": [{name: value}], "login": Login(value)}
+    arguments |= {"pair": namedtuple("Pair", name)(value), "space": SimpleNamespace(**{name: value})}
     with pytest.raises(OSError, match=value), tool_call("fetch", arguments):
         emit_tool_progress(f"using {value}")
         raise OSError(f"{value} was refused")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.events import done, ended, event_lists, failed, progress, run_of, said, start
+from tests.support.events import bare_progress, done, ended, event_lists, failed, progress, run_of, said, start
 from toolwatch import Run, StreamEvent, fold, merge_progress_line, render_progress
 from toolwatch import StreamEventType as Type
 from toolwatch.core.run import UNLIMITED, Limits
@@ -31,6 +31,12 @@ def test_folding_changes_neither_the_run_nor_the_events(first, then, limits):
 def test_any_split_into_batches_gives_the_same_run(events, cuts, limits):
     batches = [events[a:b] for a, b in pairwise([0, *sorted(cuts), len(events)])]
     assert reduce(fold, batches, Run(limits)) == fold(Run(limits), events)
+
+
+@given(st.lists(bare_progress, min_size=10, max_size=40), limits)
+def test_a_burst_folds_as_its_events_do_one_by_one(burst, limits):
+    events = [start("a"), start("b"), done("b"), *burst]
+    assert reduce(fold, ([event] for event in events), Run(limits)) == fold(Run(limits), events)
 
 
 @given(event_lists, st.integers(0, 9), st.integers(0, 40))

@@ -105,3 +105,12 @@ def test_bad_usage_is_one_line_naming_the_cause(project, arguments, cause):
     (line,) = refused.stderr.decode().splitlines()
     assert (refused.returncode, refused.stdout) == (2, b"")
     assert cause in line
+
+
+def test_a_file_that_ends_between_calls_is_not_called_finished(project):
+    whole = project.piped("run", "--ui", "json", project.script("with tool_call('scan'): pass")).stdout
+    (project.folder / "cut\x1b[2J.jsonl").write_bytes(
+        b"".join(line for line in whole.splitlines(True) if b'"run_' not in line)
+    )
+    said = project.piped("summary", "cut\x1b[2J.jsonl").stdout.decode()
+    assert said.startswith("✗ cut.jsonl: Stopped before the end · 1 done")

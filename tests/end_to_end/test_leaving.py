@@ -165,3 +165,10 @@ def test_a_child_that_dies_leaves_its_calls_interrupted_and_says_why(project, de
     assert f"killed by {name}" in watched.stderr.decode()
     call = project.calls()["native"]
     assert (call["state"], call["output"]) == ("interrupted", ["last words"])
+
+
+def test_os_exit_in_the_script_restores_the_terminal(project):
+    terminal = project.on_terminal("run", project.script("with tool_call('work'): os._exit(4)"))
+    assert terminal.exit_code() == 4
+    assert terminal.is_restored
+    assert "✗ work — interrupted" in terminal.scrollback

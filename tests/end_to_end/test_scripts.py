@@ -187,3 +187,73 @@ def test_watch_inside_a_watched_script_just_runs(project, how):
     watched = project.piped(*how, script)
     assert watched.stdout == b"5\n"
     assert watched.stderr.count(b"1 done") == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        """
+        from concurrent.futures import ProcessPoolExecutor
+        print(ProcessPoolExecutor(1).submit(abs, -3).result())
+        """,
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        pool = ThreadPoolExecutor(1)
+        pool.submit(int).result()
+        pool.submit(tracked(print), "queued in the last line")
+        """,
+        "threading.Thread(target=lambda: print(threading.main_thread().join())).start()",
+        """
+        if not os.fork(): sys.exit(7)
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+        """,
+        """
+        threading.Thread(target=forever).start()
+        print("leaving", flush=True)
+        os._exit(4)
+        """,
+    ],
+    ids=["process pool", "thread pool", "main thread", "fork", "os._exit"],
+)
+def test_a_script_ends_as_under_python(project, how, source):
+    script = project.script(source)
+    expected, watched = unwatched(project, script), project.piped(*how, script)
+    assert expected.stdout
+    assert (watched.returncode, watched.stdout) == (expected.returncode, expected.stdout)
+
+
+def test_a_child_that_outlives_the_command_can_still_write(project, how):
+    script = project.script("import subprocess\nsubprocess.Popen('cat gate; echo late', shell=True)")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "stdin": subprocess.DEVNULL}
+    with subprocess.Popen([COMMAND, *how, script], cwd=project.folder, **pipes) as process:
+        assert process.wait() == 0
+        project.open_gate()
+        assert process.stdout.read() == b"late\n"
+
+
+def test_a_timeout_by_signal_reaches_a_tool_that_floods(project, how):
+    script = project.script("""
+        import signal
+        def late(*_): raise TimeoutError
+        signal.signal(signal.SIGALRM, late)
+        for n in range(20):
+            with tool_call("flood"):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, 0.01)
+                    while True: emit_tool_progress(f"{n:0500}")
+                except TimeoutError:
+                    pass
+    """)
+    assert b"20 done" in project.piped(*how, script, check=True).stderr
+
+
+def test_a_secret_argument_is_not_in_the_error_that_ends_the_script(project, how):
+    script = project.script("""
+        @tracked
+        def fetch(api_key): raise OSError(f"{api_key} was refused")
+        fetch("sk-very" + "-secret")
+    """)
+    watched = project.piped(*how, "--record", "run.jsonl", script)
+    assert b"*** was refused" in watched.stderr
+    assert b"sk-very-secret" not in watched.stderr
+    assert not project.recorded("sk-very-secret")

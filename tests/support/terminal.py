@@ -17,7 +17,13 @@ import pyte
 COMMAND = str(Path(sys.executable).with_name("toolwatch"))
 _PATIENCE_S = 40
 # Makes the terminal the controlling one, as a shell does, and then becomes the program.
-_LOGIN = "import fcntl, os, sys, termios; fcntl.ioctl(2, termios.TIOCSCTTY); os.execvp(sys.argv[1], sys.argv[1:])"
+_LOGIN = """
+import fcntl, os, signal, sys, termios
+fcntl.ioctl(2, termios.TIOCSCTTY)
+for number in (signal.SIGINT, signal.SIGHUP):  # Ignored if the tests run in the background.
+    signal.signal(number, signal.SIG_DFL)
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
 
 
 def environment(**changes):

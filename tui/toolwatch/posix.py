@@ -16,6 +16,10 @@ def signals(*names: str) -> list[signal.Signals]:
     return [getattr(signal, name) for name in names if hasattr(signal, name)]
 
 
+def signal_name(number: int) -> str:
+    return signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
+
+
 def in_forked_children(action: Callable[[], object]) -> None:
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=action)
@@ -28,7 +32,7 @@ def polled_pipe() -> tuple[int, int]:
     return reader, writer
 
 
-def wait_readable(fd: int, seconds: float | None) -> None:
+def wait_readable(fd: int, seconds: float) -> None:
     select.select([fd], [], [], seconds)
 
 
@@ -75,6 +79,18 @@ def remember_modes(fd: int) -> Callable[[], None]:
 def spawn_in_own_group(argv: Sequence[str], keep: Sequence[int], **streams: Any) -> "subprocess.Popen[bytes]":
     """A child that the terminal's signals do not reach and that cannot open the terminal to take its keys."""
     return subprocess.Popen(argv, pass_fds=keep, start_new_session=True, **streams)
+
+
+def pass_on_for_good(pipe: int, to: int | None) -> None:
+    """Have a pipe copied to a descriptor, or to nowhere, until its last writer closes it, even if we exit first."""
+    os.set_blocking(pipe, True)
+    with suppress(OSError):
+        subprocess.run(
+            ["/bin/sh", "-c", "exec 3<&0; cat <&3 &"],
+            stdin=pipe,
+            stdout=subprocess.DEVNULL if to is None else to,
+            stderr=subprocess.DEVNULL,
+        )
 
 
 def signal_group(leader: int, number: int) -> None:

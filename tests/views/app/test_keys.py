@@ -106,6 +106,20 @@ async def test_only_y_approves(key, answer):
         assert pilot.app.subject.answers == [("q", answer)]
 
 
+@pytest.mark.parametrize("keys", [["/", "e"], ["e"]], ids=["searching", "copying"])
+async def test_a_question_does_not_open_under_the_fingers(keys):
+    async with app_at(1.0, [start("a")]).run_test() as pilot:
+        app = pilot.app
+        await pilot.press(*keys)
+        await send(pilot, asked("q", "rm -rf build", "a"))
+        await app._ask_open_question()
+        await pilot.press("y", "escape")
+        assert (app.prompt, app.subject.answers) == (None, [])
+        app.subject.time += 1
+        await app._ask_open_question()
+        assert app.prompt.key == "q"
+
+
 @pytest.mark.parametrize("text", ["[/", "[/]", "list[int]", "[bold]x"])
 async def test_markup_is_shown_as_typed(text):
     events = [start("a", text, x=text), progress("a", text), failed("a", text), asked("q", text, "a", kind="text")]

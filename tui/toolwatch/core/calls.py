@@ -1,7 +1,6 @@
 """Reporting a tool call: its start, its progress and its one end. Every live source goes through `ToolCall`."""
 
-import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from time import perf_counter
 from types import TracebackType
@@ -11,14 +10,11 @@ from toolwatch.core.channel import Report, active_report, progress_event
 from toolwatch.core.errors import describe, format_traceback
 from toolwatch.core.events import BareProgress, StreamEvent, StreamEventEmitter, StreamEventType, viewers
 from toolwatch.core.ids import ids
+from toolwatch.core.secrets import scrubbed, worth_scrubbing
 from toolwatch.core.text import keep_ends
-from toolwatch.core.values import MASK, RESULT_CHARS, as_text, portable, portable_arguments
-
-_MIN_SECRET_CHARS = 8  # A shorter value would also match ordinary words in the call's output.
+from toolwatch.core.values import RESULT_CHARS, as_text, portable, portable_arguments
 
 _current: ContextVar["ToolCall | None"] = ContextVar("toolwatch_call", default=None)
-
-
 _open: dict["ToolCall", None] = {}
 
 
@@ -107,8 +103,7 @@ class ToolCall:
         self._users_sink = owner._users_sink if isinstance(owner, ToolCall) else sink
         found: list[str] = []
         arguments = portable_arguments({} if self.arguments is None else self.arguments, found)
-        self._secrets = [secret for secret in found if len(secret) >= _MIN_SECRET_CHARS]
-        self._secrets += outer._secrets if outer else []
+        self._secrets = worth_scrubbing(found) + (outer._secrets if outer else [])
         self._viewers_only = not (self._users_sink or self._emitter or self._secrets)
         self._send(StreamEventType.TOOL_CALL_START, arguments=self._scrubbed(arguments))
 
@@ -119,7 +114,18 @@ class ToolCall:
             _current.set(call)
             active_report.set(call._report)
 
-    def _report(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> None:
+    def enter(self) -> None:
+        """`activate`, until `leave`."""
+        self._outside = _current.get(), active_report.get()
+        self.activate()
+
+    def leave(self) -> None:
+        # Set, not reset: a generator may be closed in another context than the one that entered it.
+        if self._started and (_current.get() is (self._twin_of or self) or current_call() is self):
+            _current.set(self._outside[0])
+            active_report.set(self._outside[1])
+
+    def _report(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> bool:
         if (
             self._viewers_only
             and metadata is None
@@ -128,7 +134,8 @@ class ToolCall:
         ):
             viewers.emit(BareProgress(self._reference, perf_counter(), output, fraction))
         else:
-            self.progress(progress_event(output, fraction, metadata))
+            self.progress(progress_event(output, fraction, metadata if isinstance(metadata, Mapping) else None))
+        return True
 
     def progress(self, event: StreamEvent) -> None:
         """The call's sink. A sink that the program itself had opened around the call still hears the event."""
@@ -176,8 +183,7 @@ class ToolCall:
 
     def __enter__(self) -> Self:
         self.start()
-        self._outside = _current.get(), active_report.get()
-        self.activate()
+        self.enter()
         return self
 
     def __exit__(
@@ -185,10 +191,7 @@ class ToolCall:
     ) -> None:
         if not self._started:
             return
-        # Set, not reset: a generator may be closed in another context than the one that entered it.
-        if _current.get() is (self._twin_of or self) or current_call() is self:
-            _current.set(self._outside[0])
-            active_report.set(self._outside[1])
+        self.leave()
         if error is None:
             self.succeed(self.result)
         else:
@@ -208,14 +211,7 @@ class ToolCall:
         return self._twin_of is None
 
     def _scrubbed(self, data: Any) -> Any:
-        """JSON data without the values of this call's secret arguments, which errors and logs like to repeat."""
-        if not self._secrets:
-            return data
-        if isinstance(data, str):
-            return functools.reduce(lambda text, secret: text.replace(secret, MASK), self._secrets, data)
-        if isinstance(data, dict):
-            return {key: self._scrubbed(item) for key, item in data.items()}
-        return [self._scrubbed(item) for item in data] if isinstance(data, list) else data
+        return scrubbed(data, self._secrets)
 
     def _send(
         self, kind: StreamEventType, error: str | None = None, metadata: dict[str, Any] | None = None, **fields: Any

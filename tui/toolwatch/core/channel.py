@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 from toolwatch.core.events import PROGRESS, Sink, StreamEvent, logger
 
-Report = Callable[[str | None, float | None, dict[str, Any] | None], object]
+Report = Callable[[str | None, float | None, dict[str, Any] | None], bool]
 """Takes what `emit_tool_progress` was given. It is not yet an event, so that a call can make a cheaper one."""
 
 active_report: ContextVar[Report | None] = ContextVar("toolwatch_report", default=None)
@@ -23,14 +24,7 @@ def emit_tool_progress(
     Output that ends in a carriage return is replaced by the next.
     """
     report = _get_report()
-    if report is None:
-        return False
-    try:
-        report(output, progress, metadata)
-    except Exception:
-        logger.debug("A progress sink failed", exc_info=True)
-        return False
-    return True
+    return False if report is None else report(output, progress, metadata)
 
 
 def progress_event(output: str | None, progress: float | None, metadata: dict[str, Any] | None) -> StreamEvent:
@@ -44,8 +38,17 @@ def progress_event(output: str | None, progress: float | None, metadata: dict[st
 @contextmanager
 def tool_progress_channel(sink: Sink | None) -> Iterator[None]:
     """Send this thread's or task's progress to `sink`. It nests, and `None` hides an outer sink."""
-    token = active_report.set(None if sink is None else lambda *given: sink(progress_event(*given)))
+    token = active_report.set(None if sink is None else partial(_report_to, sink))
     try:
         yield
     finally:
         active_report.reset(token)
+
+
+def _report_to(sink: Sink, output: str | None, progress: float | None, metadata: dict[str, Any] | None) -> bool:
+    try:
+        sink(progress_event(output, progress, metadata))
+    except Exception:
+        logger.debug("A progress sink failed", exc_info=True)
+        return False
+    return True

@@ -1,12 +1,12 @@
-"""Events as JSON Lines: the one codec of recordings, `--ui json` and `--isolate`. See docs/recording.md."""
+"""Events as JSON Lines: the format of recordings and `--ui json`. See docs/recording.md."""
 
 import json
 from collections.abc import Iterable
 from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
 
-from toolwatch.core.events import BareProgress, StreamEvent, StreamEventType
-from toolwatch.core.values import as_text, portable, portable_arguments
+from toolwatch.core.events import BareProgress, StreamEvent, StreamEventType, payload
+from toolwatch.core.values import as_number, as_text, portable, portable_arguments
 
 FORMAT = "toolwatch"
 VERSION = 1
@@ -37,6 +37,8 @@ def encode(event: StreamEvent) -> str:
             }
         else:
             record[name] = value if type(value) is str else portable(value)
+    if "progress" in payload(record.get("metadata")):  # A NumPy number or a `Decimal` would be written as text.
+        record["metadata"]["progress"] = as_number(payload(event.metadata).get("progress"))
     if event.is_reasoning:
         record["is_reasoning"] = True
     return _dumps(record)

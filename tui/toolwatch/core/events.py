@@ -127,10 +127,29 @@ class StreamEventEmitter:
                 logger.debug("A stream callback failed", exc_info=True)
 
 
-viewers = StreamEventEmitter()
+class _Viewers(StreamEventEmitter):
+    """Its callbacks are toolwatch's own and do not fail, so what is raised in one is meant for the program.
+
+    A signal handler's `TimeoutError` is such a thing.
+    """
+
+    def emit(self, event: StreamEvent) -> None:
+        for callback in self._callbacks:
+            callback(event)
+
+    def clear(self) -> None:
+        self._callbacks, self._changing = (), threading.Lock()
+
+
+viewers = _Viewers()
 """Where every source in this process finds whoever is watching."""
 
 
 def notice(text: str) -> StreamEvent:
-    """Something that toolwatch itself has to tell the person watching."""
-    return StreamEvent(StreamEventType.NOTICE, content=text)
+    """Something that toolwatch itself has to tell the person watching. It takes no place on the run's clock."""
+    return StreamEvent(StreamEventType.NOTICE, None, text)
+
+
+def cut_short() -> StreamEvent:
+    """The end of a run that was not seen to end."""
+    return StreamEvent(StreamEventType.RUN_END, None, metadata={"interrupted": True})

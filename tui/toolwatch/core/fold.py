@@ -175,7 +175,7 @@ def _run_ended(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, no
     for key in list(reversed(run.running)):
         if call := ledger.edit(key):
             ledger.finish(call, INTERRUPTED, run.latest)
-    run.over = True
+    run.over, run.cut_short = True, bool(metadata.get("interrupted"))
     run.questions.clear()
     if (code := as_number(metadata.get("exit_code"))) is not None:
         run.exit_code = int(code)

@@ -8,7 +8,7 @@ from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING, UNNAMED
 from toolwatch.core.events import BareProgress, StreamEvent, payload
 from toolwatch.core.run import Call, Run, Timing
 from toolwatch.core.text import keep_ends, one_line, plain
-from toolwatch.core.values import RESULT_CHARS, as_number, as_text, portable, portable_arguments
+from toolwatch.core.values import RESULT_CHARS, as_fraction, as_text, portable, portable_arguments
 
 _SLOWEST = 5
 _SIGNATURES = 5_000
@@ -65,7 +65,7 @@ class Ledger:
             metadata = payload(event.metadata)
             fraction, stderr = metadata.get("progress"), metadata.get("stream") == "stderr"
             if type(fraction) is not float or not 0.0 <= fraction <= 1.0:
-                fraction = _clamped(fraction)
+                fraction = as_fraction(fraction)
         if call.state == RUNNING:
             if not call.begun:
                 self._begin(call, now)
@@ -198,8 +198,3 @@ class Ledger:
                     run.output_bytes -= call.output.size
                     call.output.keep_last(keep)
                     run.output_bytes += call.output.size
-
-
-def _clamped(value: object) -> float | None:
-    number = as_number(value)
-    return None if number is None else min(max(number, 0.0), 1.0)

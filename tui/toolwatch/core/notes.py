@@ -7,6 +7,10 @@ SILENT_AFTER_S = 15
 REPEATED_FROM = 3
 
 
+def repetition(call: Call) -> str:
+    return f"same call ×{call.repeat}" if call.repeat >= REPEATED_FROM else ""
+
+
 class Notes:
     """The notes on a run's calls at one moment."""
 
@@ -30,8 +34,8 @@ class Notes:
         heard = self._heard(call)
         if now is not None and heard is not None and now - heard >= SILENT_AFTER_S and call.id not in self.waiting:
             notes.append(f"silent {int(now - heard)} s")
-        if call.repeat >= REPEATED_FROM:
-            notes.append(f"same call ×{call.repeat}")
+        if repeated := repetition(call):
+            notes.append(repeated)
         return notes
 
     def _heard(self, call: Call) -> float | None:

@@ -2,16 +2,15 @@
 
 import itertools
 from collections.abc import Callable
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Literal
 
-from toolwatch.core.calls import ToolCall, current_call
+from toolwatch.core.calls import current_call
 from toolwatch.core.events import StreamEvent, StreamEventType, viewers
+from toolwatch.core.waiting import next_from
 
 Kind = Literal["text", "secret", "confirm"]
 YES = "yes"
-
-_WAKE_S = 0.1  # An interrupt thrown into a thread lands only when that thread runs.
 
 
 class Questions:
@@ -35,7 +34,8 @@ class Questions:
         answer = None
         viewers.emit(StreamEvent(StreamEventType.APPROVAL_REQUEST, content=text, metadata=about))
         try:
-            answer = read() if read else _wait(mailbox, call)
+            # A call that has timed out or been cancelled takes its question with it.
+            answer = read() if read else next_from(mailbox, unless=lambda: bool(call and call.ended))
             return answer
         finally:
             del self._waiting[key]
@@ -50,16 +50,6 @@ class Questions:
         """End every wait as the end of input would."""
         for key in list(self._waiting):
             self.answer(key, None)
-
-
-def _wait(mailbox: SimpleQueue[str | None], call: ToolCall | None) -> str | None:
-    """A call that has timed out or been cancelled takes its question with it."""
-    while not (call and call.ended):
-        try:
-            return mailbox.get(timeout=_WAKE_S)
-        except Empty:
-            continue
-    return None
 
 
 questions = Questions()

@@ -132,6 +132,8 @@ class Run:
     slowest: tuple[Call, ...] = ()
 
     over: bool = False
+    cut_short: bool = False
+    """Its source ended, or was left, before the run did."""
     exit_code: int | None = None
     error: str | None = None
     traceback: str | None = None

@@ -2,7 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator
+from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar, cast
 
 from toolwatch.core.calls import ToolCall
@@ -18,7 +19,11 @@ def tool_call(name: str, arguments: object = None) -> ToolCall:
 
 
 def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """Report each call of a function or coroutine function, with its arguments and result."""
+    """Report each call of a function, with its arguments and result.
+
+    A coroutine or a generator, sync or async, is a call for as long as it runs.
+    """
+    tool: Any = function
     name = getattr(function, "__name__", type(function).__name__)
     signature = functools.cache(lambda: inspect.signature(function))
 
@@ -30,20 +35,79 @@ def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
         named.pop("self", None)
         return ToolCall(name, named)
 
-    @functools.wraps(function)
-    def run(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+    def run(*args: Any, **kwargs: Any) -> Any:
         if not viewers.has_callbacks:
-            return function(*args, **kwargs)
-        with call_with(args, kwargs) as call:
-            call.result = result = function(*args, **kwargs)
+            return tool(*args, **kwargs)
+        call = call_with(args, kwargs)
+        with _step_of(call):
+            result = tool(*args, **kwargs)
+        if inspect.iscoroutine(result):
+            return _awaited(call, result)
+        call.succeed(result)
         return result
 
-    @functools.wraps(function)
-    async def run_async(*args: _P.args, **kwargs: _P.kwargs) -> Any:
+    async def run_async(*args: Any, **kwargs: Any) -> Any:
         if not viewers.has_callbacks:
-            return await cast(Any, function(*args, **kwargs))
+            return await tool(*args, **kwargs)
         with call_with(args, kwargs) as call:
-            call.result = await cast(Any, function(*args, **kwargs))
+            call.result = await tool(*args, **kwargs)
         return call.result
 
-    return cast(Callable[_P, _R], run_async) if inspect.iscoroutinefunction(function) else run
+    def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        call, items = call_with(args, kwargs), tool(*args, **kwargs)
+        resume, given = items.send, None
+        while True:
+            try:
+                with _step_of(call, StopIteration, GeneratorExit):
+                    item = resume(given)
+            except StopIteration as end:
+                return end.value
+            try:
+                resume, given = items.send, (yield item)
+            except BaseException as error:
+                resume, given = items.throw, error
+
+    async def generate_async(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        call, items = call_with(args, kwargs), tool(*args, **kwargs)
+        resume, given = items.asend, None
+        while True:
+            try:
+                with _step_of(call, StopAsyncIteration, GeneratorExit):
+                    item = await resume(given)
+            except StopAsyncIteration:
+                return
+            try:
+                resume, given = items.asend, (yield item)
+            except BaseException as error:
+                resume, given = items.athrow, error
+
+    kinds: dict[Callable[[Any], bool], Callable[..., Any]] = {
+        inspect.iscoroutinefunction: run_async,
+        inspect.isgeneratorfunction: generate,
+        inspect.isasyncgenfunction: generate_async,
+    }
+    wrapper = next((wrapper for is_kind, wrapper in kinds.items() if is_kind(function)), run)
+    return cast(Callable[_P, _R], functools.wraps(function)(wrapper))
+
+
+@contextmanager
+def _step_of(call: ToolCall, *good_ends: type[BaseException]) -> Iterator[None]:
+    """Run the block as part of `call`, which ends only if the block raises. Between steps it is not current."""
+    call.start()
+    call.enter()
+    try:
+        yield
+    except good_ends as end:
+        call.succeed(getattr(end, "value", None))
+        raise
+    except BaseException as error:
+        call.fail(error)
+        raise
+    finally:
+        call.leave()
+
+
+async def _awaited(call: ToolCall, coroutine: Coroutine[Any, Any, _R]) -> _R:
+    with call:
+        call.result = result = await coroutine
+    return result

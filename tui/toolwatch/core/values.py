@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any
 
 from toolwatch.core.text import keep_ends
@@ -65,6 +66,12 @@ def as_number(value: object) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def as_fraction(value: object) -> float | None:
+    """A finite number, clamped to 0..1."""
+    number = as_number(value)
+    return None if number is None else min(max(number, 0.0), 1.0)
+
+
 def _mask_broken_json(text: str) -> str:
     def mask(pair: re.Match[str]) -> str:
         return f'{pair[1]}"{MASK}"' if is_secret(pair[2]) else pair[0]
@@ -101,6 +108,10 @@ class _Copier:
     def _compound(self, value: Any, within: tuple[int, ...]) -> Any:
         if isinstance(value, dict | Mapping):
             return self._mapping(value, within)
+        if isinstance(value, SimpleNamespace):
+            return self._mapping(vars(value), within)
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return self._mapping(dict(zip(value._fields, value, strict=True)), within)
         if isinstance(value, list | tuple | set | frozenset):
             return self._sequence(value, within)
         # Field by field where the class lists its fields, or its repr would show a secret one.

@@ -33,11 +33,12 @@ class _Link:
     def __init__(self, fd: int) -> None:
         self._fd = fd
         self._waiting: deque[StreamEvent] = deque()
-        self._unsent: deque[bytes] = deque()
         self._sending = threading.RLock()
         self._allowance = _SENT_AT_ONCE_PER_TICK
         self._busy: SimpleQueue[None] = SimpleQueue()
-        threading.Thread(target=self._tick, name="toolwatch-link", daemon=True).start()
+        self._errands: SimpleQueue[SimpleQueue[None]] = SimpleQueue()
+        for work in (self._tick, self._send_for_the_main_thread):
+            threading.Thread(target=work, name="toolwatch-link", daemon=True).start()
 
     def put(self, event: StreamEvent) -> None:
         self._waiting.append(event)
@@ -50,13 +51,21 @@ class _Link:
         self.flush()
 
     def flush(self) -> None:
-        with self._sending:
-            waiting = self._waiting
-            if waiting:
-                self._unsent.append(wire.packed([waiting.popleft() for _ in range(len(waiting))]))
-            with suppress(OSError):  # The viewer is gone; the script goes on.
-                while self._unsent:
-                    posix.write_all(self._fd, self._unsent.popleft())
+        """The main thread only waits: a signal handler that raised there would leave half a batch in the pipe."""
+        if threading.current_thread() is threading.main_thread():
+            sent: SimpleQueue[None] = SimpleQueue()
+            self._errands.put(sent)
+            sent.get()
+            return
+        with self._sending, suppress(OSError):  # The viewer is gone; the script goes on.
+            if waiting := self._waiting:
+                posix.write_all(self._fd, wire.packed([waiting.popleft() for _ in range(len(waiting))]))
+
+    def _send_for_the_main_thread(self) -> None:
+        while True:
+            sent = self._errands.get()
+            self.flush()
+            sent.put(None)
 
     def _tick(self) -> None:
         while True:
@@ -86,6 +95,7 @@ def main() -> None:
     stack = ExitStack()
     atexit.register(stack.close)  # Registered first, so it runs after the script's threads and exit handlers.
     stack.callback(link.flush)
+    stack.callback(viewers.remove_callback, link.put)
     capture = stack.enter_context(Capture(plumbing, descriptors=(1,) if plumbing.stdout_passes else ()))
     stack.callback(capture.flush)
     stack.enter_context(adapters_attached())

@@ -68,7 +68,7 @@ def summary(path: str, format: str | None, as_json: bool) -> int:
     stream = _open_stream(path, format)
     gc.disable()  # A run holds no cycles, and scanning it again and again as it grows is slow.
     try:
-        run = fold(Run(limits, os.path.basename(stream.name)), stream)
+        run = fold(Run(limits, stream.title), stream)
     finally:
         gc.enable()
     for notice in run.notices:
@@ -88,6 +88,8 @@ def _watch_program(options: Options, make: Callable[[Viewer], Program]) -> int:
     with viewer.opened():
         program = make(viewer)
         viewer.show(program)
+    if program.exits_at_once:
+        os._exit(program.exit_code)
     if not (program.stopped_early and program.dismissed_by):
         return program.exit_code
     if threading.active_count() > 1 + sum(thread.daemon for thread in threading.enumerate()):

@@ -7,7 +7,7 @@ import threading
 import time
 from typing import IO, Any
 
-from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.events import StreamEvent, StreamEventType, cut_short
 from toolwatch.host.live import Live
 from toolwatch.host.recording import Recorder
 from toolwatch.sources.streams.stream import Stream
@@ -82,4 +82,4 @@ class Following(Live):
             self.end(None)
         except OSError as error:
             self.warn(f"Cannot read on in {self._stream.name}: {error.strerror}.")
-            self.end(StreamEvent(StreamEventType.RUN_END, None))
+            self.end(cut_short())

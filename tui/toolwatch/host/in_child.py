@@ -55,7 +55,8 @@ class InChild(Program):
                 put(event)
         status = self._child.wait()
         if status < 0 and not self.stopped_early:
-            put(StreamEvent(StreamEventType.ERROR, error=_cause_of_death(-status)))
+            cause = f"The script was killed by {posix.signal_name(-status)} ({signal.strsignal(-status)})."
+            put(StreamEvent(StreamEventType.ERROR, error=cause))
         self._exited(status if status >= 0 else 128 - status)
 
     def _halt(self, signal: int) -> None:
@@ -65,8 +66,3 @@ class InChild(Program):
         posix.kill_group(self._child.pid)
         strays.kill()
         self._returned.wait(GRACE_S / 2)
-
-
-def _cause_of_death(number: int) -> str:
-    name = signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
-    return f"The script was killed by {name} ({signal.strsignal(number)})."

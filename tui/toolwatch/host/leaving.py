@@ -1,6 +1,5 @@
 """Ending the watch on a signal, and making sure that the command's prompt comes back."""
 
-import os
 import signal
 import threading
 import time
@@ -8,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from toolwatch import posix
+from toolwatch.host.interpreter import exit_now
 
 _ENDING = posix.signals("SIGINT", "SIGTERM", "SIGHUP")
 _SET_BY_TEXTUAL = posix.signals("SIGWINCH", "SIGTSTP", "SIGCONT", "SIGTTOU", "SIGTTIN")
@@ -32,6 +32,6 @@ def exit_at_deadline(seconds: float, exit_code: int, restore_terminal: Callable[
     def wait_and_exit() -> None:
         time.sleep(seconds)
         restore_terminal()
-        os._exit(exit_code)
+        exit_now(exit_code)
 
     threading.Thread(target=wait_and_exit, name="toolwatch-deadline", daemon=True).start()

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections import deque
 from time import perf_counter
 
-from toolwatch.core.events import PROGRESS, Sink, StreamEvent, StreamEventType, notice
+from toolwatch.core.events import PROGRESS, Sink, StreamEvent, StreamEventType, cut_short, notice
 from toolwatch.core.fold import fold
 from toolwatch.core.subject import Subject
 from toolwatch.host.bridge import LIMIT, Bridge
@@ -51,9 +51,7 @@ class Live(Subject):
 
     def warn(self, text: str) -> None:
         """Show a notice that is about this viewer and not the run, so it is not recorded."""
-        event = notice(text)
-        event.timestamp = None
-        self._bridge.add(event)
+        self._bridge.add(notice(text))
 
     def end(self, event: StreamEvent | None) -> None:
         """Close the run with `event`, unless the source has sent its own last one. Only the first call counts."""
@@ -87,7 +85,7 @@ class Live(Subject):
     def _stop_and_end(self, signal: int) -> None:
         if self._begun:
             self._stop(signal)
-        self.end(StreamEvent(StreamEventType.RUN_END, None))
+        self.end(cut_short())
 
     def _put_everywhere(self, event: StreamEvent) -> None:
         for bridge in self._bridges:

@@ -22,6 +22,8 @@ class Program(Live):
     def __init__(self, title: str, recorders: list[Recorder], plumbing: Plumbing) -> None:
         super().__init__(recorders)
         self.exit_code = 0
+        self.exits_at_once = False
+        """The program has called `os._exit`: none of its threads is to be waited for."""
         self.takes_answers = plumbing.stdin_is_terminal and plumbing.viewer_has_keys
         self._title = title
         self._capture = Capture(plumbing)
@@ -70,4 +72,4 @@ class Program(Live):
             self.end(self.exit_event(exit_code))
 
 
-posix.in_forked_children(viewers.__init__)  # type: ignore[misc]  # A forked child has nobody to read the bridge.
+posix.in_forked_children(viewers.clear)  # A forked child has nobody to read the bridge.

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.events import StreamEvent, notice
 from toolwatch.core.fold import fold
 from toolwatch.core.run import Run
 from toolwatch.core.subject import Playable
@@ -45,7 +45,7 @@ class Replay(Playable):
         self._stream, self._events = stream, iter(stream)
         self._recorders, self._clock = recorders, clock
         self._size = os.fstat(stream.file.fileno()).st_size
-        self.run = Run(title=os.path.basename(stream.name))
+        self.run = Run(title=stream.title)
         self._at = _Position(self.run, 0, 0.0, None, next(self._events))
         self._marks: list[tuple[_Position, Any]] = [(self._at, stream.place())]
         self._mark_every = _BATCH
@@ -71,7 +71,7 @@ class Replay(Playable):
             time.sleep(seconds)
 
     def warn(self, text: str) -> None:
-        self._warnings.append(StreamEvent(StreamEventType.NOTICE, None, text))
+        self._warnings.append(notice(text))
 
     def now(self) -> float | None:
         if self.run.started is None or self._at.origin is None or self.finished:

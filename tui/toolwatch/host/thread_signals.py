@@ -63,7 +63,7 @@ class ThreadSignals:
     def _set_handler(self, signalnum: int, handler: Any) -> Any:
         before, self._handlers[signalnum] = self._handlers.get(signalnum, signal.SIG_DFL), handler
         if callable(handler) and handler is not signal.default_int_handler:
-            name = signal.Signals(signalnum).name if signalnum in set(signal.Signals) else f"signal {signalnum}"
+            name = posix.signal_name(signalnum)
             viewers.emit(
                 notice(f"A thread cannot fully serve the script's {name} handler; use toolwatch run --isolate.")
             )

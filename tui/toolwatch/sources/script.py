@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import NamedTuple
 
+from toolwatch.core import secrets
 from toolwatch.core.errors import UsageError, describe, format_traceback
 from toolwatch.core.events import StreamEvent, StreamEventType, viewers
 
@@ -76,6 +77,6 @@ def report_ending(error: BaseException) -> int:
     if isinstance(error, UsageError):
         viewers.emit(StreamEvent(StreamEventType.ERROR, error=str(error)))
     else:
-        metadata = {"traceback": format_traceback(error)}
-        viewers.emit(StreamEvent(StreamEventType.ERROR, error=describe(error), metadata=metadata))
+        said, traceback = secrets.scrubbed([describe(error), format_traceback(error)], list(secrets.recent))
+        viewers.emit(StreamEvent(StreamEventType.ERROR, error=said, metadata={"traceback": traceback}))
     return 1

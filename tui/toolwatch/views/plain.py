@@ -13,11 +13,11 @@ from toolwatch.core.compositor import (
 )
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
-from toolwatch.core.notes import Notes
+from toolwatch.core.notes import Notes, repetition
 from toolwatch.core.run import Call, Run
 from toolwatch.core.text import cut_at_word, last_line, safe_line_after, uncoloured
 from toolwatch.core.timing import elapsed, wall_time
-from toolwatch.core.values import as_number, as_text
+from toolwatch.core.values import as_fraction, as_number, as_text
 from toolwatch.views import words
 
 _PACE_S = 1.0
@@ -48,8 +48,7 @@ class PlainLog:
 
     def lines(self, before: Run, batch: list[StreamEvent], run: Run, now: float | None) -> list[str]:
         ended: set[tuple[str, str]] = set()
-        notes = Notes(run, now)
-        lines = [line for event in batch for line in self._on_event(before, event, run, notes, ended)]
+        lines = [line for event in batch for line in self._on_event(before, event, run, ended)]
         for key in list(islice(self._unsaid, 100)):
             lines += self._progress(run, key, now)
         if not batch and self._draft != self._draft_said:
@@ -60,19 +59,17 @@ class PlainLog:
             self._spoke, self._patience = now, _FIRST_SIGN_OF_LIFE_S
         elif now is not None and now - self._spoke >= self._patience and not (run.over or run.questions):
             self._spoke, self._patience = now, min(2 * self._patience, _SLOWEST_SIGN_OF_LIFE_S)
-            lines.append(_sign_of_life(run, notes, now))
+            lines.append(_sign_of_life(run, Notes(run, now), now))
         return lines
 
-    def _on_event(
-        self, before: Run, event: StreamEvent, run: Run, notes: Notes, ended: set[tuple[str, str]]
-    ) -> Iterator[str]:
+    def _on_event(self, before: Run, event: StreamEvent, run: Run, ended: set[tuple[str, str]]) -> Iterator[str]:
         kind, key = event.type, correlation_id(event)
         call = run.calls.get(key) if key is not None else None
         earlier = before.calls.get(call.id) if call else None
         is_new = call and call.id not in self._open and not (earlier and (earlier.begun or earlier.state != RUNNING))
         if call and is_new and kind in _STARTS and (call.id, call.state) not in ended:
             self._open[call.id] = None
-            yield self._start_line(run, call, notes)
+            yield self._start_line(run, call)
         if kind is PROGRESS or kind is StreamEventType.CONSOLE_OUTPUT:
             yield from self._on_output(event, run, call if kind is PROGRESS else None)
         elif call and kind in _ENDS:
@@ -129,20 +126,19 @@ class PlainLog:
         text, call = last_line(self._unsaid.pop(key)), run.calls.get(key)
         if call is None or self._config.progress_style == "line":
             return
-        number = as_number(fraction)
-        done = words.percent(min(max(number, 0.0), 1.0) if number is not None else call.fraction)
+        given = as_fraction(fraction)
+        done = words.percent(call.fraction if given is None else given)
         if text or done:
             self._open[key], self._window = time, (self._window[0], self._window[1] + 1)
             line = ProgressLine(key, "tool", call.name + (text and DASH + text))
             yield _indent(run, call) + self._line(line, words.telling_argument(call), done)
 
-    def _start_line(self, run: Run, call: Call, notes: Notes) -> str:
+    def _start_line(self, run: Run, call: Call) -> str:
         if self._config.progress_style == "line":
             return status_line(call.name)
         agent = call.agent if call.agent and len(run.agents) > 1 else ""
-        repeats = [note for note in notes.on(call) if not note.startswith("silent")]
         line = ProgressLine(call.id, "tool", call.name, RUNNING)
-        return _indent(run, call) + self._line(line, words.telling_argument(call), agent, *repeats)
+        return _indent(run, call) + self._line(line, words.telling_argument(call), agent, repetition(call))
 
     def _end_line(self, run: Run, call: Call) -> str:
         self._open.pop(call.id, None)

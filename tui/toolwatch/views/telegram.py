@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.errors import UsageError
-from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.events import cut_short
 from toolwatch.core.fold import fold
 from toolwatch.core.run import Run
 from toolwatch.core.text import cut_at_word, one_line
@@ -87,7 +87,7 @@ class TelegramMessage:
                 continue
             run = self._latest()
             if last_chance and not run.over:
-                run = fold(run, [StreamEvent(StreamEventType.RUN_END, None, metadata={"exit_code": 130})])
+                run = fold(run, [cut_short()])
             if (text := message_text(run, self._config)) != shown:
                 try:
                     chat.show(text)

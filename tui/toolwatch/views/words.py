@@ -54,7 +54,7 @@ def ending(run: Run) -> tuple[str, str]:
     code = f" with exit code {run.exit_code}" if run.exit_code else ""
     if run.error:
         return ERROR, f"Failed{code}"
-    if run.exit_code in (129, 130, 143) or (run.exit_code is None and run.interrupted):
+    if run.cut_short or run.exit_code in (129, 130, 143) or (run.exit_code is None and run.interrupted):
         return INTERRUPTED, "Stopped before the end"
     return (ERROR, f"Ended{code}") if code else (DONE, "Finished")
 

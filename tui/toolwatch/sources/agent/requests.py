@@ -8,14 +8,13 @@ import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from contextvars import copy_context
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Any
 
 from toolwatch.core.calls import ToolCall
 from toolwatch.core.errors import describe
+from toolwatch.core.waiting import next_from
 from toolwatch.sources.agent.model import Message, Model, Tool
-
-_WAKE_S = 0.1  # An interrupt thrown into a thread lands only when that thread runs.
 
 
 class _BadCall(Exception):
@@ -94,15 +93,9 @@ def run_together(requests: list[Request], tools: Mapping[str, Tool], model: Mode
     for request in requests:
         request.start()
         threading.Thread(target=copy_context().run, args=(run, request), name=request.call.name, daemon=True).start()
-    left = len(requests)
-    while left:
-        try:
-            error = ends.get(timeout=_WAKE_S)
-        except Empty:
-            continue
-        if error:
+    for _ in requests:
+        if error := next_from(ends):
             raise error
-        left -= 1
 
 
 async def _awaited(result: Awaitable[object]) -> object:

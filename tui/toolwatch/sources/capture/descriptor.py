@@ -3,6 +3,7 @@
 import codecs
 import os
 import threading
+import time
 from contextlib import suppress
 
 from toolwatch import posix
@@ -53,17 +54,23 @@ class Descriptor:
                 self._printed.write_for(_NOBODY, self._decode(data))
 
     def release(self, pass_late_output: bool) -> None:
-        """Give the descriptor back. The pipe is served for as long as a child that outlives the run holds it."""
-        os.dup2(self.real, self._fd)
-        self._passes, self._watching = pass_late_output, False
+        """Give the descriptor back. A child that outlives the run still holds the pipe, and must not find it broken."""
+        with self._lock:
+            os.dup2(self.real, self._fd)
+            self._passes, self._watching = pass_late_output, False
+            self.drain()
+            if self._open:
+                self._open = False
+                posix.pass_on_for_good(self._pipe, self.real if pass_late_output else None)
 
     def _pump(self) -> None:
-        while self._open or self._watching:
+        while self._watching:
             if self._open:
-                posix.wait_readable(self._pipe, _UNFINISHED_SHOWN_AFTER_S if self._watching else None)
+                posix.wait_readable(self._pipe, _UNFINISHED_SHOWN_AFTER_S)
                 self.drain()
             else:  # The program has pointed the descriptor elsewhere.
-                threading.Event().wait(_UNFINISHED_SHOWN_AFTER_S)
+                time.sleep(_UNFINISHED_SHOWN_AFTER_S)
             self._printed.show_unfinished()
-        os.close(self._pipe)
-        os.close(self.real)
+        with self._lock:
+            os.close(self._pipe)
+            os.close(self.real)

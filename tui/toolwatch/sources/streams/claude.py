@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import ClassVar
 
-from toolwatch.core.events import StreamEvent, StreamEventType, payload
+from toolwatch.core.events import StreamEvent, StreamEventType, notice, payload
 from toolwatch.core.values import as_number
 from toolwatch.sources.streams.claude_calls import ClaudeCalls
 from toolwatch.sources.streams.reader import Record
-from toolwatch.sources.streams.transcript import CUT_SHORT, MAIN, TOKENS, Totals, event, figures, text_of, warning
+from toolwatch.sources.streams.transcript import MAIN, TOKENS, Totals, event, figures, text_of
 
 _MARKS = {
     "system": "subtype",
@@ -62,15 +62,13 @@ class ClaudeReader:
         return [] if record.get("type") in _IRRELEVANT else None
 
     def finish(self) -> Iterable[StreamEvent]:
-        if self._mid_turn:
-            yield warning(CUT_SHORT)
-        yield self._totals.run_end()
+        return self._totals.run_end(self._mid_turn)
 
     def _message(self, record: Record) -> Iterator[StreamEvent]:
         message, parent, time = record["message"], record.get("parent_tool_use_id"), _time(record)
         content = message["content"]
         if record.get("error"):  # The API's refusal, dressed as a reply.
-            yield warning(f"Claude Code: {text_of(content)}")
+            yield notice(f"Claude Code: {text_of(content)}")
             return
         replying = record["type"] == "assistant"
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
@@ -115,7 +113,7 @@ class ClaudeReader:
         if subtype.startswith("task_"):
             yield from self._calls.task_changed(record)
         elif subtype == "api_retry":
-            yield warning(f"Claude Code retried a request: {record.get('error') or 'no reason given'}")
+            yield notice(f"Claude Code retried a request: {record.get('error') or 'no reason given'}")
         elif subtype == "init":  # Sent again on each turn of a session, while background calls go on.
             if record.get("session_id") != self._session:
                 yield from self._calls.abandon()

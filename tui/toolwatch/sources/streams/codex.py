@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from toolwatch.core.events import StreamEvent, StreamEventType, payload
+from toolwatch.core.events import StreamEvent, StreamEventType, notice, payload
 from toolwatch.core.text import last_line
 from toolwatch.core.values import as_number
 from toolwatch.sources.streams.reader import Record
 from toolwatch.sources.streams.transcript import (
-    CUT_SHORT,
     MAIN,
     TOKENS,
     ForeignCall,
@@ -18,7 +17,6 @@ from toolwatch.sources.streams.transcript import (
     figures,
     plan,
     text_of,
-    warning,
 )
 
 _TURN_RECORDS = ("thread.started", "turn.started", "turn.completed", "turn.failed")
@@ -55,7 +53,7 @@ class CodexReader:
         if kind == "error":
             # Retries are reported in the same way as fatal errors. Only what follows tells them apart.
             self._last_error = str(record["message"])
-            return [warning(f"Codex: {self._last_error}")]
+            return [notice(f"Codex: {self._last_error}")]
         if kind in _TURN_RECORDS:
             return list(self._turn_changed(record))
         if kind not in _ITEM_RECORDS:
@@ -70,14 +68,13 @@ class CodexReader:
             return [text, event(StreamEventType.STREAM_END, agent_id=MAIN)] if over else []
         if item["type"] == "todo_list":
             return [_plan(item["items"], over)]
-        return [warning(f"Codex: {item['message']}")] if item["type"] == "error" else None
+        return [notice(f"Codex: {item['message']}")] if item["type"] == "error" else None
 
     def finish(self) -> Iterable[StreamEvent]:
-        if self._last_error and not self._last_error.startswith("Reconnecting"):
+        failed = self._last_error and not self._last_error.startswith("Reconnecting")
+        if failed:
             yield event(StreamEventType.ERROR, error=self._last_error)
-        elif self._mid_turn:
-            yield warning(CUT_SHORT)
-        yield self._totals.run_end()
+        yield from self._totals.run_end(self._mid_turn and not failed)
 
     def _turn_changed(self, record: Record) -> Iterator[StreamEvent]:
         kind = record["type"]

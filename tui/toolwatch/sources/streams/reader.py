@@ -27,4 +27,4 @@ class Reader(Protocol):
         """
 
     def finish(self) -> Iterable[StreamEvent]:
-        """What follows the last record. The stream adds a bare `RUN_END` if the reader gave none."""
+        """What follows the last record. Without a `RUN_END` here or before, the run counts as cut short."""

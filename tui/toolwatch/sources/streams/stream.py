@@ -1,13 +1,15 @@
 """JSON Lines in, events out: a line at a time, in whichever known format the content shows."""
 
 import json
+import os
 from collections import deque
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import IO, NamedTuple
 
 from toolwatch.core.errors import UsageError
-from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.events import StreamEvent, StreamEventType, cut_short, notice
+from toolwatch.core.text import one_line
 from toolwatch.sources.streams import READERS
 from toolwatch.sources.streams.reader import Reader, Record
 
@@ -40,6 +42,7 @@ class Stream:
 
     def __init__(self, file: IO[bytes], name: str, format: str | None = None) -> None:
         self.file, self.name = file, name
+        self.title = one_line(os.path.basename(name))
         self._state = _State()
         try:
             self._recognise([reader for reader in READERS if format in (None, reader.name)])
@@ -68,11 +71,7 @@ class Stream:
     def warnings(self) -> list[StreamEvent]:
         """A notice for each kind of line skipped so far."""
         return [
-            StreamEvent(
-                StreamEventType.NOTICE,
-                None,
-                f"{self.name}: skipped {count} line{'s' * (count != 1)} {why} (first at line {first}).",
-            )
+            notice(f"{self.name}: skipped {count} line{'s' * (count != 1)} {why} (first at line {first}).")
             for why, (first, count) in self._state.skipped.items()
         ]
 
@@ -132,7 +131,7 @@ class Stream:
         state.exhausted = True
         last = list(state.reader.finish())
         if not (last[-1].type is StreamEventType.RUN_END if last else state.ended):
-            last.append(StreamEvent(StreamEventType.RUN_END, None))
+            last.append(cut_short())
         state.ready.extend([*self.warnings(), *last])
 
     def _skip(self, why: str) -> None:

@@ -5,21 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from toolwatch.core.events import StreamEvent, StreamEventType, payload
+from toolwatch.core.events import StreamEvent, StreamEventType, notice, payload
 from toolwatch.core.values import as_number
 
 MAIN = "main"
-CUT_SHORT = "The stream ends in the middle of a turn."
 TOKENS = {"input_tokens": "input_tokens", "output_tokens": "output_tokens"}
 
 
 def event(kind: StreamEventType, time: float | None = None, **fields: Any) -> StreamEvent:
     """An event with the file's time or none, never the time at which it was read."""
     return StreamEvent(kind, time, **fields)
-
-
-def warning(text: str) -> StreamEvent:
-    return event(StreamEventType.NOTICE, content=text)
 
 
 def plan(agent: str, steps: dict[str, tuple[str, str]]) -> StreamEvent:
@@ -91,5 +86,9 @@ class Totals:
         self.add({name: number - before.get(name, 0) for name, number in so_far.items()})
         self._reported[session] = so_far
 
-    def run_end(self) -> StreamEvent:
-        return event(StreamEventType.RUN_END, metadata={name: round(total, 9) for name, total in self._sums.items()})
+    def run_end(self, mid_turn: bool) -> Iterator[StreamEvent]:
+        metadata: dict[str, Any] = {name: round(total, 9) for name, total in self._sums.items()}
+        if mid_turn:
+            metadata["interrupted"] = True
+            yield notice("The stream ends in the middle of a turn.")
+        yield event(StreamEventType.RUN_END, metadata=metadata)

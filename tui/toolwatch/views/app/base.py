@@ -6,6 +6,7 @@ from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.theme import Theme
@@ -13,6 +14,7 @@ from textual.theme import Theme
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.notes import Notes
 from toolwatch.core.questions import YES
+from toolwatch.core.run import Question
 from toolwatch.core.subject import Playable, Subject
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame, Playback
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 _FRAME_S = 1 / 15
 _QUIET_FRAME_S = 1 / 5
 _CATCHING_UP_S = 0.001
+_KEYS_STILL_S = 0.75
 
 
 class Shows(Protocol):
@@ -45,6 +48,7 @@ class WatchApp(App[None]):
         self.panes: Sequence[Shows] = ()
         self.prompt: Prompt | None = None
         self._answered: set[str] = set()
+        self._last_key: float | None = None
         self._palette = cache(lambda name: Palette(self.available_themes[name]))
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -56,6 +60,16 @@ class WatchApp(App[None]):
     def on_ready(self) -> None:
         self.draw()
         self.run_worker(self._keep_up())
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self._last_key = self.subject.now()
+        await super().on_event(event)
+
+    def is_typing(self, question: Question) -> bool:
+        """A question waits while a key may be on its way that was meant for something else: `y` also copies."""
+        now, last = self.subject.now(), self._last_key
+        return question.kind == "confirm" and now is not None and last is not None and now - last < _KEYS_STILL_S
 
     def frame(self) -> Frame:
         subject = self.subject
@@ -123,7 +137,7 @@ class WatchApp(App[None]):
         if self.prompt and self.prompt.key is not None and self.prompt.key not in run.questions:
             await self._close_prompt()
         question = next((it for it in run.questions.values() if it.id not in self._answered), None)
-        if question and self.subject.takes_answers and not self.prompt:
+        if question and self.subject.takes_answers and not self.prompt and not self.is_typing(question):
             call = run.calls.get(question.call or "")
             title = "Allow this?" if question.kind == "confirm" else f"{call.name if call else 'The script'} asks"
             await self._open_prompt(question.id, title, question.text.strip() or "Type a line of input.", question.kind)

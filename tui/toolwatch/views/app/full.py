@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from toolwatch.core.run import Question
 from toolwatch.core.subject import Playable
 from toolwatch.views import words
 from toolwatch.views.app.base import WatchApp
@@ -107,6 +108,9 @@ class FullApp(WatchApp):
             or action in ("back", "ask_to_quit")
             or (action == "move" and parameters in ((1,), (-1,)))
         )
+
+    def is_typing(self, question: Question) -> bool:
+        return self._search_box is not None or super().is_typing(question)
 
     def acted(self, flash: str = "") -> None:
         self._touched, self._flash = True, flash
