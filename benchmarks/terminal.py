@@ -20,7 +20,8 @@ _PATIENCE_S = 300
 
 def environment() -> dict[str, str]:
     root = str(Path(__file__).parents[1])
-    return os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "CI": "", "PYTHONPATH": root}
+    usual = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    return usual | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "CI": "", "PYTHONPATH": root}
 
 
 class Terminal:

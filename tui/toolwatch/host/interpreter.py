@@ -40,6 +40,7 @@ class ProcessEnd:
         self._pid, self._on_exit_now = os.getpid(), on_exit_now
         returned = self._returned = threading.Event()
         undo.set(os, "_exit", self._exit_now)
+        undo.set(threading.main_thread(), "_daemonic", True)  # So the viewer's threads are not waited for.
         undo.set(threading.main_thread(), "is_alive", lambda: not returned.is_set())
         undo.set(threading.main_thread(), "join", lambda timeout=None: returned.wait(timeout) and None)
 
@@ -49,8 +50,7 @@ class ProcessEnd:
         for dismiss_pools in reversed(private._threading_atexits):
             dismiss_pools()
         self._returned.set()
-        ours = {threading.main_thread(), threading.current_thread()}
-        while any(not thread.daemon for thread in set(threading.enumerate()) - ours):
+        while any(not thread.daemon for thread in set(threading.enumerate()) - {threading.current_thread()}):
             time.sleep(WAKE_S)
 
     def run_exit_handlers(self, exit_code: int) -> None:
