@@ -35,10 +35,10 @@ async def draw(
 
 async def main() -> None:
     release, stuck = recorded("default"), recorded("stuck")
-    await draw("running", release, 0.69, (120, 30), [])
-    await draw("timeline", release, 1, (120, 32), ["2"])
+    await draw("running", release, 0.76, (140, 27), [])
+    await draw("timeline", release, 1, (120, 29), ["2"])
     await draw("failure", release, 0.26, (80, 24), ["e"], LIGHT)
-    await draw("stuck", stuck, 0.9, (120, 24), [])
+    await draw("stuck", stuck, 0.9, (140, 20), [])
 
 
 if __name__ == "__main__":

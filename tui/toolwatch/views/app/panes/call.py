@@ -53,7 +53,9 @@ def _outcome(call: Call) -> list[Span]:
         return [(f"{glyph} {first or 'done'}", DONE), *rest]
     if call.state == ERROR:
         error = call.error or "failed"
-        trace = (call.traceback or "").rstrip().removesuffix(error.rstrip())
+        trace = (call.traceback or "").rstrip()
+        if trace.endswith(error.rstrip()):  # Said below, without the module that its class is in.
+            trace = trace.removesuffix(error.rstrip()).rpartition("\n")[0]
         return (lines_of(trace, "muted") if trace else []) + lines_of(f"{glyph} {error}", ERROR)
     return (
         [(f"{glyph} interrupted: {call.error or 'still running when the run ended'}", "muted")]
