@@ -14,19 +14,20 @@ _BATCH = 1_000
 
 
 def per_event() -> Iterator[Row]:
-    """Each event is a line and a fraction for a call picked at random, so a batch touches as many as it can."""
+    """Each event is a line and a fraction for a call picked at random: from eight of them, or from all."""
     from praisonaiagents.streaming import events, progress
 
-    for calls, goal in ((1_000, 15), (10_000, 100)):
+    for calls, talking, goal in ((1_000, 8, 15), (10_000, 8, 100), (1_000, 1_000, 15), (10_000, 10_000, 100)):
         starts = [{"id": str(n), "name": "job"} for n in range(calls)]
         kind = toolwatch.StreamEventType.TOOL_CALL_START
         run = toolwatch.fold(toolwatch.Run(), [toolwatch.StreamEvent(kind, tool_call=call) for call in starts])
         lines = [progress.ProgressLine(call["id"], "tool", "job") for call in starts]
-        ours = partial(_ours, run, _events(toolwatch, starts, 20 * _BATCH))
-        theirs = partial(_theirs, progress.merge_progress_line, lines, _events(events, starts, _BATCH))
+        talkers = Random(0).sample(starts, talking)
+        ours = partial(_ours, run, _events(toolwatch, talkers, 20 * _BATCH))
+        theirs = partial(_theirs, progress.merge_progress_line, lines, _events(events, talkers, _BATCH))
         us = medians({"ours": ours, "theirs": theirs}, rounds=7)
         peer = f"PraisonAI `merge_progress_line`, {us['theirs']:.0f} µs"
-        measure = f"Fold at {calls:,} calls, times faster"
+        measure = f"Fold at {calls:,} calls, {talking:,} of them reporting, times faster"
         yield Row(measure, f"{us['ours']:.1f} µs", peer, *at_least(us["theirs"] / us["ours"], goal))
 
 
@@ -44,7 +45,7 @@ def _ours(run: toolwatch.Run, events: list[Any]) -> float:
         run = toolwatch.fold(run, events[first : first + _BATCH])
     seconds = perf_counter() - start
     assert run.calls[events[-1].tool_call["id"]].fraction == 1.0
-    assert sum(len(call.output) for call in run.calls.values()) == len(events)
+    assert sum(len(call.output) + call.output.dropped for call in run.calls.values()) == len(events)
     return seconds / len(events) * 1e6
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from toolwatch.core.channel import Report, active_report, progress_event
 from toolwatch.core.errors import describe, format_traceback
-from toolwatch.core.events import BareProgress, StreamEvent, StreamEventEmitter, StreamEventType, viewers
+from toolwatch.core.events import StreamEvent, StreamEventEmitter, StreamEventType, viewers
 from toolwatch.core.ids import ids
 from toolwatch.core.secrets import scrubbed, worth_scrubbing
 from toolwatch.core.text import keep_ends
@@ -65,7 +65,7 @@ class ToolCall:
         self._source = source
         self._names = {self.name, *aliases}
         self._emitter = emitter
-        self._reference: dict[str, Any] = {}
+        self._id = ""
         self._started = False
         self._secrets: list[str] = []
         self._twin_of: ToolCall | None = None
@@ -79,9 +79,8 @@ class ToolCall:
         """Unique in the run."""
         if self._twin_of:
             return self._twin_of.id
-        if not self._reference:
-            self._reference = {"id": ids.take(self._wanted_id), "name": self.name}
-        return str(self._reference["id"])
+        self._id = self._id or ids.take(self._wanted_id)
+        return self._id
 
     def announce(self) -> None:
         """Report that the model has begun to write this call."""
@@ -92,7 +91,7 @@ class ToolCall:
             return
         self._started = True
         outer = self.parent
-        if outer and not self._reference and self._source not in outer.seen_by and self._names & outer._names:
+        if outer and not self._id and self._source not in outer.seen_by and self._names & outer._names:
             self._twin_of = outer
             outer.seen_by.add(self._source)
             return
@@ -132,7 +131,7 @@ class ToolCall:
             and (type(output) is str or output is None)
             and (fraction is None or (type(fraction) is float and fraction >= 0.0 and fraction <= 1.0))
         ):
-            viewers.emit(BareProgress(self._reference, perf_counter(), output, fraction))
+            viewers.emit_bare((self._id, self.name, perf_counter(), output, fraction))
         else:
             self.progress(progress_event(output, fraction, metadata if isinstance(metadata, Mapping) else None))
         return True
@@ -144,7 +143,7 @@ class ToolCall:
         if self._twin_of:
             self._twin_of.progress(event)
             return
-        event.tool_call = self._reference
+        event.tool_call = {"id": self._id, "name": self.name}
         if self._secrets or (event.content is not None and type(event.content) is not str):
             event.content = self._scrubbed(None if event.content is None else as_text(event.content))
         viewers.emit(event)
@@ -154,7 +153,7 @@ class ToolCall:
     def printed(self, event: StreamEvent) -> None:
         """Report progress that exists only because somebody watches, and so reaches none of the program's sinks."""
         row = self._twin_of or self
-        event.tool_call = row._reference
+        event.tool_call = {"id": row._id, "name": row.name}
         event.content = row._scrubbed(event.content)
         viewers.emit(event)
 

@@ -125,7 +125,17 @@ def transition(lines: Lines, kind: Any, event: StreamEvent, key: str | None, ser
     return None
 
 
+def with_output(line: ProgressLine, content: object) -> ProgressLine:
+    """What progress does to a line that has its tool's name."""
+    if line.state != RUNNING or not (detail := _progress_detail(content)):
+        return line
+    name = line._name or line.name
+    return ProgressLine(line.id, line.kind, f"{name}{DASH}{detail}", RUNNING, name)
+
+
 def _call_line(old: ProgressLine | None, key: str, kind: Any, state: str, event: StreamEvent) -> ProgressLine:
+    if old and kind == PROGRESS and old.name:
+        return with_output(old, event.content)
     if old and old.state != RUNNING and state != ERROR and state != old.state:
         return old
     if state == RUNNING:

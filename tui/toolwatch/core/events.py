@@ -63,33 +63,23 @@ class StreamEvent:
     run_id: str | None = None
 
 
-class BareProgress(StreamEvent):
-    """A call's text, its fraction from 0 to 1, or both, and nothing else. Read-only, so only viewers get one.
+BareProgress = tuple[str, str, float, str | None, float | None]
+"""A `TOOL_PROGRESS` event that has only a call's id and name, a time, a text and a fraction from 0 to 1.
 
-    Nearly every event of a busy run is such a one, and it is made, sent and written in half the time.
-    """
+Nearly every event of a busy run is such a one. As a tuple it is made, sent and written in a fraction of the time,
+so that is how it travels from the tool to the fold and the recording. `in_full` is for everything else.
+"""
 
-    __slots__ = ("fraction",)
-
-    type = PROGRESS
-    error = agent_id = session_id = run_id = None
-    is_reasoning = False
-    tool_call: dict[str, Any]
-
-    def __init__(
-        self, tool_call: dict[str, Any], timestamp: float | None, content: str | None, fraction: float | None
-    ) -> None:
-        self.tool_call = tool_call
-        self.timestamp = timestamp
-        self.content = content
-        self.fraction = fraction
-
-    @property
-    def metadata(self) -> dict[str, Any] | None:  # type: ignore[override]
-        return None if self.fraction is None else {"progress": self.fraction}
-
-
+Queued = StreamEvent | BareProgress
 Sink = Callable[[StreamEvent], object]
+
+
+def in_full(event: Queued) -> StreamEvent:
+    if not isinstance(event, tuple):
+        return event
+    key, name, time, text, fraction = event
+    metadata = None if fraction is None else {"progress": fraction}
+    return StreamEvent(PROGRESS, time, text, {"id": key, "name": name}, metadata)
 
 
 def payload(value: object) -> dict[str, Any]:
@@ -133,12 +123,31 @@ class _Viewers(StreamEventEmitter):
     A signal handler's `TimeoutError` is such a thing.
     """
 
+    emit_bare: Callable[[BareProgress], object]
+
+    def __init__(self) -> None:
+        self.clear()
+
     def emit(self, event: StreamEvent) -> None:
         for callback in self._callbacks:
             callback(event)
 
+    def add_queue(self, put: Callable[[Queued], object]) -> None:
+        """Add the one callback that alone gets bare progress, as it is and with no call in between."""
+        self.add_callback(put)
+        self.emit_bare = put
+
+    def remove_queue(self, put: Callable[[Queued], object]) -> None:
+        self.remove_callback(put)
+        if self.emit_bare == put:
+            self.emit_bare = self._emit_in_full
+
     def clear(self) -> None:
-        self._callbacks, self._changing = (), threading.Lock()
+        super().__init__()
+        self.emit_bare = self._emit_in_full
+
+    def _emit_in_full(self, event: BareProgress) -> None:
+        self.emit(in_full(event))
 
 
 viewers = _Viewers()

@@ -1,6 +1,5 @@
 """`fold`: the compositor's batch form, and the only way from one `Run` to the next."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Any
@@ -15,12 +14,13 @@ from toolwatch.core.compositor import (
     error_of,
     transition,
     type_of,
+    with_output,
 )
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.core.events import PROGRESS, Queued, StreamEvent, StreamEventType, in_full, payload
 from toolwatch.core.ledger import Ledger
-from toolwatch.core.run import Question, Reply, Run
+from toolwatch.core.run import Call, Question, Reply, Run
 from toolwatch.core.text import keep_ends, one_line
-from toolwatch.core.values import as_number, as_text
+from toolwatch.core.values import as_fraction, as_number, as_text
 
 _OTHER_LINES = 1_000  # Feed lines held that are no call's: plan steps, questions and anonymous output.
 _NOTICES = 50
@@ -29,7 +29,7 @@ _USAGE = ("input_tokens", "output_tokens", "cost_usd", "duration_s")
 _MAX_TIME = 1e12
 
 
-def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
+def fold(run: Run, events: Iterable[Queued]) -> Run:
     """The run after `events`. Pure: any split of the same events into batches gives an equal `Run`.
 
     The containers are copied once a batch, so fold about a thousand events at a time, or a whole stream at once.
@@ -39,45 +39,67 @@ def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
     draft.successes, draft.failures = run.successes.copy(), run.failures.copy()
     draft.questions, draft.signatures, draft.console = run.questions.copy(), run.signatures.copy(), run.console.copy()
     ledger, lines, calls = Ledger(draft), draft.lines, draft.calls
-    touched = ledger.own
-    unsaid: defaultdict[str, list[StreamEvent]] = defaultdict(list)
+    talking: dict[str | None, tuple[Call, list[str]]] = {}
+    """While only progress comes, the calls that it was for, each with the texts that its line has yet to show."""
 
+    def join(key: str | None) -> tuple[Call, list[str]] | None:
+        if key in lines and lines[key].name and (call := ledger.edit(key)) and call.name is not UNNAMED:
+            return talking.setdefault(key, (call, []))
+        return None
+
+    key: str | None
+    now: float | None
     for event in events:
-        kind = event.type
-        if kind is not PROGRESS and (kind := type_of(event)) not in _HANDLERS:
-            continue
+        if isinstance(event, tuple):
+            key, _, now, text, fraction = event
+            kind, stderr, talker = PROGRESS, False, talking.get(key) or join(key)
+        else:
+            kind, now, talker = event.type, event.timestamp, None
+            if kind is not PROGRESS and (kind := type_of(event)) not in _HANDLERS:
+                continue
+            key = correlation_id(event)
+            if type(now) is not float or not -_MAX_TIME < now < _MAX_TIME:
+                now = _usable_time(now)
+            if kind is PROGRESS and event.agent_id is None and (talker := talking.get(key) or join(key)):
+                text, fraction, stderr = _said(event)
         draft.events += 1
-        now = event.timestamp
-        if type(now) is not float or not -_MAX_TIME < now < _MAX_TIME:
-            now = _usable_time(now)
         if now is not None and (draft.latest is None or now > draft.latest):
             draft.latest = now
             if draft.started is None:
                 draft.started = now
-        key = correlation_id(event)
-        if kind is PROGRESS and key in touched and event.agent_id is None and touched[key].name is not UNNAMED:
-            ledger.progress(touched[key], event, now)
-            if event.content is not None:
-                unsaid[key].append(event)
+        if talker:
+            ledger.progress(talker[0], now, text, fraction, stderr)
+            if text:
+                talker[1].append(text)
             continue
-        if unsaid:
-            _say_latest(lines, unsaid)
+        if talking:
+            _say_latest(lines, talking)
+        event = in_full(event)
         line = transition(lines, kind, event, key, draft.events)
         _HANDLERS[kind](ledger, event, line if key is not None or kind in _QUESTION_TYPES else None, now)
         if len(lines) > len(calls) + 2 * _OTHER_LINES:
             for key in [key for key in lines if key not in calls and key not in draft.questions][:-_OTHER_LINES]:
                 del lines[key]
-    _say_latest(lines, unsaid)
+    _say_latest(lines, talking)
     return draft
 
 
-def _say_latest(lines: Lines, unsaid: dict[str, list[StreamEvent]]) -> None:
+def _say_latest(lines: Lines, talking: dict[str | None, tuple[Call, list[str]]]) -> None:
     """Each text of a call replaces the one before in its line, so only the last that changes it needs working out."""
-    while unsaid:
-        key, events = unsaid.popitem()
-        before = lines.get(key)
-        while events and transition(lines, PROGRESS, events.pop(), key, 0) is before:
-            pass
+    for call, texts in talking.values():
+        line = before = lines[call.id]
+        while texts and line is before:
+            line = lines[call.id] = with_output(before, texts.pop())
+    talking.clear()
+
+
+def _said(event: StreamEvent) -> tuple[str | None, float | None, bool]:
+    """The text and the fraction of some output, and whether it was written to standard error."""
+    text, metadata = event.content, payload(event.metadata)
+    fraction = metadata.get("progress")
+    if fraction is not None and (type(fraction) is not float or not 0.0 <= fraction <= 1.0):
+        fraction = as_fraction(fraction)
+    return text if text is None or type(text) is str else as_text(text), fraction, metadata.get("stream") == "stderr"
 
 
 def _usable_time(timestamp: object) -> float | None:
@@ -97,11 +119,10 @@ def _started(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now:
 
 def _output(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
     """Output that names no call goes to the console."""
-    run = ledger.run
+    run, (text, fraction, stderr) = ledger.run, _said(event)
     if line:
-        ledger.progress(ledger.call_for(line, event), event, now)
-    elif event.content is not None and (text := as_text(event.content)):
-        stderr = payload(event.metadata).get("stream") == "stderr"
+        ledger.progress(ledger.call_for(line, event), now, text, fraction, stderr)
+    elif text:
         run.console.add(text, stderr, run.limits.console_lines, run.limits.line_chars)
 
 

@@ -5,10 +5,10 @@ from itertools import islice
 from typing import Any
 
 from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING, UNNAMED, ProgressLine, error_of
-from toolwatch.core.events import BareProgress, StreamEvent, payload
+from toolwatch.core.events import StreamEvent, payload
 from toolwatch.core.run import Call, Run, Timing
 from toolwatch.core.text import keep_ends, one_line, plain
-from toolwatch.core.values import RESULT_CHARS, as_fraction, as_text, portable, portable_arguments
+from toolwatch.core.values import RESULT_CHARS, as_text, portable, portable_arguments
 
 _SLOWEST = 5
 _SIGNATURES = 5_000
@@ -23,6 +23,12 @@ class Ledger:
     def __init__(self, draft: Run) -> None:
         self.run = draft
         self.own: dict[str, Call] = {}
+        limits = draft.limits
+        self._call_lines, self._line_chars, self._output_bytes = (
+            limits.call_lines,
+            limits.line_chars,
+            limits.output_bytes,
+        )
 
     def edit(self, key: object) -> Call | None:
         if type(key) is not str:
@@ -58,14 +64,7 @@ class Ledger:
             call.parent = None if parent is None else as_text(parent)
             self._begin(call, now)
 
-    def progress(self, call: Call, event: StreamEvent, now: float | None) -> None:
-        if type(event) is BareProgress:
-            fraction, stderr = event.fraction, False
-        else:
-            metadata = payload(event.metadata)
-            fraction, stderr = metadata.get("progress"), metadata.get("stream") == "stderr"
-            if type(fraction) is not float or not 0.0 <= fraction <= 1.0:
-                fraction = as_fraction(fraction)
+    def progress(self, call: Call, now: float | None, text: str | None, fraction: float | None, stderr: bool) -> None:
         if call.state == RUNNING:
             if not call.begun:
                 self._begin(call, now)
@@ -75,13 +74,12 @@ class Ledger:
                     first = call.fraction is None and fraction > 0 and call.started is not None
                     call.pace = (call.started or 0.0, 0.0) if first else (now, fraction)
                 call.fraction, call.advanced = fraction, now
-        text = event.content
-        if text is not None and (text := text if type(text) is str else as_text(text)):
+        if text:
             run, output = self.run, call.output
-            limits, before = run.limits, output.size
-            output.add(text, stderr, limits.call_lines, limits.line_chars)
+            before = output.size
+            output.add(text, stderr, self._call_lines, self._line_chars)
             run.output_bytes += output.size - before
-            if run.output_bytes > limits.output_bytes:
+            if run.output_bytes > self._output_bytes:
                 self._trim_output()
 
     def succeed(self, call: Call, given: dict[str, Any], now: float | None) -> None:

@@ -1,7 +1,7 @@
 """The held lines of one call, or of the console."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from toolwatch.core.text import safe_line_after, uncoloured
@@ -20,12 +20,14 @@ class StderrLine(str):
 class Output:
     """A window on the end of a stream, as safe text. Only the fold changes one, and only a copy of its own.
 
-    Lines lie in full chunks and a short tail, so a copy, or adding a line, costs the same however many are held.
+    Lines lie in full chunks and a short tail, so a copy is cheap however many are held. A dropped line is let go,
+    and leaves `size`, with its chunk.
     """
 
-    chunks: tuple[tuple[str, ...], ...] = ()
+    chunks: list[tuple[str, ...]] = field(default_factory=list)
     tail: tuple[str, ...] = ()
     dropped: int = 0
+    freed: int = 0
     count: int = 0
     size: int = 0
     open_ended: bool = False
@@ -36,17 +38,26 @@ class Output:
         return self.count
 
     def __iter__(self) -> Iterator[str]:
-        return islice(chain(chain.from_iterable(self.chunks), self.tail), self.dropped % _CHUNK, None)
+        return islice(chain(chain.from_iterable(self.chunks), self.tail), self.dropped - self.freed, None)
 
     def __getitem__(self, index: int) -> str:
-        chunk, at = divmod(range(self.count)[index] + self.dropped % _CHUNK, _CHUNK)
+        chunk, at = divmod(range(self.count)[index] + self.dropped - self.freed, _CHUNK)
         return self.chunks[chunk][at] if chunk < len(self.chunks) else self.tail[at]
 
     def plain_lines(self) -> list[str]:
         return [str(uncoloured(line)) for line in self]
 
     def copy(self) -> "Output":
-        return Output(self.chunks, self.tail, self.dropped, self.count, self.size, self.open_ended, self.carried)
+        return Output(
+            self.chunks.copy(),
+            self.tail,
+            self.dropped,
+            self.freed,
+            self.count,
+            self.size,
+            self.open_ended,
+            self.carried,
+        )
 
     def add(self, text: str, stderr: bool, max_lines: int, max_chars: int) -> None:
         """Add the whole lines of `text`."""
@@ -70,30 +81,24 @@ class Output:
             self.open_ended = unended and raw[-1:] == "\r"
 
     def keep_last(self, keep: int) -> None:
-        """Drop all but `keep` lines, and let go even of those that share a chunk with a held one."""
-        while self.count > keep:
-            self._drop_first()
-        part = self.dropped % _CHUNK
-        if self.chunks:
-            self.chunks = (("",) * part + self.chunks[0][part:], *self.chunks[1:])
-        else:
-            self.tail = ("",) * part + self.tail[part:]
+        """Drop all but `keep` lines, and let go of them at once."""
+        lines = list(islice(self, max(self.count - keep, 0), None))
+        self.dropped = self.freed = self.dropped + self.count - len(lines)
+        self.chunks, self.tail, self.count, self.size = [], (), 0, 0
+        for line in lines:
+            self._append(line, keep)
         self.open_ended &= keep > 0
 
     def _append(self, line: str, max_lines: int) -> None:
         if len(self.tail) == _CHUNK:
-            self.chunks += (self.tail,)
+            self.chunks.append(self.tail)
             self.tail = ()
+            if self.dropped - self.freed >= _CHUNK:
+                self.size -= sum(map(len, self.chunks.pop(0))) + _CHUNK * _LINE_OVERHEAD
+                self.freed += _CHUNK
         self.tail += (line,)
-        self.count += 1
         self.size += len(line) + _LINE_OVERHEAD
-        if self.count > max_lines:
-            self._drop_first()
-
-    def _drop_first(self) -> None:
-        at = self.dropped % _CHUNK
-        self.size -= len((self.chunks[0] if self.chunks else self.tail)[at]) + _LINE_OVERHEAD
-        self.dropped += 1
-        self.count -= 1
-        if at == _CHUNK - 1:
-            self.chunks, self.tail = self.chunks[1:], self.tail if self.chunks else ()
+        if self.count < max_lines:
+            self.count += 1
+        else:
+            self.dropped += 1

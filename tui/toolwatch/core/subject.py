@@ -1,10 +1,10 @@
 """What a view watches: a live program, a stream that is still being written, or a file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from signal import SIGINT
 
-from toolwatch.core.events import StreamEvent
+from toolwatch.core.events import Queued
 from toolwatch.core.run import Run
 
 
@@ -30,7 +30,7 @@ class Subject(ABC):
         """Start the source. A second call does nothing."""
 
     @abstractmethod
-    def advance(self) -> list[StreamEvent]:
+    def advance(self) -> Sequence[Queued]:
         """Fold the next batch into `run`, and return it. Never blocks."""
 
     @abstractmethod

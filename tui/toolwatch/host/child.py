@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 
 from toolwatch import posix
-from toolwatch.core.events import PROGRESS, StreamEvent, viewers
+from toolwatch.core.events import PROGRESS, Queued, viewers
 from toolwatch.core.questions import questions
 from toolwatch.host import wire
 from toolwatch.sources.adapters import adapters_attached
@@ -32,7 +32,7 @@ class _Link:
 
     def __init__(self, fd: int) -> None:
         self._fd = fd
-        self._waiting: deque[StreamEvent] = deque()
+        self._waiting: deque[Queued] = deque()
         self._sending = threading.RLock()
         self._allowance = _SENT_AT_ONCE_PER_TICK
         self._busy: SimpleQueue[None] = SimpleQueue()
@@ -40,13 +40,13 @@ class _Link:
         for work in (self._tick, self._send_for_the_main_thread):
             threading.Thread(target=work, name="toolwatch-link", daemon=True).start()
 
-    def put(self, event: StreamEvent) -> None:
+    def put(self, event: Queued) -> None:
         self._waiting.append(event)
         if self._allowance > 0:
             self._allowance -= 1
             if not self._allowance:
                 self._busy.put(None)
-        elif event.type is PROGRESS and len(self._waiting) < _BATCH:
+        elif (isinstance(event, tuple) or event.type is PROGRESS) and len(self._waiting) < _BATCH:
             return
         self.flush()
 
@@ -89,20 +89,20 @@ def main() -> None:
         os.set_inheritable(fd, False)
     faulthandler.enable()
     link = _Link(events)
-    viewers.add_callback(link.put)
+    viewers.add_queue(link.put)
     threading.Thread(target=_hear_answers, args=(answers,), name="toolwatch-answers", daemon=True).start()
 
     stack = ExitStack()
     atexit.register(stack.close)  # Registered first, so it runs after the script's threads and exit handlers.
     stack.callback(link.flush)
-    stack.callback(viewers.remove_callback, link.put)
+    stack.callback(viewers.remove_queue, link.put)
     capture = stack.enter_context(Capture(plumbing, descriptors=(1,) if plumbing.stdout_passes else ()))
     stack.callback(capture.flush)
     stack.enter_context(adapters_attached())
 
     def leave_the_link() -> None:
         """A forked child must not write to the link, nor keep the viewer waiting for its end."""
-        viewers.remove_callback(link.put)
+        viewers.remove_queue(link.put)
         atexit.unregister(stack.close)
         with open(os.devnull, "wb") as nothing:
             os.dup2(nothing.fileno(), events, inheritable=False)

@@ -7,7 +7,7 @@ import threading
 import time
 from typing import IO, Any
 
-from toolwatch.core.events import StreamEvent, StreamEventType, cut_short
+from toolwatch.core.events import Queued, StreamEventType, cut_short
 from toolwatch.host.live import Live
 from toolwatch.host.recording import Recorder
 from toolwatch.sources.streams.stream import Stream
@@ -47,7 +47,7 @@ class Following(Live):
     def finished(self) -> bool:
         return self._read_all or (self.run.over and bool(self.dismissed_by))
 
-    def advance(self) -> list[StreamEvent]:
+    def advance(self) -> list[Queued]:
         ended = self.ended.is_set()
         batch = super().advance()
         self._read_all = ended and not self.behind

@@ -3,9 +3,10 @@
 import threading
 from abc import abstractmethod
 from collections import deque
+from collections.abc import Callable
 from time import perf_counter
 
-from toolwatch.core.events import PROGRESS, Sink, StreamEvent, StreamEventType, cut_short, notice
+from toolwatch.core.events import PROGRESS, Queued, StreamEvent, StreamEventType, cut_short, notice
 from toolwatch.core.fold import fold
 from toolwatch.core.subject import Subject
 from toolwatch.host.bridge import LIMIT, Bridge
@@ -22,17 +23,17 @@ class Live(Subject):
         self.ended = threading.Event()
         self._bridge = Bridge(sheds=True)
         self._bridges = [*(recorder.bridge for recorder in recorders), self._bridge]
-        self._backlog: deque[StreamEvent] = deque()
+        self._backlog: deque[Queued] = deque()
         self._in_order = threading.RLock()
         self._begun = self._ending = False
-        self.put: Sink = self._put_everywhere if recorders else self._bridge.put
+        self.put: Callable[[Queued], None] = self._put_everywhere if recorders else self._bridge.put
 
     def begin(self) -> None:
         if not self._begun and not self.dismissed_by:
             self._begun = True
             self._start()
 
-    def advance(self) -> list[StreamEvent]:
+    def advance(self) -> list[Queued]:
         batch = self._bridge.take()
         if self._backlog or len(batch) > _LARGEST_BATCH:  # What a stall left is folded in slices, between frames.
             self._backlog.extend(batch)
@@ -87,13 +88,13 @@ class Live(Subject):
             self._stop(signal)
         self.end(cut_short())
 
-    def _put_everywhere(self, event: StreamEvent) -> None:
+    def _put_everywhere(self, event: Queued) -> None:
+        if isinstance(event, tuple) or event.type is PROGRESS:
+            for bridge in self._bridges:
+                bridge.put(event)
+            return
         for bridge in self._bridges:
             bridge.pause_if_full()
-        if event.type is PROGRESS:
-            for bridge in self._bridges:
-                bridge.add(event)
-            return
         with self._in_order:  # The screen and the recording must agree on which call started first.
             for bridge in self._bridges:
                 bridge.add(event)

@@ -34,8 +34,8 @@ class Program(Live):
         """Hold the process's streams and hear its sources. Enter it before the view starts, in the view's thread."""
         ids.reset()
         with ExitStack() as stack:
-            viewers.add_callback(self.put)
-            stack.callback(viewers.remove_callback, self.put)
+            viewers.add_queue(self.put)
+            stack.callback(viewers.remove_queue, self.put)
             stack.enter_context(self._capture)
             self._prepare(stack)
             yield
@@ -68,7 +68,7 @@ class Program(Live):
         if not self.ended.is_set():
             self.exit_code = exit_code
             self._capture.flush()
-            viewers.remove_callback(self.put)
+            viewers.remove_queue(self.put)
             self.end(self.exit_event(exit_code))
 
 
