@@ -2,15 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from timeit import timeit
 
-from benchmarks.programs.compute import step
 from benchmarks.programs.emit import EVENTS, emitting
-from benchmarks.rows import Row, at_least, at_most, in_turn, medians, named
+from benchmarks.rows import Row, at_least, at_most, medians, named
 from benchmarks.terminal import MODES, checked, unwatched, watched
 from toolwatch import emit_tool_progress
-
-_STEP_S = 1 / 500
 
 
 def emit() -> Iterator[Row]:
@@ -37,14 +33,12 @@ def emit() -> Iterator[Row]:
 
 
 def slowdown() -> Iterator[Row]:
-    """The best of each is compared: other work on the machine can only make a fixed job take longer."""
-    loops = int(_STEP_S * 10**6 / min(timeit(partial(step, 10**6), number=1) for _ in range(5)))
-    contenders = {mode: partial(_ours, mode, "seconds", "compute", loops) for mode in MODES}
-    seconds = in_turn({"alone": partial(_alone, "seconds", "compute", loops)} | contenders, rounds=5)
-    alone = min(seconds["alone"])
+    """Wall time per second of the tool's own work, which holds still on a machine whose speed drifts."""
+    contenders = {mode: partial(_ours, mode, "stretch", "compute") for mode in MODES}
+    seconds = medians({"alone": partial(_alone, "stretch", "compute")} | contenders, rounds=5)
     for mode, goal in (("thread", 1.15), ("--record", None), ("--isolate", 1.05)):
-        ours = min(seconds[mode])
-        measure = f"A CPU-bound tool emitting 500 times a second{named(mode)}"
+        measure = f"Wall time per second of CPU-bound work that emits 500 times{named(mode)}"
+        ours, alone = seconds[mode], seconds["alone"]
         yield Row(measure, f"{ours:.2f} s", f"unwatched, {alone:.2f} s", *at_most(ours / alone, goal))
 
 

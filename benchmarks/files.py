@@ -11,7 +11,7 @@ from time import perf_counter
 from benchmarks.rows import Row, at_most, medians
 from benchmarks.terminal import environment
 
-_CALLS_PER_MB = 555
+_CALLS_PER_MB = 600
 _PARSE = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
 
 

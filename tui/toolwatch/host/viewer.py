@@ -1,11 +1,12 @@
 """One watch from start to end: the terminal, the recorders, the chosen view and the summary."""
 
 import asyncio
+import gc
 import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 from toolwatch.core.errors import describe
@@ -119,8 +120,8 @@ class Viewer:
         """Returns the run as it stood when the app ended. If the app crashes, the run goes on in the plain log."""
         subject, terminal = self._subject, self._terminal
         try:
-            from toolwatch.views.app.launch import run_app
-
+            with _never_collected() if self._owns_process else nullcontext():
+                from toolwatch.views.app.launch import run_app
             run_app(subject, self._config, terminal, self._ui == "inline", self._options.exit_when_done)
         except Exception as error:
             terminal.restore_modes()
@@ -170,3 +171,14 @@ class Viewer:
             lines.append(feed)
         summary = summary_lines(run, notices=unlogged is not None)
         self._terminal.write_lines([*lines, *[""] * (bool(lines) or unlogged is None), *summary])
+
+
+@contextmanager
+def _never_collected() -> Iterator[None]:
+    """Modules last as long as the process. Scanning them for garbage slows the start, and later pauses every thread."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

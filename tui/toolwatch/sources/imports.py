@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -25,7 +24,7 @@ def after_import(hooks: dict[str, Callable[[], None]]) -> Iterator[None]:
             sys.meta_path.remove(finder)
 
 
-class _Finder(MetaPathFinder):
+class _Finder:
     def __init__(self, hooks: dict[str, Callable[[], None]]) -> None:
         self.hooks = hooks
 

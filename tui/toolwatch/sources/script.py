@@ -2,9 +2,9 @@
 
 import builtins
 import os
+import pkgutil
 import runpy
 import sys
-import zipfile
 from collections.abc import Callable, Sequence
 from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import find_spec
@@ -46,7 +46,7 @@ class Script(NamedTuple):
         main = sys.modules["__main__"] = ModuleType("__main__")
         if self.is_module:
             vars(main).update(runpy.run_module(self.target, run_name="__main__", alter_sys=True))
-        elif os.path.isdir(self.target) or (os.path.isfile(self.target) and zipfile.is_zipfile(self.target)):
+        elif pkgutil.get_importer(self.target):  # A folder or a zip file.
             vars(main).update(runpy.run_path(self.target, run_name="__main__"))
         else:
             path = os.path.abspath(self.target)

@@ -24,9 +24,11 @@ if TYPE_CHECKING:
     from toolwatch.views.app.prompts import Prompt
 
 _FRAME_S = 1 / 15
+_FLOODED_FRAME_S = 1 / 8
 _QUIET_FRAME_S = 1 / 5
 _CATCHING_UP_S = 0.001
 _KEYS_STILL_S = 0.75
+_KEY_FIRST_S = 0.02
 
 
 class Shows(Protocol):
@@ -49,6 +51,7 @@ class WatchApp(App[None]):
         self.prompt: Prompt | None = None
         self._answered: set[str] = set()
         self._last_key: float | None = None
+        self._key_due = 0.0
         self._palette = cache(lambda name: Palette(self.available_themes[name]))
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -63,7 +66,7 @@ class WatchApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            self._last_key = self.subject.now()
+            self._last_key, self._key_due = self.subject.now(), monotonic() + _KEY_FIRST_S
         await super().on_event(event)
 
     def is_typing(self, question: Question) -> bool:
@@ -87,8 +90,8 @@ class WatchApp(App[None]):
     async def _keep_up(self) -> None:
         """Fold a batch, and draw if a frame is due.
 
-        Under a flood it folds many batches a frame, since each makes room for a paused tool. While nothing is
-        heard, only clocks and pulses move, at a slower rate; after the run, nothing does.
+        Under a flood it folds many batches a frame, since each makes room for a paused tool, but stands back while
+        a key is being answered. While nothing is heard, only clocks and pulses move; after the run, nothing does.
         """
         subject, drawn, drawn_at = self.subject, self.subject.run, 0.0
         pause = _CATCHING_UP_S
@@ -96,7 +99,8 @@ class WatchApp(App[None]):
         while not subject.dismissed_by:
             subject.advance()
             waited = monotonic() - drawn_at
-            if (subject.run is not drawn and waited >= _FRAME_S) or (waited >= _QUIET_FRAME_S and not subject.finished):
+            due = waited >= (_FLOODED_FRAME_S if subject.behind else _FRAME_S)
+            if (due and subject.run is not drawn) or (waited >= _QUIET_FRAME_S and not subject.finished):
                 drawn, drawn_at = subject.run, monotonic()
                 self.draw()
                 await self._ask_open_question()
@@ -105,6 +109,8 @@ class WatchApp(App[None]):
             resting = subject.finished and subject.run is drawn
             pause = _CATCHING_UP_S if subject.behind else min(2 * pause, _QUIET_FRAME_S if resting else _FRAME_S)
             await asyncio.sleep(pause)
+            if (left := self._key_due - monotonic()) > 0:
+                await asyncio.sleep(left)
         self.exit()
 
     async def action_ask_to_quit(self) -> None:

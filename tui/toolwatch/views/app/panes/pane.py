@@ -33,11 +33,15 @@ class Pane(Widget):
         self.frame = frame
         width, height = self.size
         before, self.painted = self.painted, self.rows(frame, width, height)[:height] if width and height else []
-        changed = [y for y, (old, new) in enumerate(zip_longest(before, self.painted)) if old != new]
+        changed: list[Region] = []
+        for y, (old, new) in enumerate(zip_longest(before, self.painted)):
+            if old != new:
+                top = changed.pop().y if changed and changed[-1].bottom == y else y
+                changed.append(Region(0, top, width, y + 1 - top))
         if recoloured:
             self.refresh()
         elif changed:
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+            self.refresh(*changed)
 
     def redraw(self) -> None:
         if self.frame:
