@@ -35,11 +35,11 @@ def idle() -> Iterator[Row]:
 
 
 def first_frame() -> Iterator[Row]:
-    """From the start of the process to the first word of the header."""
+    """From the start of the process to the last word on the screen."""
 
     def seconds(*arguments: str) -> float:
         with Terminal("-m", *arguments) as terminal:
-            return terminal.shows("Waiting") - terminal.started
+            return terminal.shows("quit") - terminal.started
 
     ours = partial(seconds, "toolwatch", "run", "-m", "benchmarks.programs.silent", "60")
     taken = medians({"ours": ours, "empty": partial(seconds, "benchmarks.programs.empty_app")}, rounds=15)

@@ -6,7 +6,7 @@ from textual.widgets import Static
 
 class Empty(App[None]):
     def compose(self) -> ComposeResult:
-        yield Static("Waiting")
+        yield Static("quit")
 
 
 Empty().run()
