@@ -200,3 +200,8 @@ def test_watch_catches_a_handler_made_earlier_and_gives_everything_back(project)
     assert terminal.exit_code() == 0
     assert "got 42 True" in terminal.scrollback
     assert project.calls()["scan"]["output"] == ["WARNING:root:caught"]
+
+
+def test_the_garbage_collector_is_on_again_before_the_script_starts(project):
+    terminal = project.on_terminal("run", "--exit-when-done", project.script("import gc; sys.exit(7 * gc.isenabled())"))
+    assert terminal.exit_code() == 7

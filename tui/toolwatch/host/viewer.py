@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from toolwatch.core.errors import describe
@@ -120,9 +120,14 @@ class Viewer:
         """Returns the run as it stood when the app ended. If the app crashes, the run goes on in the plain log."""
         subject, terminal = self._subject, self._terminal
         try:
-            with _never_collected() if self._owns_process else nullcontext():
-                from toolwatch.views.app.launch import run_app
-            run_app(subject, self._config, terminal, self._ui == "inline", self._options.exit_when_done)
+            with ExitStack() as starting:
+                if self._owns_process:
+                    starting.enter_context(_never_collected())
+                from toolwatch.views.app.launch import app_for, run_app
+
+                app = app_for(subject, self._config, self._ui == "inline", self._options.exit_when_done)
+                app.before_begin = starting.close
+                run_app(app, terminal)
         except Exception as error:
             terminal.restore_modes()
             terminal.write_lines([f"toolwatch: the viewer crashed ({describe(error)}). The run goes on."])
@@ -175,7 +180,7 @@ class Viewer:
 
 @contextmanager
 def _never_collected() -> Iterator[None]:
-    """Modules last as long as the process. Scanning them for garbage slows the start, and later pauses every thread."""
+    """What the app loads and builds lasts. Scanning it for garbage slows the start, and later pauses every thread."""
     gc.disable()
     try:
         yield

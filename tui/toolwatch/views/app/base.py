@@ -1,7 +1,7 @@
 """What the full and the inline app share: the frame loop, questions and quitting."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING, ClassVar, Protocol
@@ -48,6 +48,7 @@ class WatchApp(App[None]):
         super().__init__(ansi_color=theme.ansi)
         self.subject, self.config, self._exit_when_done = subject, config, exit_when_done
         self.panes: Sequence[Shows] = ()
+        self.before_begin: Callable[[], None] = lambda: None
         self.prompt: Prompt | None = None
         self._answered: set[str] = set()
         self._last_key: float | None = None
@@ -60,8 +61,10 @@ class WatchApp(App[None]):
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return {"muted": "ansi_default", "faint": "ansi_bright_black"}
 
-    def on_ready(self) -> None:
+    def on_mount(self) -> None:
         self.draw()
+
+    def on_ready(self) -> None:
         self.run_worker(self._keep_up())
 
     async def on_event(self, event: events.Event) -> None:
@@ -95,6 +98,7 @@ class WatchApp(App[None]):
         """
         subject, drawn, drawn_at = self.subject, self.subject.run, 0.0
         pause = _CATCHING_UP_S
+        self.before_begin()
         subject.begin()
         while not subject.dismissed_by:
             subject.advance()

@@ -20,10 +20,14 @@ from toolwatch.views.app.theme import DARK, TERMINAL
 from toolwatch.views.terminal import Terminal
 
 
-def run_app(subject: Subject, config: StreamingConfig, terminal: Terminal, inline: bool, exit_when_done: bool) -> None:
-    """Returns when the app has ended, and raises what it crashed with."""
+def app_for(subject: Subject, config: StreamingConfig, inline: bool, exit_when_done: bool) -> WatchApp:
     theme = TERMINAL if inline or "NO_COLOR" in os.environ else DARK
-    app = (InlineApp if inline else FullApp)(subject, config, exit_when_done or inline, theme)
+    return (InlineApp if inline else FullApp)(subject, config, exit_when_done or inline, theme)
+
+
+def run_app(app: WatchApp, terminal: Terminal) -> None:
+    """Returns when the app has ended, and raises what it crashed with."""
+    inline = isinstance(app, InlineApp)
     _give_terminal(app, terminal)
     loop = asyncio.new_event_loop()  # Not the caller's own, which `watch()` must leave as it is.
     try:

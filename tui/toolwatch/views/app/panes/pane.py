@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from rich.segment import Segment
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -24,6 +24,7 @@ class Pane(Widget):
         self.auto_links = False
         self.frame: Frame | None = None
         self.painted: list[Row] = []
+        self._laid_out_for = Size(0, 0)
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
         raise NotImplementedError
@@ -31,8 +32,7 @@ class Pane(Widget):
     def show(self, frame: Frame) -> None:
         recoloured = self.frame is None or frame.palette is not self.frame.palette
         self.frame = frame
-        width, height = self.size
-        before, self.painted = self.painted, self.rows(frame, width, height)[:height] if width and height else []
+        before, (width, _) = self.painted, self._lay_out(frame)
         changed: list[Region] = []
         for y, (old, new) in enumerate(zip_longest(before, self.painted)):
             if old != new:
@@ -47,8 +47,16 @@ class Pane(Widget):
         if self.frame:
             self.show(self.frame)
 
-    def on_resize(self) -> None:
-        self.redraw()
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """The paint that follows a new size, such as the very first, already has the rows for it."""
+        if self.frame and self.size != self._laid_out_for:
+            self._lay_out(self.frame)
+        return super().render_lines(crop)
+
+    def _lay_out(self, frame: Frame) -> Size:
+        width, height = self._laid_out_for = self.size
+        self.painted = self.rows(frame, width, height)[:height] if width and height else []
+        return self._laid_out_for
 
     def caption(self, text: str) -> None:
         """Words of our own in the bottom border."""
