@@ -6,7 +6,7 @@ from typing import ClassVar
 from toolwatch.core import codec
 from toolwatch.core.errors import UsageError
 from toolwatch.core.events import StreamEvent
-from toolwatch.core.values import as_text
+from toolwatch.core.values import portable
 from toolwatch.sources.streams.reader import Record
 
 _OURS_ALONE = ("run_start", "tool_call_start", "tool_call_result", "console_output", "run_end")
@@ -26,9 +26,9 @@ class RecordingReader:
         if record.get("format") != codec.FORMAT:
             return None
         version = record.get("version")
-        if type(version) is not int or not 1 <= version <= codec.VERSION:
+        if version not in range(1, codec.VERSION + 1):
             raise UsageError(
-                f"the recording is in format version {as_text(version)}, and this toolwatch reads up to version "
+                f"the recording is in format version {portable(version, 40)!r}, and this toolwatch reads up to version "
                 f"{codec.VERSION}; upgrade toolwatch"
             )
         return ()
