@@ -114,3 +114,13 @@ def test_a_file_that_ends_between_calls_is_not_called_finished(project):
     )
     said = project.piped("summary", "cut\x1b[2J.jsonl").stdout.decode()
     assert said.startswith("✗ cut.jsonl: Stopped before the end · 1 done")
+
+
+def test_following_a_file_that_is_overwritten_says_so(project):
+    path = project.folder / "run.jsonl"
+    path.write_text('{"type":"tool_call_start","tool_call":{"id":"1","name":"scan"}}\n')
+    terminal = project.on_terminal("view", "--follow", "--ui", "plain", path.name)
+    terminal.shows("scan")
+    path.write_text("")
+    assert terminal.exit_code() == 0
+    assert "it has been overwritten" in terminal.text

@@ -257,3 +257,18 @@ def test_a_secret_argument_is_not_in_the_error_that_ends_the_script(project, how
     assert b"*** was refused" in watched.stderr
     assert b"sk-very-secret" not in watched.stderr
     assert not project.recorded("sk-very-secret")
+
+
+def test_a_secret_argument_that_the_script_logs_later_is_masked(project):
+    script = project.script("""
+        key = "sk-" + "abcdefghijk"
+        with tool_call("login", {"api_key": key}): pass
+        print("refused", key, file=sys.stderr)
+    """)
+    assert b"refused ***" in project.piped("run", "--record", "run.jsonl", script).stderr
+    assert not project.recorded("sk-abcdefghijk")
+
+
+def test_a_long_traceback_is_shown_whole(project):
+    script = project.script("raise ValueError('a line of the message\\n' * 1000)")
+    assert project.piped("run", script).stderr.count(b"\na line of the message") >= 999

@@ -69,7 +69,7 @@ def test_a_script_still_finds_its_terminal(project, how, ui):
     script = project.script("print('found', sys.stdin.isatty(), sys.stdout.isatty(), *os.get_terminal_size())")
     terminal = project.on_terminal(*how, "--ui", ui, "--exit-when-done", script)
     assert terminal.exit_code() == 0
-    assert "found True True 120 40" in terminal.scrollback
+    assert f"found True True {116 if ui == 'full' else 120} 40" in terminal.scrollback
 
 
 @RUNS
@@ -205,3 +205,19 @@ def test_watch_catches_a_handler_made_earlier_and_gives_everything_back(project)
 def test_the_garbage_collector_is_on_again_before_the_script_starts(project):
     terminal = project.on_terminal("run", "--exit-when-done", project.script("import gc; sys.exit(7 * gc.isenabled())"))
     assert terminal.exit_code() == 7
+
+
+@pytest.mark.parametrize("ui", ["full", "inline"])
+def test_a_chat_loop_shows_each_reply_with_the_next_prompt_and_takes_a_whole_paste(project, ui):
+    script = project.script("""
+        print("1) tea  2) coffee")
+        while said := input("You: "):
+            print("Bot:", said.upper())
+    """)
+    terminal = project.on_terminal("run", "--ui", ui, script, size=(80, 24))
+    terminal.shows("1) tea  2) coffee", "You:", "enter send")
+    terminal.press("\x1b[200~one\rtwo\r\x1b[201~")
+    terminal.shows("one␤two")
+    terminal.press("\r")
+    terminal.shows("Bot: ONE", "Bot: TWO")
+    assert "coffee" not in terminal.text

@@ -154,3 +154,12 @@ async def test_no_event_raises_or_gets_a_control_code_into_a_pane(size):
                         assert all(is_clean(text) and "\n" not in text for row in rows for text, _ in row)
 
         draw()
+
+
+async def test_the_call_that_is_followed_is_one_in_sight():
+    events = [start("first"), start("second"), start("late", parent="second"), progress("late", "talking")]
+    events += [start(str(n), parent="first") for n in range(40)]
+    async with app_at(1.0, [*events, progress("1", "talking")]).run_test(size=(80, 24)) as pilot:
+        await send(pilot)
+        await send(pilot)
+        assert selected(pilot.app) == "1"

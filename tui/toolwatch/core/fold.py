@@ -136,7 +136,7 @@ def _failed(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: 
         ledger.fail(ledger.call_for(line, event), event, now)
     else:
         ledger.run.error = ledger.held_text(error_of(event)) or "the run failed"
-        ledger.run.traceback = ledger.held_text(payload(event.metadata).get("traceback"))
+        ledger.run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), ledger.run.limits.reply_chars)
 
 
 def _text(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:

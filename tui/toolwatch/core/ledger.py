@@ -132,8 +132,8 @@ class Ledger:
         if len(run.successes) + len(run.failures) > run.limits.finished_calls:
             self._evict()
 
-    def held_text(self, value: object) -> str | None:
-        return None if value is None else keep_ends(plain(as_text(value)), self.run.limits.line_chars)
+    def held_text(self, value: object, chars: int | None = None) -> str | None:
+        return None if value is None else keep_ends(plain(as_text(value)), chars or self._line_chars)
 
     def _late_arguments(self, call: Call, given: dict[str, Any]) -> None:
         if call.arguments is None and given.get("arguments") is not None:

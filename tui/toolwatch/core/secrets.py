@@ -10,7 +10,7 @@ from toolwatch.core.values import MASK
 _MIN_CHARS = 8  # A shorter value would also match ordinary words.
 
 recent: deque[str] = deque(maxlen=100)
-"""For the error that ends the program, which may be a call's."""
+"""For the console and the error that ends the program, which may repeat a call's."""
 
 
 def worth_scrubbing(values: Iterable[str]) -> list[str]:

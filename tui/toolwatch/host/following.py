@@ -30,6 +30,8 @@ class GrowingFile(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         while not (data := os.read(self.fileno(), len(buffer))) and not self.complete:
+            if os.fstat(self.fileno()).st_size < os.lseek(self.fileno(), 0, os.SEEK_CUR):
+                raise OSError(0, "it has been overwritten")
             time.sleep(_POLL_S)
         buffer[: len(data)] = data
         return len(data)

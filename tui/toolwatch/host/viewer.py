@@ -29,6 +29,7 @@ _LOG_EVERY_S = 0.05
 _HURRIED_S = 0.3
 _LAST_EDIT_S = 5.0
 _DEADLINE_S = 1.7
+_PANEL_MARGINS = 4
 
 
 class Viewer:
@@ -58,11 +59,15 @@ class Viewer:
             if self._ui == "json":
                 sys.stdout.flush()
                 self.recorders.append(Recorder(os.dup(1), "standard output"))
+            passes = self._ui != "json" and not (is_terminal(sys.stdout) and self._terminal.isatty())
+            columns, rows = self._terminal.size()
+            if self._ui == "full" and not passes:  # What the program lays out must fit the panel that shows it.
+                columns = max(columns - _PANEL_MARGINS, 1)
             self.plumbing = Plumbing(
-                stdout_passes=self._ui != "json" and not (is_terminal(sys.stdout) and self._terminal.isatty()),
+                stdout_passes=passes,
                 viewer_has_keys=self._ui in ("full", "inline"),
                 terminals=[fd for fd, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)) if is_terminal(stream)],
-                terminal_size=self._terminal.size(),
+                terminal_size=(columns, rows),
             )
             yield
 

@@ -97,11 +97,11 @@ def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
     """Errors before interruptions, which are only their consequence."""
     failed = sorted((run.calls[key] for key in run.failures), key=lambda call: call.state == INTERRUPTED)
     for call in islice(failed, most):
-        yield from ("", _call_line(run, call, notes))
         last = call.output.plain_lines()[-_LAST_LINES:]
         if call.error and call.error.strip() not in run.lines[call.id].text[: _WIDTH // 2]:
             last += call.error.strip().split("\n")[-_LAST_LINES:]
-        yield from (_INDENT + keep_ends(line, 2 * _WIDTH) for line in last)
+        if last or most is not None:  # With every call listed, a failure is repeated only to say more.
+            yield from ("", _call_line(run, call, notes), *(_INDENT + keep_ends(line, 2 * _WIDTH) for line in last))
     if most is not None and (more := run.errors + run.interrupted - min(len(failed), most)):
         yield from ("", f"… and {more:,} more that did not succeed")
 

@@ -72,7 +72,7 @@ class TelegramMessage:
             with closing(self._api.Chat(self._target.token, self._target.chat_id, self._target.base_url)) as chat:
                 self._follow(chat)
         except Exception as error:  # A traceback could show the token.
-            self._warn_once(f"the message is given up: {error}")
+            self._warn_once(f"nothing more is sent: {error}")
 
     def _follow(self, chat: "Chat") -> None:
         shown, tried, not_before = "", float("-inf"), float("-inf")

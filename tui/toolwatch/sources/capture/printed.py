@@ -3,6 +3,7 @@
 import threading
 from time import perf_counter
 
+from toolwatch.core import secrets
 from toolwatch.core.calls import ToolCall, current_call
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, viewers
 
@@ -72,4 +73,5 @@ class Printed:
         if call:
             call.printed(StreamEvent(PROGRESS, perf_counter(), text, None, self._metadata))
         else:
+            text = secrets.scrubbed(text, tuple(secrets.recent))
             viewers.emit(StreamEvent(StreamEventType.CONSOLE_OUTPUT, content=text, metadata=self._metadata))

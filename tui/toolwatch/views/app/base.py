@@ -18,6 +18,7 @@ from toolwatch.core.run import Question
 from toolwatch.core.subject import Playable, Subject
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame, Playback
+from toolwatch.views.app.lead_in import LeadIns
 from toolwatch.views.app.theme import DARK, LIGHT, Palette
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class WatchApp(App[None]):
         self.before_begin: Callable[[], None] = lambda: None
         self.prompt: Prompt | None = None
         self._answered: set[str] = set()
+        self._lead_ins = LeadIns()
         self._last_key: float | None = None
         self._key_due = 0.0
         self._palette = cache(lambda name: Palette(self.available_themes[name]))
@@ -150,12 +152,14 @@ class WatchApp(App[None]):
         if question and self.subject.takes_answers and not self.prompt and not self.is_typing(question):
             call = run.calls.get(question.call or "")
             title = "Allow this?" if question.kind == "confirm" else f"{call.name if call else 'The script'} asks"
-            await self._open_prompt(question.id, title, question.text.strip() or "Type a line of input.", question.kind)
+            lead_in = "" if question.kind == "confirm" else self._lead_ins.before(question, run)
+            text = question.text.strip() or "Type a line of input."
+            await self._open_prompt(question.id, title, text, question.kind, lead_in)
 
-    async def _open_prompt(self, key: str | None, title: str, text: str, kind: str) -> None:
+    async def _open_prompt(self, key: str | None, title: str, text: str, kind: str, lead_in: str = "") -> None:
         from toolwatch.views.app.prompts import Prompt  # Textual's input widgets are slow to import.
 
-        before, self.prompt = self.prompt, Prompt(key, title, text, kind)
+        before, self.prompt = self.prompt, Prompt(key, title, text, kind, lead_in)
         prompt = self.prompt
         if before:
             await before.remove()
@@ -163,8 +167,10 @@ class WatchApp(App[None]):
             await self.pop_screen()
         await self.screen.mount(prompt)
         self.screen.set_focus(prompt.field)
+        self.draw()
 
     async def _close_prompt(self) -> None:
         prompt, self.prompt = self.prompt, None
         if prompt:
             await prompt.remove()
+            self.draw()

@@ -28,5 +28,7 @@ class Frame(NamedTuple):
     matches: Set[str] | None = None
     """The calls that the query finds, while there is one."""
     zoomed: bool = False
+    typing: bool = False
+    """A prompt or the search box has the keys."""
     flash: str = ""
     """A word on what the last key did."""

@@ -68,7 +68,7 @@ class FullApp(WatchApp):
 
     def compose(self) -> ComposeResult:
         self.overview, self.detail = Overview(), Detail()
-        self._selection = Selection()
+        self._selection = Selection(self.overview.tools.first_page)
         self._search: Search | None = None
         self._search_box: Input | None = None
         self._zoomed = self._touched = False
@@ -89,6 +89,7 @@ class FullApp(WatchApp):
             query=search.query if search else "",
             matches=search.matches(run) if search else None,
             zoomed=self._zoomed,
+            typing=bool(self.prompt or self._search_box),
             flash=self._flash,
         )
 
@@ -186,6 +187,7 @@ class FullApp(WatchApp):
         self._search_box = search_box(self._search.query if self._search else "")
         await self.screen.mount(self._search_box, before="#keys")
         self.screen.set_focus(self._search_box)
+        self.draw()
 
     def on_input_changed(self, event: "Input.Changed") -> None:
         if event.input is self._search_box:
@@ -244,3 +246,4 @@ class FullApp(WatchApp):
         box, self._search_box = self._search_box, None
         if box:
             await box.remove()
+            self.draw()

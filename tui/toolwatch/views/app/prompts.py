@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
@@ -12,6 +13,15 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from toolwatch.core.questions import YES
+
+_LINE_BREAK = "␤"
+
+
+class _Lines(Input):
+    """Keeps every line of a paste, as a terminal does: the next reads get the rest."""
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.text = _LINE_BREAK.join(event.text.splitlines())
 
 
 class Prompt(Widget):
@@ -28,11 +38,11 @@ class Prompt(Widget):
         prompt: "Prompt"
         answer: str | None
 
-    def __init__(self, key: str | None, title: str, text: str, kind: str) -> None:
+    def __init__(self, key: str | None, title: str, text: str, kind: str, lead_in: str) -> None:
         super().__init__()
         self.key, self._confirms = key, kind == "confirm"
-        self._text = VerticalScroll(Static(text, markup=False))
-        self._input = None if self._confirms else Input(password=kind == "secret", compact=True)
+        self._text = VerticalScroll(Static(Content.assemble((lead_in and f"{lead_in}\n", "$muted"), text)))
+        self._input = None if self._confirms else _Lines(password=kind == "secret", compact=True)
         self.field: Widget = self._input or self._text
         self.border_title = Content(title)
         self.border_subtitle = (
@@ -46,6 +56,10 @@ class Prompt(Widget):
         if self._input:
             yield self._input
 
+    def on_mount(self) -> None:
+        if self._input:
+            self._text.scroll_end(animate=False)
+
     def action_confirm(self, answer: str) -> None:
         if self._confirms:
             self.post_message(self.Answered(self, answer))
@@ -55,7 +69,7 @@ class Prompt(Widget):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        self.post_message(self.Answered(self, event.value))
+        self.post_message(self.Answered(self, event.value.replace(_LINE_BREAK, "\n")))
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()

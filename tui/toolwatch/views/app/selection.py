@@ -1,8 +1,8 @@
 """Which call the Call tab shows."""
 
+from collections.abc import Callable
 from itertools import islice
 
-from toolwatch.core.compositor import RUNNING
 from toolwatch.core.run import Call, Run
 
 _CANDIDATES = 20
@@ -11,16 +11,18 @@ _CANDIDATES = 20
 class Selection:
     """It follows the work until a person picks a call, and then stays on that call."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_sight: Callable[[], list[str]]) -> None:
+        self._in_sight = in_sight
         self.picked: str | None = None
         self._followed: str | None = None
 
     def call(self, run: Run) -> Call | None:
         if picked := run.calls.get(self.picked or ""):
             return picked
+        running = [key for key in self._in_sight() if key in run.running] or list(islice(run.running, _CANDIDATES))
         call = run.calls.get(self._followed or "")
-        if not (call and call.state == RUNNING and call.output):
-            call = _most_telling(run)
+        if not (call and call.id in running and call.output):
+            call = _most_telling(run, [run.calls[key] for key in running])
         self._followed = call.id if call else None
         return call
 
@@ -34,8 +36,7 @@ class Selection:
         return bool(failures)
 
 
-def _most_telling(run: Run) -> Call | None:
-    running = [run.calls[key] for key in islice(run.running, _CANDIDATES)]
+def _most_telling(run: Run, running: list[Call]) -> Call | None:
     if running:
         return next((call for call in running if call.output), running[0])
     last_ended = [run.calls[ended[-1]] for ended in (run.failures, run.successes) if ended]

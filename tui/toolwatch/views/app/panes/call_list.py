@@ -49,6 +49,9 @@ class CallList(ScrollingPane):
         self.top = max(min(self.top, len(self.entries) - self.room), 0)
         return [(frame.run.calls[key], depth) for key, depth in self.entries[self.top : self.top + self.room]]
 
+    def first_page(self) -> list[str]:
+        return [key for key, _ in self.entries[: self.room]]
+
     def index_of(self, key: str) -> int | None:
         return next((index for index, entry in enumerate(self.entries) if entry[0] == key), None)
 

@@ -10,6 +10,8 @@ class Keys(Pane):
         super().__init__("keys")
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
+        if frame.typing:
+            return [spread([], _hint("ctrl+c", "quit"), width)]
         hints = [("↑↓", "move"), ("esc", "back")] if frame.zoomed else [("↑↓", "select"), ("enter", "zoom")]
         if frame.query:
             hints.append(("esc", "clear search"))
