@@ -259,16 +259,16 @@ def test_a_secret_argument_is_not_in_the_error_that_ends_the_script(project, how
     assert not project.recorded("sk-very-secret")
 
 
-def test_a_secret_argument_that_the_script_logs_later_is_masked(project):
+def test_a_secret_argument_that_the_script_logs_later_is_masked(project, how):
     script = project.script("""
         key = "sk-" + "abcdefghijk"
         with tool_call("login", {"api_key": key}): pass
         print("refused", key, file=sys.stderr)
     """)
-    assert b"refused ***" in project.piped("run", "--record", "run.jsonl", script).stderr
+    assert b"refused ***" in project.piped(*how, "--record", "run.jsonl", script).stderr
     assert not project.recorded("sk-abcdefghijk")
 
 
-def test_a_long_traceback_is_shown_whole(project):
+def test_a_long_traceback_is_shown_whole(project, how):
     script = project.script("raise ValueError('a line of the message\\n' * 1000)")
-    assert project.piped("run", script).stderr.count(b"\na line of the message") >= 999
+    assert project.piped(*how, script).stderr.count(b"\na line of the message") >= 999

@@ -210,7 +210,7 @@ def test_the_garbage_collector_is_on_again_before_the_script_starts(project):
 @pytest.mark.parametrize("ui", ["full", "inline"])
 def test_a_chat_loop_shows_each_reply_with_the_next_prompt_and_takes_a_whole_paste(project, ui):
     script = project.script("""
-        print("1) tea  2) coffee")
+        print("Menu\\n" * 20 + "1) tea  2) coffee")
         while said := input("You: "):
             print("Bot:", said.upper())
     """)

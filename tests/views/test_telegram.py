@@ -87,9 +87,7 @@ def test_not_modified_is_no_failure(api):
 
 
 def test_a_bad_token_is_one_warning_and_one_request(api):
-    assert follow(api, 10, token="1:wrong") == [
-        "Telegram: the message is given up: the token was refused (Unauthorized)"
-    ]
+    assert follow(api, 10, token="1:wrong") == ["Telegram: nothing more is sent: the token was refused (Unauthorized)"]
     assert len(api.requests) == 1
 
 

@@ -167,7 +167,7 @@ class WatchApp(App[None]):
             await self.pop_screen()
         await self.screen.mount(prompt)
         self.screen.set_focus(prompt.field)
-        self.draw()
+        self.call_after_refresh(self.draw)
 
     async def _close_prompt(self) -> None:
         prompt, self.prompt = self.prompt, None

@@ -30,5 +30,6 @@ class Frame(NamedTuple):
     zoomed: bool = False
     typing: bool = False
     """A prompt or the search box has the keys."""
+    prompt_rows: int = 0
     flash: str = ""
     """A word on what the last key did."""

@@ -90,6 +90,7 @@ class FullApp(WatchApp):
             matches=search.matches(run) if search else None,
             zoomed=self._zoomed,
             typing=bool(self.prompt or self._search_box),
+            prompt_rows=self.prompt.outer_size.height if self.prompt else 0,
             flash=self._flash,
         )
 

@@ -29,7 +29,7 @@ class Overview(Widget):
         yield from (self.tools, self._side)
 
     def show(self, frame: Frame) -> None:
-        sizes = _sizes(frame, *self.app.size)
+        sizes = _sizes(frame, self.app.size.width, self.app.size.height - frame.prompt_rows)
         if sizes != self._sized:
             self._sized = height, feed, totals = sizes
             self.styles.height, self._feed.styles.height = height, feed
