@@ -17,7 +17,9 @@ from toolwatch.views.app.theme import DARK, LIGHT
 
 def recorded(scenario: str) -> list[StreamEvent]:
     command = [sys.executable, "-m", "toolwatch", "demo", scenario, "--ui", "json"]
-    return list(Stream(BytesIO(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout), scenario))
+    recording = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    checkout = bytes(Path(__file__).resolve().parents[1]) + b"/"  # It is in every traceback.
+    return list(Stream(BytesIO(recording.replace(checkout, b"")), scenario))
 
 
 async def draw(

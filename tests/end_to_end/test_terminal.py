@@ -220,4 +220,4 @@ def test_a_chat_loop_shows_each_reply_with_the_next_prompt_and_takes_a_whole_pas
     terminal.shows("one␤two")
     terminal.press("\r")
     terminal.shows("Bot: ONE", "Bot: TWO")
-    assert "coffee" not in terminal.text
+    terminal.until(lambda: "coffee" not in terminal.text)

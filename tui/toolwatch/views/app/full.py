@@ -62,7 +62,7 @@ _KEYS = {
 class FullApp(WatchApp):
     TITLE = "toolwatch"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall"), (2 * TALL, "-towering")]  # noqa: RUF012
     # With priority, a key acts before the next is read: what is typed right after `/` lands in the search box.
     BINDINGS: ClassVar[list[BindingType]] = [Binding(keys, action, priority=True) for keys, action in _KEYS.items()]
 

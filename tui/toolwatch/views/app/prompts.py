@@ -58,7 +58,7 @@ class Prompt(Widget):
 
     def on_mount(self) -> None:
         if self._input:
-            self._text.scroll_end(animate=False)
+            self._text.anchor()
 
     def action_confirm(self, answer: str) -> None:
         if self._confirms:
