@@ -45,7 +45,7 @@ def _ours(run: toolwatch.Run, events: list[Any]) -> float:
         run = toolwatch.fold(run, events[first : first + _BATCH])
     seconds = perf_counter() - start
     assert run.calls[events[-1].tool_call["id"]].fraction == 1.0
-    assert sum(len(call.output) + call.output.dropped for call in run.calls.values()) == len(events)
+    assert sum(call.output.total for call in run.calls.values()) == len(events)
     return seconds / len(events) * 1e6
 
 

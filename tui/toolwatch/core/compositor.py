@@ -129,7 +129,7 @@ def with_output(line: ProgressLine, content: object) -> ProgressLine:
     """What progress does to a line that has its tool's name."""
     if line.state != RUNNING or not (detail := _progress_detail(content)):
         return line
-    name = line._name or line.name
+    name = line.name
     return ProgressLine(line.id, line.kind, f"{name}{DASH}{detail}", RUNNING, name)
 
 
@@ -142,7 +142,7 @@ def _call_line(old: ProgressLine | None, key: str, kind: Any, state: str, event:
         detail = _progress_detail(event.content) if kind == PROGRESS else ""
     else:
         detail = _result_detail(payload(event.tool_call)) if state == DONE else _error_detail(event)
-    name = old and (old._name or old.name)
+    name = old and old.name
     if old and not detail and state == old.state:
         if name:
             return old

@@ -22,7 +22,7 @@ class Ledger:
 
     def __init__(self, draft: Run) -> None:
         self.run = draft
-        self.own: dict[str, Call] = {}
+        self._own: dict[str, Call] = {}
         limits = draft.limits
         self._call_lines, self._line_chars, self._output_bytes = (
             limits.call_lines,
@@ -33,17 +33,17 @@ class Ledger:
     def edit(self, key: object) -> Call | None:
         if type(key) is not str:
             return None
-        call = self.own.get(key)
+        call = self._own.get(key)
         if call is None and (shared := self.run.calls.get(key)):
-            call = self.own[key] = self.run.calls[key] = shared.copy()
+            call = self._own[key] = self.run.calls[key] = shared.copy()
         return call
 
     def call_for(self, line: ProgressLine, event: StreamEvent) -> Call:
-        call = self.own.get(line.id) or self.edit(line.id)
+        call = self.edit(line.id)
         if call is None:
             run = self.run
             call = Call(line.id, line.name or UNNAMED, run.total)
-            run.calls[call.id] = self.own[call.id] = call
+            run.calls[call.id] = self._own[call.id] = call
             run.running[call.id] = None
             run.latest_tool = call.name
             run.shape += 1
@@ -183,7 +183,7 @@ class Ledger:
         key = (run.successes if spare or not run.failures else run.failures).popleft()
         run.output_bytes -= run.calls.pop(key).output.size
         run.lines.pop(key, None)
-        self.own.pop(key, None)
+        self._own.pop(key, None)
 
     def _trim_output(self) -> None:
         """Free a quarter of the budget, keeping the end of each output: from successes first, oldest first."""

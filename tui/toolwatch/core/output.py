@@ -44,8 +44,16 @@ class Output:
         chunk, at = divmod(range(self.count)[index] + self.dropped - self.freed, _CHUNK)
         return self.chunks[chunk][at] if chunk < len(self.chunks) else self.tail[at]
 
-    def plain_lines(self) -> list[str]:
-        return [str(uncoloured(line)) for line in self]
+    @property
+    def total(self) -> int:
+        """The lines written so far, held or not."""
+        return self.count + self.dropped
+
+    def last(self, count: int) -> Iterator[str]:
+        return islice(self, max(self.count - count, 0), None)
+
+    def plain_lines(self, last: int | None = None) -> list[str]:
+        return [str(uncoloured(line)) for line in (self if last is None else self.last(last))]
 
     def copy(self) -> "Output":
         return Output(
@@ -82,8 +90,8 @@ class Output:
 
     def keep_last(self, keep: int) -> None:
         """Drop all but `keep` lines, and let go of them at once."""
-        lines = list(islice(self, max(self.count - keep, 0), None))
-        self.dropped = self.freed = self.dropped + self.count - len(lines)
+        lines = list(self.last(keep))
+        self.dropped = self.freed = self.total - len(lines)
         self.chunks, self.tail, self.count, self.size = [], (), 0, 0
         for line in lines:
             self._append(line, keep)

@@ -15,7 +15,8 @@ recent: deque[str] = deque(maxlen=100)
 
 def worth_scrubbing(values: Iterable[str]) -> list[str]:
     secrets = [value for value in values if len(value) >= _MIN_CHARS]
-    recent.extend(set(secrets) - set(recent))
+    if secrets:
+        recent.extend(set(secrets) - set(recent))
     return secrets
 
 

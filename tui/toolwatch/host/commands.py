@@ -19,6 +19,7 @@ from toolwatch.core.run import UNLIMITED, Run
 from toolwatch.host.following import Following, GrowingFile
 from toolwatch.host.in_child import InChild
 from toolwatch.host.in_thread import InThread
+from toolwatch.host.interpreter import exit_now
 from toolwatch.host.options import Options
 from toolwatch.host.program import Program
 from toolwatch.host.replay import Replay
@@ -89,11 +90,11 @@ def _watch_program(options: Options, make: Callable[[Viewer], Program]) -> int:
         program = make(viewer)
         viewer.show(program)
     if program.exits_at_once:
-        os._exit(program.exit_code)
+        exit_now(program.exit_code)
     if not (program.stopped_early and program.dismissed_by):
         return program.exit_code
     if threading.active_count() > 1 + sum(thread.daemon for thread in threading.enumerate()):
-        os._exit(128 + program.dismissed_by)  # The interpreter would wait for ever on a blocked tool.
+        exit_now(128 + program.dismissed_by)  # The interpreter would wait for ever on a blocked tool.
     return 128 + program.dismissed_by
 
 

@@ -1,6 +1,6 @@
 """What the interpreter does around a program in its main thread, done for one in a worker thread.
 
-The standard library has no public way to ask for any of it, so its private names are used here and nowhere else.
+The standard library has no public way to ask for any of it, so this file uses its private names.
 """
 
 import asyncio

@@ -97,7 +97,7 @@ def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
     """Errors before interruptions, which are only their consequence."""
     failed = sorted((run.calls[key] for key in run.failures), key=lambda call: call.state == INTERRUPTED)
     for call in islice(failed, most):
-        last = call.output.plain_lines()[-_LAST_LINES:]
+        last = call.output.plain_lines(last=_LAST_LINES)
         if call.error and call.error.strip() not in run.lines[call.id].text[: _WIDTH // 2]:
             last += call.error.strip().split("\n")[-_LAST_LINES:]
         if last or most is not None:  # With every call listed, a failure is repeated only to say more.

@@ -35,7 +35,7 @@ class Detail(Widget):
         yield from self.tabs.values()
 
     def show(self, frame: Frame) -> None:
-        printed = len(frame.run.console) + frame.run.console.dropped
+        printed = frame.run.console.total
         if self.tab == "Console":
             self._console_seen = printed
         unseen = printed > self._console_seen

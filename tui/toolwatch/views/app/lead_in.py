@@ -16,10 +16,8 @@ class LeadIns:
         if question.id != self._last[0]:
             call = run.calls.get(question.call or "")
             output = call.output if call else run.console
-            printed = len(output) + output.dropped
-            new = min(printed - self._read.get(question.call, 0), _MOST_LINES)
-            lines = output.plain_lines()[-new:] if new > 0 else []
+            lines = output.plain_lines(last=min(output.total - self._read.get(question.call, 0), _MOST_LINES))
             if lines and lines[-1] == question.text:
                 lines.pop()
-            self._read[question.call], self._last = printed, (question.id, "\n".join(lines).strip("\n"))
+            self._read[question.call], self._last = output.total, (question.id, "\n".join(lines).strip("\n"))
         return self._last[1]
