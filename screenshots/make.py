@@ -11,7 +11,7 @@ from textual.theme import Theme
 
 from tests.support.still import app_at
 from toolwatch import StreamEvent
-from toolwatch.sources.streams.stream import Stream
+from toolwatch.sources.formats.stream import Stream
 from toolwatch.views.app.theme import DARK, LIGHT
 
 

@@ -3,9 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.linked import linked_to
 from tests.support.model_server import ModelServer
 from tests.support.project import Project
-from toolwatch.core.events import viewers
 
 os.environ.update(
     DO_NOT_TRACK="1",
@@ -45,9 +45,8 @@ def project(tmp_path):
 def heard():
     """The events that a viewer of this process gets."""
     events = []
-    viewers.add_callback(events.append)
-    yield events
-    viewers.remove_callback(events.append)
+    with linked_to(events.append):
+        yield events
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from toolwatch.host.viewer import Viewer
 show = Viewer.show
 
 
-def show_and_look(viewer: Viewer, subject: Live) -> None:
-    show(viewer, subject)
-    run, peak = subject.run, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def show_and_look(viewer: Viewer, source: Live) -> None:
+    show(viewer, source)
+    run, peak = source.run, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     leave(
         "viewer",
         done=run.done,

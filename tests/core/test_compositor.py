@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.events import answered, asked, done, ended, failed, full_event_lists, is_clean, plan, progress, start
+from tests.support.events import answered, asked, done, ended, event_lists, failed, is_clean, plan, progress, start
 from toolwatch import ProgressLine, StreamEvent, merge_progress_line, render_progress
 from toolwatch import StreamEventType as Type
 
@@ -76,7 +76,7 @@ def test_lines_are_cut_at_a_word_and_the_cap_includes_the_glyph():
     assert render_progress(lines, max_lines=0, max_line_chars=0).count("⏳ alpha beta gamma delta") == 9
 
 
-@given(full_event_lists)
+@given(event_lists)
 def test_merging_never_changes_its_input(events):
     lines = []
     for event in events:
@@ -87,7 +87,7 @@ def test_merging_never_changes_its_input(events):
         lines = merged
 
 
-@given(full_event_lists)
+@given(event_lists)
 def test_done_and_error_are_sticky(events):
     lines = []
     for event in events:
@@ -96,7 +96,7 @@ def test_done_and_error_are_sticky(events):
         assert all(line.state in (settled[line.id], "error") for line in lines if line.id in settled)
 
 
-@given(full_event_lists, st.integers(1, 5), st.integers(1, 30))
+@given(event_lists, st.integers(1, 5), st.integers(1, 30))
 def test_the_caps_hold(events, max_lines, max_chars):
     text = render_progress(lines_of(*events), max_lines=max_lines, max_line_chars=max_chars)
     assert is_clean(text)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from tests.support.events import bare_progress, done, ended, event_lists, failed, progress, run_of, said, start
 from toolwatch import Run, StreamEvent, fold, merge_progress_line, render_progress
 from toolwatch import StreamEventType as Type
-from toolwatch.core.events import in_full
 from toolwatch.core.run import UNLIMITED, Limits
 
 TIGHT = Limits(finished_calls=2, call_lines=2, console_lines=2, line_chars=5, output_bytes=200, reply_chars=5)
@@ -37,15 +36,13 @@ def test_any_split_into_batches_gives_the_same_run(events, cuts, limits):
 @given(st.lists(bare_progress, min_size=10, max_size=40), limits)
 def test_a_burst_folds_as_its_events_do_one_by_one(burst, limits):
     events = [start("a"), start("b"), done("b"), *burst]
-    assert reduce(fold, ([in_full(event)] for event in events), Run(limits)) == fold(Run(limits), events)
+    assert reduce(fold, ([event] for event in events), Run(limits)) == fold(Run(limits), events)
 
 
 @given(event_lists, st.integers(0, 9), st.integers(0, 40))
 def test_the_feed_is_the_compositors(events, max_lines, max_line_chars):
     caps = {"max_lines": max_lines, "max_line_chars": max_line_chars}
-    assert run_of(*events).render(**caps) == render_progress(
-        reduce(merge_progress_line, map(in_full, events), []), **caps
-    )
+    assert run_of(*events).render(**caps) == render_progress(reduce(merge_progress_line, events, []), **caps)
 
 
 @given(event_lists)

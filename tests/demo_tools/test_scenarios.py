@@ -4,8 +4,8 @@ import pytest
 
 from demo_tools.scenarios import SCENARIOS
 from demo_tools.workspace import Workspace
+from tests.support.linked import linked_to
 from toolwatch import Run, fold
-from toolwatch.core.events import viewers
 from toolwatch.core.notes import REPEATED_FROM, SILENT_AFTER_S
 from toolwatch.core.run import UNLIMITED
 
@@ -18,11 +18,8 @@ def play(monkeypatch, tmp_path, capfd):
     monkeypatch.chdir(tmp_path)
 
     def play(name):
-        viewers.add_callback((events := []).append)
-        try:
+        with linked_to((events := []).append):
             answer = SCENARIOS[name]()
-        finally:
-            viewers.remove_callback(events.append)
         run = fold(Run(UNLIMITED), events)
         assert (run.answer, run.counts["running"]) == (answer, 0)
         assert (list(tmp_path.iterdir()), capfd.readouterr()) == ([], ("", ""))

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from toolwatch import Run, StreamEvent, fold
 from toolwatch import StreamEventType as Type
-from toolwatch.core.events import in_full
 
 
 def start(id, name="scan", at=0.0, parent=None, agent=None, **arguments):
@@ -83,9 +82,7 @@ _ids = st.sampled_from(["a", "b", "c", "d"])
 _times = st.floats(0, 100)
 _statuses = st.sampled_from(["pending", "in_progress", "completed"])
 
-bare_progress = st.tuples(_ids, texts, _times, st.none() | texts, st.none() | st.floats(0, 1))
 usual_events = st.one_of(
-    bare_progress,
     st.builds(start, _ids, texts, _times, st.none() | _ids, st.none() | texts, path=values),
     st.builds(progress, _ids, st.none() | texts, _times, progress=_scalars),
     st.builds(done, _ids, values, _times),
@@ -111,7 +108,6 @@ wild_events = st.builds(
     values,
 )
 event_lists = st.lists(usual_events | wild_events, max_size=25)
-full_event_lists = event_lists.map(lambda events: list(map(in_full, events)))
 
 
 def is_clean(text):

@@ -2,7 +2,7 @@
 
 from toolwatch.core import codec
 from toolwatch.host.replay import Replay
-from toolwatch.sources.streams.stream import Stream
+from toolwatch.sources.formats.stream import Stream
 
 
 class Clock:

@@ -1,11 +1,11 @@
 """The app on a fake clock: a run that moves only when it is given events."""
 
 from toolwatch import StreamingConfig, fold
-from toolwatch.core.subject import Subject
+from toolwatch.core.source import Source
 from toolwatch.views.app.full import FullApp
 
 
-class Still(Subject):
+class Still(Source):
     stops_with_us = True
 
     def __init__(self, events, now):

@@ -6,18 +6,18 @@ The names in `__all__` are the public API. Importing this package loads neither 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from toolwatch.core.channel import emit_tool_progress, tool_progress_channel
 from toolwatch.core.compositor import ProgressLine, merge_progress_line, render_progress
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.events import StreamEvent, StreamEventEmitter, StreamEventType
 from toolwatch.core.fold import fold
 from toolwatch.core.run import Run
-from toolwatch.core.tracking import tool_call, tracked
+from toolwatch.probe.channel import emit_tool_progress, tool_progress_channel
+from toolwatch.probe.tracking import tool_call, tracked
 
 if TYPE_CHECKING:
+    from toolwatch.agent.agent import Agent
+    from toolwatch.agent.scripted import ScriptedModel
     from toolwatch.host.watch import watch
-    from toolwatch.sources.agent.agent import Agent
-    from toolwatch.sources.agent.scripted import ScriptedModel
 
 __all__ = [
     "Agent",
@@ -39,8 +39,8 @@ __all__ = [
 ]
 
 _LOADED_ON_USE = {
-    "Agent": "toolwatch.sources.agent.agent",
-    "ScriptedModel": "toolwatch.sources.agent.scripted",
+    "Agent": "toolwatch.agent.agent",
+    "ScriptedModel": "toolwatch.agent.scripted",
     "watch": "toolwatch.host.watch",
 }
 

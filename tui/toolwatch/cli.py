@@ -12,8 +12,8 @@ from toolwatch.core.errors import UsageError
 from toolwatch.core.text import one_line
 from toolwatch.host import commands
 from toolwatch.host.options import UIS, Options
+from toolwatch.sources.formats import READERS
 from toolwatch.sources.script import INTERRUPTED_EXIT, Script
-from toolwatch.sources.streams import READERS
 
 _USAGE_EXIT = 2
 

@@ -27,8 +27,8 @@ def selected(app):
 
 
 async def send(pilot, *events):
-    subject = pilot.app.subject
-    subject.run = fold(subject.run, events)
+    source = pilot.app.source
+    source.run = fold(source.run, events)
     pilot.app.draw()
     await pilot.pause()
 
@@ -101,9 +101,9 @@ async def test_only_y_approves(key, answer):
     async with app_at(1.0, [start("a"), asked("q", "rm -rf build", "a")]).run_test() as pilot:
         await pilot.pause()
         await pilot.press("space", "e")
-        assert pilot.app.subject.answers == []
+        assert pilot.app.source.answers == []
         await pilot.press(key)
-        assert pilot.app.subject.answers == [("q", answer)]
+        assert pilot.app.source.answers == [("q", answer)]
 
 
 @pytest.mark.parametrize("keys", [["/", "e"], ["e"]], ids=["searching", "copying"])
@@ -114,8 +114,8 @@ async def test_a_question_does_not_open_under_the_fingers(keys):
         await send(pilot, asked("q", "rm -rf build", "a"))
         await app._ask_open_question()
         await pilot.press("y", "escape")
-        assert (app.prompt, app.subject.answers) == (None, [])
-        app.subject.time += 1
+        assert (app.prompt, app.source.answers) == (None, [])
+        app.source.time += 1
         await app._ask_open_question()
         assert app.prompt.key == "q"
 
@@ -145,8 +145,8 @@ async def test_no_event_raises_or_gets_a_control_code_into_a_pane(size):
         @settings(max_examples=60)
         @given(event_lists)
         def draw(events):
-            for app.subject.run in (fold(Run(), events), fold(Run(), [*events, ended()])):
-                for call in (None, *app.subject.run.calls.values()):
+            for app.source.run in (fold(Run(), events), fold(Run(), [*events, ended()])):
+                for call in (None, *app.source.run.calls.values()):
                     frame = app.frame()._replace(selected=call)
                     for pane in app.query(Pane):
                         pane._ordered_for = None  # These runs do not follow from each other.

@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Iterable
-from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
 
-from toolwatch.core.events import BareProgress, Queued, StreamEvent, StreamEventType, payload
+from toolwatch.core.events import StreamEvent, StreamEventType, payload
 from toolwatch.core.values import as_number, as_text, portable, portable_arguments
 
 FORMAT = "toolwatch"
@@ -20,10 +19,8 @@ def header(recorded_at: str) -> bytes:
     return f"{_dumps({'format': FORMAT, 'version': VERSION, 'recorded_at': recorded_at})}\n".encode()
 
 
-def encode(event: Queued) -> str:
+def encode(event: StreamEvent) -> str:
     """One line of ASCII, without its line break, with secret arguments masked. It never raises."""
-    if isinstance(event, tuple):
-        return _encode_bare(event)
     record: dict[str, Any] = {"type": as_text(event.type)}
     for name in _FIELDS:
         value = getattr(event, name)
@@ -65,14 +62,5 @@ def decode(record: dict[str, Any]) -> StreamEvent | None:
     )
 
 
-def encode_lines(events: Iterable[Queued]) -> bytes:
+def encode_lines(events: Iterable[StreamEvent]) -> bytes:
     return "\n".join([*map(encode, events), ""]).encode()
-
-
-def _encode_bare(event: BareProgress) -> str:
-    """Several times faster than `json`."""
-    key, name, time, text, fraction = event
-    about = f'{{"id":{_quoted(key)},"name":{_quoted(name)}}}'
-    content = "" if text is None else f',"content":{_quoted(text)}'
-    metadata = "" if fraction is None else f',"metadata":{{"progress":{fraction!r}}}'
-    return f'{{"type":"tool_progress","timestamp":{time!r}{content},"tool_call":{about}{metadata}}}'

@@ -32,6 +32,14 @@ class StreamEventType(StrEnum):
     RUN_END = auto()
     NOTICE = auto()
     OUTPUT_SHED = auto()
+    MODEL_REQUEST_START = auto()
+    MODEL_DELTA = auto()
+    MODEL_REQUEST_END = auto()
+    MODEL_COST = auto()
+    USER_MESSAGE = auto()
+    CALL_STACK = auto()
+    SUBPROCESS_START = auto()
+    SUBPROCESS_END = auto()
 
     # Named so that code written for PraisonAI still imports. They change no state.
     REQUEST_START = auto()
@@ -63,23 +71,7 @@ class StreamEvent:
     run_id: str | None = None
 
 
-BareProgress = tuple[str, str, float, str | None, float | None]
-"""A `TOOL_PROGRESS` event that has only a call's id and name, a time, a text and a fraction from 0 to 1.
-
-Nearly every event of a busy run is such a one. As a tuple it is made, sent and written in a fraction of the time,
-so that is how it travels from the tool to the fold and the recording. `in_full` is for everything else.
-"""
-
-Queued = StreamEvent | BareProgress
 Sink = Callable[[StreamEvent], object]
-
-
-def in_full(event: Queued) -> StreamEvent:
-    if not isinstance(event, tuple):
-        return event
-    key, name, time, text, fraction = event
-    metadata = None if fraction is None else {"progress": fraction}
-    return StreamEvent(PROGRESS, time, text, {"id": key, "name": name}, metadata)
 
 
 def payload(value: object) -> dict[str, Any]:
@@ -115,43 +107,6 @@ class StreamEventEmitter:
                 callback(event)
             except Exception:
                 logger.debug("A stream callback failed", exc_info=True)
-
-
-class _Viewers(StreamEventEmitter):
-    """Its callbacks are toolwatch's own and do not fail, so what is raised in one is meant for the program.
-
-    A signal handler's `TimeoutError` is such a thing.
-    """
-
-    emit_bare: Callable[[BareProgress], object]
-
-    def __init__(self) -> None:
-        self.clear()
-
-    def emit(self, event: StreamEvent) -> None:
-        for callback in self._callbacks:
-            callback(event)
-
-    def add_queue(self, put: Callable[[Queued], object]) -> None:
-        """Add the one callback that alone gets bare progress, as it is and with no call in between."""
-        self.add_callback(put)
-        self.emit_bare = put
-
-    def remove_queue(self, put: Callable[[Queued], object]) -> None:
-        self.remove_callback(put)
-        if self.emit_bare == put:
-            self.emit_bare = self._emit_in_full
-
-    def clear(self) -> None:
-        super().__init__()
-        self.emit_bare = self._emit_in_full
-
-    def _emit_in_full(self, event: BareProgress) -> None:
-        self.emit(in_full(event))
-
-
-viewers = _Viewers()
-"""Where every source in this process finds whoever is watching."""
 
 
 def notice(text: str) -> StreamEvent:

@@ -16,7 +16,7 @@ from toolwatch.core.compositor import (
     type_of,
     with_output,
 )
-from toolwatch.core.events import PROGRESS, Queued, StreamEvent, StreamEventType, in_full, payload
+from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.run import Call, Question, Reply, Run
 from toolwatch.core.text import keep_ends, one_line
@@ -29,7 +29,7 @@ _USAGE = ("input_tokens", "output_tokens", "cost_usd", "duration_s")
 _MAX_TIME = 1e12
 
 
-def fold(run: Run, events: Iterable[Queued]) -> Run:
+def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
     """The run after `events`. Pure: any split of the same events into batches gives an equal `Run`.
 
     The containers are copied once a batch, so fold about a thousand events at a time, or a whole stream at once.
@@ -50,18 +50,14 @@ def fold(run: Run, events: Iterable[Queued]) -> Run:
     key: str | None
     now: float | None
     for event in events:
-        if isinstance(event, tuple):
-            key, _, now, text, fraction = event
-            kind, stderr, talker = PROGRESS, False, talking.get(key) or join(key)
-        else:
-            kind, now, talker = event.type, event.timestamp, None
-            if kind is not PROGRESS and (kind := type_of(event)) not in _HANDLERS:
-                continue
-            key = correlation_id(event)
-            if type(now) is not float or not -_MAX_TIME < now < _MAX_TIME:
-                now = _usable_time(now)
-            if kind is PROGRESS and event.agent_id is None and (talker := talking.get(key) or join(key)):
-                text, fraction, stderr = _said(event)
+        kind, now, talker = event.type, event.timestamp, None
+        if kind is not PROGRESS and (kind := type_of(event)) not in _HANDLERS:
+            continue
+        key = correlation_id(event)
+        if type(now) is not float or not -_MAX_TIME < now < _MAX_TIME:
+            now = _usable_time(now)
+        if kind is PROGRESS and event.agent_id is None and (talker := talking.get(key) or join(key)):
+            text, fraction, stderr = _said(event)
         draft.events += 1
         if now is not None and (draft.latest is None or now > draft.latest):
             draft.latest = now
@@ -74,7 +70,6 @@ def fold(run: Run, events: Iterable[Queued]) -> Run:
             continue
         if talking:
             _say_latest(lines, talking)
-        event = in_full(event)
         line = transition(lines, kind, event, key, draft.events)
         _HANDLERS[kind](ledger, event, line if key is not None or kind in _QUESTION_TYPES else None, now)
         if len(lines) > len(calls) + 2 * _OTHER_LINES:

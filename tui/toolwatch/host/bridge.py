@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from toolwatch.core.compositor import correlation_id
-from toolwatch.core.events import PROGRESS, Queued, StreamEvent, StreamEventType, in_full, payload
+from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 
 LIMIT = 1024
 PAUSE_S = 0.05
@@ -25,7 +25,7 @@ class Bridge:
 
     def __init__(self, *, sheds: bool, clock: Callable[[], float] = monotonic) -> None:
         self._sheds, self._clock = sheds, clock
-        self._queue: deque[Queued] = deque()
+        self._queue: deque[StreamEvent] = deque()
         self._changed = threading.Condition()
         self._full_since: float | None = None
         self._stalled = False
@@ -33,7 +33,7 @@ class Bridge:
         self._shed: Counter[str | None] = Counter()
         self._shed_fractions: dict[str | None, StreamEvent] = {}
 
-    def put(self, event: Queued) -> None:
+    def put(self, event: StreamEvent) -> None:
         if len(self._queue) < LIMIT:
             self._queue.append(event)
         else:
@@ -53,12 +53,11 @@ class Bridge:
             if not self._stalled:
                 self._changed.wait(PAUSE_S)
 
-    def add(self, event: Queued) -> None:
+    def add(self, event: StreamEvent) -> None:
         """`put` without the pause."""
         if not (self._stalled and self._sheds):
             self._queue.append(event)
             return
-        event = in_full(event)
         with self._changed:
             key = correlation_id(event)
             if self._stalled and event.type in _SHEDDABLE:
@@ -68,7 +67,7 @@ class Bridge:
                 self._release(held)
             self._queue.append(event)
 
-    def take(self) -> list[Queued]:
+    def take(self) -> list[StreamEvent]:
         """Everything that waits, in the order that each call emitted it."""
         with self._changed:
             for key in list(self._tails):

@@ -17,15 +17,14 @@ from toolwatch.core.errors import UsageError
 from toolwatch.core.fold import fold
 from toolwatch.core.run import UNLIMITED, Run
 from toolwatch.host.following import Following, GrowingFile
-from toolwatch.host.in_child import InChild
 from toolwatch.host.in_thread import InThread
 from toolwatch.host.interpreter import exit_now
 from toolwatch.host.options import Options
 from toolwatch.host.program import Program
 from toolwatch.host.replay import Replay
 from toolwatch.host.viewer import Viewer
+from toolwatch.sources.formats.stream import Stream
 from toolwatch.sources.script import Script, exit_code_of
-from toolwatch.sources.streams.stream import Stream
 from toolwatch.views.glyphs import encode_for_screen
 from toolwatch.views.summary import summary_json, summary_lines
 
@@ -44,11 +43,7 @@ def demo(scenario: str, options: Options) -> int:
 def run(script: Script, options: Options, isolate: bool) -> int:
     script.check()
     _refuse_to_record_over(script.target, options)
-    if not isolate:
-        return _watch_program(options, lambda viewer: _in_thread(script.run, script.title, viewer))
-    if not posix.AVAILABLE:
-        raise UsageError("--isolate needs a POSIX system")
-    return _watch_program(options, lambda viewer: InChild(script, viewer.recorders, viewer.plumbing))
+    return _watch_program(options, lambda viewer: _in_thread(script.run, script.title, viewer))
 
 
 def view(path: str, options: Options, format: str | None, follow: bool, speed: float | None) -> int:
@@ -59,9 +54,9 @@ def view(path: str, options: Options, format: str | None, follow: bool, speed: f
     stream = _open_stream(path, format, follow=follow, seekable=bool(speed))
     with viewer.opened():
         recorders = viewer.recorders
-        subject = Replay(stream, recorders, speed) if stream.file.seekable() else Following(stream, recorders)
-        viewer.show(subject)
-    return 128 + subject.dismissed_by if subject.dismissed_by and subject.stopped_early else 0
+        source = Replay(stream, recorders, speed) if stream.file.seekable() else Following(stream, recorders)
+        viewer.show(source)
+    return 128 + source.dismissed_by if source.dismissed_by and source.stopped_early else 0
 
 
 def summary(path: str, format: str | None, as_json: bool) -> int:

@@ -7,10 +7,10 @@ import threading
 import time
 from typing import IO, Any
 
-from toolwatch.core.events import Queued, StreamEventType, cut_short
+from toolwatch.core.events import StreamEventType, cut_short
 from toolwatch.host.live import Live
-from toolwatch.host.recording import Recorder
-from toolwatch.sources.streams.stream import Stream
+from toolwatch.sources.formats.stream import Stream
+from toolwatch.store.recording import Recorder
 
 _POLL_S = 0.1
 
@@ -49,7 +49,7 @@ class Following(Live):
     def finished(self) -> bool:
         return self._read_all or (self.run.over and bool(self.dismissed_by))
 
-    def advance(self) -> list[Queued]:
+    def advance(self) -> list[StreamEvent]:
         ended = self.ended.is_set()
         batch = super().advance()
         self._read_all = ended and not self.behind

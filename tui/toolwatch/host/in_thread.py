@@ -5,15 +5,15 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from toolwatch.core.questions import questions
 from toolwatch.host.descendants import Descendants
 from toolwatch.host.interpreter import ProcessEnd, pass_for_main_thread, throw_into
 from toolwatch.host.program import GRACE_S, Program
-from toolwatch.host.recording import Recorder
 from toolwatch.host.thread_signals import ThreadSignals
-from toolwatch.sources.adapters import adapters_attached
+from toolwatch.probe.attaching import listeners_attached
+from toolwatch.probe.patches import Patches
+from toolwatch.probe.questions import questions
 from toolwatch.sources.capture.capture import Plumbing
-from toolwatch.sources.patches import Patches
+from toolwatch.store.recording import Recorder
 
 
 class InThread(Program):
@@ -34,7 +34,7 @@ class InThread(Program):
         questions.answer(key, answer)
 
     def _prepare(self, stack: ExitStack) -> None:
-        stack.enter_context(adapters_attached())
+        stack.enter_context(listeners_attached())
         stack.enter_context(self._signals)
         if self._owns_process:
             self._process_end = ProcessEnd(stack.enter_context(Patches()), self._exit_at_once)

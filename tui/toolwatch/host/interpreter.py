@@ -13,8 +13,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from toolwatch.core.waiting import WAKE_S
-from toolwatch.sources.patches import Patches
+from toolwatch.probe.patches import Patches
+from toolwatch.probe.waiting import WAKE_S
 
 exit_now = os._exit
 """The real one, also while a `ProcessEnd` stands in for it."""

@@ -6,16 +6,16 @@ from collections import deque
 from collections.abc import Callable
 from time import perf_counter
 
-from toolwatch.core.events import PROGRESS, Queued, StreamEvent, StreamEventType, cut_short, notice
+from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, cut_short, notice
 from toolwatch.core.fold import fold
-from toolwatch.core.subject import Subject
+from toolwatch.core.source import Source
 from toolwatch.host.bridge import LIMIT, Bridge
-from toolwatch.host.recording import Recorder
+from toolwatch.store.recording import Recorder
 
 _LARGEST_BATCH = 4 * LIMIT
 
 
-class Live(Subject):
+class Live(Source):
     """A subclass starts its source, hands each event to `put`, and calls `end` once the source has no more."""
 
     def __init__(self, recorders: list[Recorder]) -> None:
@@ -23,17 +23,17 @@ class Live(Subject):
         self.ended = threading.Event()
         self._bridge = Bridge(sheds=True)
         self._bridges = [*(recorder.bridge for recorder in recorders), self._bridge]
-        self._backlog: deque[Queued] = deque()
+        self._backlog: deque[StreamEvent] = deque()
         self._in_order = threading.RLock()
         self._begun = self._ending = False
-        self.put: Callable[[Queued], None] = self._put_everywhere if recorders else self._bridge.put
+        self.put: Callable[[StreamEvent], None] = self._put_everywhere if recorders else self._bridge.put
 
     def begin(self) -> None:
         if not self._begun and not self.dismissed_by:
             self._begun = True
             self._start()
 
-    def advance(self) -> list[Queued]:
+    def advance(self) -> list[StreamEvent]:
         batch = self._bridge.take()
         if self._backlog or len(batch) > _LARGEST_BATCH:  # What a stall left is folded in slices, between frames.
             self._backlog.extend(batch)
@@ -88,8 +88,8 @@ class Live(Subject):
             self._stop(signal)
         self.end(cut_short())
 
-    def _put_everywhere(self, event: Queued) -> None:
-        if isinstance(event, tuple) or event.type is PROGRESS:
+    def _put_everywhere(self, event: StreamEvent) -> None:
+        if event.type is PROGRESS:
             for bridge in self._bridges:
                 bridge.put(event)
             return

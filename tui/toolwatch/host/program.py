@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from toolwatch import posix
-from toolwatch.core.events import StreamEvent, StreamEventType, viewers
-from toolwatch.core.ids import ids
+from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.host.live import Live
-from toolwatch.host.recording import Recorder
+from toolwatch.probe.ids import ids
+from toolwatch.probe.viewer import viewer
 from toolwatch.sources.capture.capture import Capture, Plumbing
+from toolwatch.sources.producer import Producer
+from toolwatch.store.recording import Recorder
 
 GRACE_S = 0.7
 """How long a stopped program has for its `finally` blocks."""
@@ -34,8 +36,8 @@ class Program(Live):
         """Hold the process's streams and hear its sources. Enter it before the view starts, in the view's thread."""
         ids.reset()
         with ExitStack() as stack:
-            viewers.add_queue(self.put)
-            stack.callback(viewers.remove_queue, self.put)
+            self._producer = Producer(self.put)
+            stack.enter_context(viewer.linked(self._producer))
             stack.enter_context(self._capture)
             self._prepare(stack)
             yield
@@ -68,8 +70,9 @@ class Program(Live):
         if not self.ended.is_set():
             self.exit_code = exit_code
             self._capture.flush()
-            viewers.remove_queue(self.put)
+            viewer.link = None
+            self._producer.close()
             self.end(self.exit_event(exit_code))
 
 
-posix.in_forked_children(viewers.clear)  # A forked child has nobody to read the bridge.
+posix.in_forked_children(lambda: setattr(viewer, "link", None))  # A forked child has nobody to read the bridge.

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from toolwatch.core.events import StreamEvent, notice
 from toolwatch.core.fold import fold
 from toolwatch.core.run import Run
-from toolwatch.core.subject import Playable
+from toolwatch.core.source import Playable
 from toolwatch.core.values import as_number
-from toolwatch.host.recording import Recorder
-from toolwatch.sources.streams.stream import Stream
+from toolwatch.sources.formats.stream import Stream
+from toolwatch.store.recording import Recorder
 
 _BATCH = 4_000
 _MARKS = 16

@@ -9,8 +9,9 @@ from types import FrameType
 from typing import Any
 
 from toolwatch import posix
-from toolwatch.core.events import notice, viewers
-from toolwatch.sources.patches import Patches
+from toolwatch.core.events import notice
+from toolwatch.probe.patches import Patches
+from toolwatch.probe.viewer import viewer
 
 _RELAYED = posix.signals("SIGALRM", "SIGUSR1", "SIGUSR2")
 
@@ -64,7 +65,7 @@ class ThreadSignals:
         before, self._handlers[signalnum] = self._handlers.get(signalnum, signal.SIG_DFL), handler
         if callable(handler) and handler is not signal.default_int_handler:
             name = posix.signal_name(signalnum)
-            viewers.emit(
+            viewer.send(
                 notice(f"A thread cannot fully serve the script's {name} handler; use toolwatch run --isolate.")
             )
         return before

@@ -15,9 +15,9 @@ from toolwatch.host.leaving import exit_at_deadline, leaving_on_signals
 from toolwatch.host.live import Live
 from toolwatch.host.options import Options
 from toolwatch.host.program import Program
-from toolwatch.host.recording import Recorder, create_file
 from toolwatch.host.replay import Replay
 from toolwatch.sources.capture.capture import Plumbing
+from toolwatch.store.recording import Recorder, create_file
 from toolwatch.views.plain import PlainLog
 from toolwatch.views.summary import printed_lines, summary_lines
 from toolwatch.views.terminal import Terminal, is_terminal, stdout_is_piped
@@ -33,7 +33,7 @@ _PANEL_MARGINS = 4
 
 
 class Viewer:
-    """Making one checks the options and touches nothing. `opened` takes the terminal; `show` watches a subject."""
+    """Making one checks the options and touches nothing. `opened` takes the terminal; `show` watches a source."""
 
     def __init__(self, options: Options, *, owns_process: bool) -> None:
         self._options, self._owns_process = options, owns_process
@@ -45,8 +45,8 @@ class Viewer:
             self._message = telegram.TelegramMessage(
                 self._channel.telegram,
                 self._channel.streaming,
-                lambda: self._subject.run,
-                lambda text: self._subject.warn(text),
+                lambda: self._source.run,
+                lambda text: self._source.warn(text),
             )
         self.recorders: list[Recorder] = []
 
@@ -71,26 +71,26 @@ class Viewer:
             )
             yield
 
-    def show(self, subject: Live | Replay) -> None:
-        self._subject = subject
-        passes = isinstance(subject, Program) and self.plumbing.stdout_passes
+    def show(self, source: Live | Replay) -> None:
+        self._source = source
+        passes = isinstance(source, Program) and self.plumbing.stdout_passes
         self._log = PlainLog(self._config, passes, self._terminal.shares_file_with_stdout())
         if self._owns_process:
-            subject.on_dismissal = self._arm_deadline
-        with leaving_on_signals(subject.dismiss):
+            source.on_dismissal = self._arm_deadline
+        with leaving_on_signals(source.dismiss):
             with ExitStack() as stack:
-                if isinstance(subject, Program):
-                    stack.enter_context(subject.hosted())
+                if isinstance(source, Program):
+                    stack.enter_context(source.hosted())
                 self._start_companions()
                 unlogged = self._run_app() if self._ui in ("full", "inline") else None
-                self._run_log(quiet=unlogged is not None and (subject.finished or bool(subject.dismissed_by)))
+                self._run_log(quiet=unlogged is not None and (source.finished or bool(source.dismissed_by)))
             for recorder in self.recorders:
-                recorder.close(_HURRIED_S if subject.stopped_early else None)
+                recorder.close(_HURRIED_S if source.stopped_early else None)
             self._log_warnings(quiet=unlogged is not None)
             if self._ui != "json":
                 self._print_summary(unlogged, passes)
             if self._message:
-                self._message.close(_HURRIED_S if subject.stopped_early else _LAST_EDIT_S)
+                self._message.close(_HURRIED_S if source.stopped_early else _LAST_EDIT_S)
                 self._log_warnings(quiet=False)
 
     def _choose_ui(self) -> str:
@@ -110,68 +110,68 @@ class Viewer:
         return "plain"
 
     def _arm_deadline(self, signal: int) -> None:
-        seconds = _DEADLINE_S if self._subject.stopped_early else _DEADLINE_S + 2 * _LAST_EDIT_S
+        seconds = _DEADLINE_S if self._source.stopped_early else _DEADLINE_S + 2 * _LAST_EDIT_S
         exit_at_deadline(seconds, 128 + signal, self._terminal.restore_modes)
 
     def _start_companions(self) -> None:
         for recorder in self.recorders:
-            recorder.start(self._subject.warn)
+            recorder.start(self._source.warn)
         if self._message:
             self._message.start()
         elif self._channel and self._channel.silent_because:
-            self._subject.warn(self._channel.silent_because)
+            self._source.warn(self._channel.silent_because)
 
     def _run_app(self) -> Run:
         """Returns the run as it stood when the app ended. If the app crashes, the run goes on in the plain log."""
-        subject, terminal = self._subject, self._terminal
+        source, terminal = self._source, self._terminal
         try:
             with ExitStack() as starting:
                 if self._owns_process:
                     starting.enter_context(_never_collected())
                 from toolwatch.views.app.launch import app_for, run_app
 
-                app = app_for(subject, self._config, self._ui == "inline", self._options.exit_when_done)
+                app = app_for(source, self._config, self._ui == "inline", self._options.exit_when_done)
                 app.before_begin = starting.close
                 run_app(app, terminal)
         except Exception as error:
             terminal.restore_modes()
             terminal.write_lines([f"toolwatch: the viewer crashed ({describe(error)}). The run goes on."])
-        return subject.run
+        return source.run
 
     def _run_log(self, quiet: bool) -> None:
-        """Follow the subject to its end. A stopped program has one too: its open calls become interrupted."""
-        subject, asked = self._subject, set[str]()
-        subject.begin()
-        while not subject.finished and not (subject.dismissed_by and isinstance(subject, Replay)):
+        """Follow the source to its end. A stopped program has one too: its open calls become interrupted."""
+        source, asked = self._source, set[str]()
+        source.begin()
+        while not source.finished and not (source.dismissed_by and isinstance(source, Replay)):
             self._log_batch(quiet)
-            if subject.takes_answers and not subject.dismissed_by:
-                for key in subject.run.questions.keys() - asked:  # The app that would have asked has crashed.
+            if source.takes_answers and not source.dismissed_by:
+                for key in source.run.questions.keys() - asked:  # The app that would have asked has crashed.
                     asked.add(key)
                     threading.Thread(target=self._read_answer, args=(key,), daemon=True).start()
-            if not subject.finished:
-                subject.wait(_LOG_EVERY_S)
+            if not source.finished:
+                source.wait(_LOG_EVERY_S)
 
     def _read_answer(self, key: str) -> None:
-        self._subject.answer(key, self._terminal.read_line())
+        self._source.answer(key, self._terminal.read_line())
 
     def _log_batch(self, quiet: bool) -> None:
-        subject = self._subject
-        before, batch = subject.run, subject.advance()
+        source = self._source
+        before, batch = source.run, source.advance()
         if self._ui == "json":
-            self._terminal.write_lines([f"toolwatch: {n}" for n in subject.run.notices if n not in before.notices])
+            self._terminal.write_lines([f"toolwatch: {n}" for n in source.run.notices if n not in before.notices])
         elif not quiet:
-            self._terminal.write_lines(self._log.lines(before, batch, subject.run, subject.now()))
+            self._terminal.write_lines(self._log.lines(before, batch, source.run, source.now()))
 
     def _log_warnings(self, quiet: bool) -> None:
-        if self._subject.finished:
+        if self._source.finished:
             self._log_batch(quiet)
 
     def _print_summary(self, unlogged: Run | None, stdout_passed: bool) -> None:
-        subject = self._subject
-        run = (subject.final if isinstance(subject, Replay) else None) or subject.run
+        source = self._source
+        run = (source.final if isinstance(source, Replay) else None) or source.run
         lines = []
         if unlogged is not None:
-            crashed_midway = not (unlogged.over or subject.dismissed_by)
+            crashed_midway = not (unlogged.over or source.dismissed_by)
             lines = printed_lines(unlogged if crashed_midway else run, stderr_only=stdout_passed)
         if self._ui == "inline" and (
             feed := run.render(

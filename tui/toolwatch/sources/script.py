@@ -11,9 +11,10 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import NamedTuple
 
-from toolwatch.core import secrets
 from toolwatch.core.errors import UsageError, describe, format_traceback
-from toolwatch.core.events import StreamEvent, StreamEventType, viewers
+from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.probe import secrets
+from toolwatch.probe.viewer import viewer
 
 INTERRUPTED_EXIT = 130
 
@@ -75,8 +76,8 @@ def report_ending(error: BaseException) -> int:
     if isinstance(error, KeyboardInterrupt):
         return INTERRUPTED_EXIT
     if isinstance(error, UsageError):
-        viewers.emit(StreamEvent(StreamEventType.ERROR, error=str(error)))
+        viewer.send(StreamEvent(StreamEventType.ERROR, error=str(error)))
     else:
         said, traceback = secrets.scrubbed([describe(error), format_traceback(error)], list(secrets.recent))
-        viewers.emit(StreamEvent(StreamEventType.ERROR, error=said, metadata={"traceback": traceback}))
+        viewer.send(StreamEvent(StreamEventType.ERROR, error=said, metadata={"traceback": traceback}))
     return 1

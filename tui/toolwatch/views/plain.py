@@ -12,7 +12,7 @@ from toolwatch.core.compositor import (
     status_line,
 )
 from toolwatch.core.config import StreamingConfig
-from toolwatch.core.events import PROGRESS, Queued, StreamEvent, StreamEventType, in_full, payload
+from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 from toolwatch.core.notes import Notes, repetition
 from toolwatch.core.run import Call, Run
 from toolwatch.core.text import cut_at_word, last_line, safe_line_after, uncoloured
@@ -46,9 +46,9 @@ class PlainLog:
         self._spoke: float | None = None
         self._patience = _FIRST_SIGN_OF_LIFE_S
 
-    def lines(self, before: Run, batch: Sequence[Queued], run: Run, now: float | None) -> list[str]:
+    def lines(self, before: Run, batch: Sequence[StreamEvent], run: Run, now: float | None) -> list[str]:
         ended: set[tuple[str, str]] = set()
-        lines = [line for event in map(in_full, batch) for line in self._on_event(before, event, run, ended)]
+        lines = [line for event in batch for line in self._on_event(before, event, run, ended)]
         for key in list(islice(self._unsaid, 100)):
             lines += self._progress(run, key, now)
         if not batch and self._draft != self._draft_said:

@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 from toolwatch import posix
-from toolwatch.core.questions import questions
+from toolwatch.probe.patches import Patches
+from toolwatch.probe.questions import questions
 from toolwatch.sources.capture.descriptor import Descriptor
 from toolwatch.sources.capture.keyboard import ask_through_questions, withhold_keys
 from toolwatch.sources.capture.printed import Printed
 from toolwatch.sources.capture.stream import tap_file, tap_substitute
-from toolwatch.sources.patches import Patches
 
 
 class Plumbing(NamedTuple):

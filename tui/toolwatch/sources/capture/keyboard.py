@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from toolwatch.core.questions import questions
-from toolwatch.sources.patches import Patches
+from toolwatch.probe.patches import Patches
+from toolwatch.probe.questions import questions
 
 _LONGEST_TYPED_LINE = 2**16
 

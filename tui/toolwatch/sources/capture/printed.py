@@ -3,9 +3,10 @@
 import threading
 from time import perf_counter
 
-from toolwatch.core import secrets
-from toolwatch.core.calls import ToolCall, current_call
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, viewers
+from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType
+from toolwatch.probe import secrets
+from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.viewer import viewer
 
 _LONGEST_LINE = 2**20  # Text that never ends its line is reported in pieces of this size.
 
@@ -74,4 +75,4 @@ class Printed:
             call.printed(StreamEvent(PROGRESS, perf_counter(), text, None, self._metadata))
         else:
             text = secrets.scrubbed(text, tuple(secrets.recent))
-            viewers.emit(StreamEvent(StreamEventType.CONSOLE_OUTPUT, content=text, metadata=self._metadata))
+            viewer.send(StreamEvent(StreamEventType.CONSOLE_OUTPUT, content=text, metadata=self._metadata))

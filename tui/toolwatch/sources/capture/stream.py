@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from toolwatch.probe.patches import Patches
 from toolwatch.sources.capture.printed import Printed
-from toolwatch.sources.patches import Patches
 
 
 class _Outlet(io.RawIOBase):

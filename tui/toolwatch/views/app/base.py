@@ -13,9 +13,9 @@ from textual.theme import Theme
 
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.notes import Notes
-from toolwatch.core.questions import YES
 from toolwatch.core.run import Question
-from toolwatch.core.subject import Playable, Subject
+from toolwatch.core.source import Playable, Source
+from toolwatch.probe.questions import YES
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame, Playback
 from toolwatch.views.app.lead_in import LeadIns
@@ -45,9 +45,9 @@ class WatchApp(App[None]):
         Binding("ctrl+c", "leave", priority=True),
     ]
 
-    def __init__(self, subject: Subject, config: StreamingConfig, exit_when_done: bool, theme: Theme = DARK) -> None:
+    def __init__(self, source: Source, config: StreamingConfig, exit_when_done: bool, theme: Theme = DARK) -> None:
         super().__init__(ansi_color=theme.ansi)
-        self.subject, self.config, self._exit_when_done = subject, config, exit_when_done
+        self.source, self.config, self._exit_when_done = source, config, exit_when_done
         self.panes: Sequence[Shows] = ()
         self.before_begin: Callable[[], None] = lambda: None
         self.prompt: Prompt | None = None
@@ -71,20 +71,20 @@ class WatchApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            self._last_key, self._key_due = self.subject.now(), monotonic() + _KEY_FIRST_S
+            self._last_key, self._key_due = self.source.now(), monotonic() + _KEY_FIRST_S
         await super().on_event(event)
 
     def is_typing(self, question: Question) -> bool:
         """A question waits while a key may be on its way that was meant for something else: `y` also copies."""
-        now, last = self.subject.now(), self._last_key
+        now, last = self.source.now(), self._last_key
         return question.kind == "confirm" and now is not None and last is not None and now - last < _KEYS_STILL_S
 
     def frame(self) -> Frame:
-        subject = self.subject
-        run, now = subject.run, subject.now()
+        source = self.source
+        run, now = source.run, source.now()
         frame = Frame(run, now, Notes(run, now), self.config, self._palette(self.theme))
-        if isinstance(subject, Playable):
-            return frame._replace(playback=Playback(subject.playing, subject.speed, subject.loading, subject.finished))
+        if isinstance(source, Playable):
+            return frame._replace(playback=Playback(source.playing, source.speed, source.loading, source.finished))
         return frame
 
     def draw(self) -> None:
@@ -98,22 +98,22 @@ class WatchApp(App[None]):
         Under a flood it folds many batches a frame, since each makes room for a paused tool, but stands back while
         a key is being answered. While nothing is heard, only clocks and pulses move; after the run, nothing does.
         """
-        subject, drawn, drawn_at = self.subject, self.subject.run, 0.0
+        source, drawn, drawn_at = self.source, self.source.run, 0.0
         pause = _CATCHING_UP_S
         self.before_begin()
-        subject.begin()
-        while not subject.dismissed_by:
-            subject.advance()
+        source.begin()
+        while not source.dismissed_by:
+            source.advance()
             waited = monotonic() - drawn_at
-            due = waited >= (_FLOODED_FRAME_S if subject.behind else _FRAME_S)
-            if (due and subject.run is not drawn) or (waited >= _QUIET_FRAME_S and not subject.finished):
-                drawn, drawn_at = subject.run, monotonic()
+            due = waited >= (_FLOODED_FRAME_S if source.behind else _FRAME_S)
+            if (due and source.run is not drawn) or (waited >= _QUIET_FRAME_S and not source.finished):
+                drawn, drawn_at = source.run, monotonic()
                 self.draw()
                 await self._ask_open_question()
-            if subject.finished and self._exit_when_done:
+            if source.finished and self._exit_when_done:
                 break
-            resting = subject.finished and subject.run is drawn
-            pause = _CATCHING_UP_S if subject.behind else min(2 * pause, _QUIET_FRAME_S if resting else _FRAME_S)
+            resting = source.finished and source.run is drawn
+            pause = _CATCHING_UP_S if source.behind else min(2 * pause, _QUIET_FRAME_S if resting else _FRAME_S)
             await asyncio.sleep(pause)
             if (left := self._key_due - monotonic()) > 0:
                 await asyncio.sleep(left)
@@ -121,7 +121,7 @@ class WatchApp(App[None]):
 
     async def action_ask_to_quit(self) -> None:
         """Asks only where quitting would stop running calls, and a second `q` is a yes."""
-        running = len(self.subject.run.running) if self.subject.stops_with_us else 0
+        running = len(self.source.run.running) if self.source.stops_with_us else 0
         if not running or (self.prompt and self.prompt.key is None):
             self.action_leave()
         else:
@@ -130,7 +130,7 @@ class WatchApp(App[None]):
             )
 
     def action_leave(self) -> None:
-        self.subject.dismiss()
+        self.source.dismiss()
         self.exit()
 
     async def on_prompt_answered(self, event: "Prompt.Answered") -> None:
@@ -139,17 +139,17 @@ class WatchApp(App[None]):
             self.action_leave()
         elif key is not None and key not in self._answered:
             self._answered.add(key)
-            self.subject.answer(key, event.answer)
+            self.source.answer(key, event.answer)
         if event.prompt is self.prompt:
             await self._close_prompt()
             await self._ask_open_question()
 
     async def _ask_open_question(self) -> None:
-        run = self.subject.run
+        run = self.source.run
         if self.prompt and self.prompt.key is not None and self.prompt.key not in run.questions:
             await self._close_prompt()
         question = next((it for it in run.questions.values() if it.id not in self._answered), None)
-        if question and self.subject.takes_answers and not self.prompt and not self.is_typing(question):
+        if question and self.source.takes_answers and not self.prompt and not self.is_typing(question):
             call = run.calls.get(question.call or "")
             title = "Allow this?" if question.kind == "confirm" else f"{call.name if call else 'The script'} asks"
             lead_in = "" if question.kind == "confirm" else self._lead_ins.before(question, run)

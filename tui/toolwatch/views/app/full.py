@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from toolwatch.core.run import Question
-from toolwatch.core.subject import Playable
+from toolwatch.core.source import Playable
 from toolwatch.views import words
 from toolwatch.views.app.base import WatchApp
 from toolwatch.views.app.detail import Detail
@@ -124,7 +124,7 @@ class FullApp(WatchApp):
             pane.scroll_rows(rows)
         else:
             listing = pane if isinstance(pane, CallList) else self.overview.tools
-            self._pick(listing.neighbour(self._selection.call(self.subject.run), rows))
+            self._pick(listing.neighbour(self._selection.call(self.source.run), rows))
 
     def action_page(self, pages: int) -> None:
         pane = self.detail.pane if self._zoomed or isinstance(self.detail.pane, CallList) else self.overview.tools
@@ -159,7 +159,7 @@ class FullApp(WatchApp):
         self.action_tab(names[(names.index(self.detail.tab) + step) % len(names)])
 
     def action_next_failure(self) -> None:
-        if not self._selection.pick_next_failure(self.subject.run):
+        if not self._selection.pick_next_failure(self.source.run):
             self.acted("No call has failed.")
             return
         self._search = None
@@ -196,7 +196,7 @@ class FullApp(WatchApp):
             self.overview.tools.top = 0
             self.draw()
             if self._search:
-                self._pick(self.overview.tools.neighbour(self._selection.call(self.subject.run), 0))
+                self._pick(self.overview.tools.neighbour(self._selection.call(self.source.run), 0))
 
     async def on_input_submitted(self) -> None:
         await self._close_search_box()
@@ -220,9 +220,9 @@ class FullApp(WatchApp):
         self._wind(lambda file: file.change_speed(factor))
 
     def _wind(self, change: Callable[[Playable], None]) -> None:
-        if isinstance(self.subject, Playable):
-            change(self.subject)
-            self.subject.advance()
+        if isinstance(self.source, Playable):
+            change(self.source)
+            self.source.advance()
             if not self._touched:
                 self.detail.tab = "Call"
             self.acted()
@@ -238,7 +238,7 @@ class FullApp(WatchApp):
 
     def _zoom(self, zoomed: bool) -> None:
         self._zoomed = zoomed
-        if zoomed and (call := self._selection.call(self.subject.run)):
+        if zoomed and (call := self._selection.call(self.source.run)):
             self._selection.picked = call.id
         self.screen.set_class(zoomed, "-zoomed")
         self.acted()

@@ -21,7 +21,7 @@ class InlineApp(WatchApp):
     def draw(self) -> None:
         """The list grows to the feed's length and never shrinks, so the lines above it stay where they are."""
         wanted = 0 if self.config.progress_style == "line" else self.config.progress_max_lines or self.size.height
-        height = min(self.subject.run.total, wanted, max(self.size.height - 6, 1))
+        height = min(self.source.run.total, wanted, max(self.size.height - 6, 1))
         if height != self._height:
             self._height = height
             self._tools.styles.height = height + 1  # With its bottom border, where it says how many more there are.

@@ -12,7 +12,7 @@ from typing import Any
 from textual.driver import Driver
 
 from toolwatch.core.config import StreamingConfig
-from toolwatch.core.subject import Subject
+from toolwatch.core.source import Source
 from toolwatch.views.app.base import WatchApp
 from toolwatch.views.app.full import FullApp
 from toolwatch.views.app.inline import InlineApp
@@ -20,9 +20,9 @@ from toolwatch.views.app.theme import DARK, TERMINAL
 from toolwatch.views.terminal import Terminal
 
 
-def app_for(subject: Subject, config: StreamingConfig, inline: bool, exit_when_done: bool) -> WatchApp:
+def app_for(source: Source, config: StreamingConfig, inline: bool, exit_when_done: bool) -> WatchApp:
     theme = TERMINAL if inline or "NO_COLOR" in os.environ else DARK
-    return (InlineApp if inline else FullApp)(subject, config, exit_when_done or inline, theme)
+    return (InlineApp if inline else FullApp)(source, config, exit_when_done or inline, theme)
 
 
 def run_app(app: WatchApp, terminal: Terminal) -> None:

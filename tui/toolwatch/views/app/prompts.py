@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from toolwatch.core.questions import YES
+from toolwatch.probe.questions import YES
 
 _LINE_BREAK = "␤"
 

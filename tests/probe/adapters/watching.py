@@ -1,0 +1,46 @@
+"""The adapters attached in this process, with no viewer but a list."""
+
+from contextlib import contextmanager
+
+from tests.support.linked import linked_to
+from toolwatch.core.fold import fold
+from toolwatch.core.run import Run
+from toolwatch.probe.attaching import listeners_attached
+
+
+class Watched:
+    def __init__(self):
+        self.events = []
+
+    @property
+    def run(self):
+        return fold(Run(), self.events)
+
+    @property
+    def calls(self):
+        return list(self.run.calls.values())
+
+    @property
+    def rows(self):
+        return [(call.name, call.state) for call in self.calls]
+
+    @property
+    def errors(self):
+        return [call.error for call in self.calls if call.error]
+
+    @property
+    def fractions(self):
+        return [event.metadata["progress"] for event in self.events if "progress" in (event.metadata or {})]
+
+    @property
+    def lines(self):
+        """The output of all calls, as it was sent."""
+        return [event.content for event in self.events if event.type == "tool_progress" and event.content]
+
+
+@contextmanager
+def watching(notices=0):
+    watched = Watched()
+    with linked_to(watched.events.append), listeners_attached():
+        yield watched
+    assert len(watched.run.notices) == notices, watched.run.notices

@@ -1,0 +1,97 @@
+import asyncio
+import json
+from collections import namedtuple
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.events import run_of
+from toolwatch import emit_tool_progress, tool_call, tool_progress_channel, tracked
+from toolwatch.core.codec import encode_lines
+from toolwatch.probe.calls import ToolCall
+
+
+def calls(events):
+    return list(run_of(*events).calls.values())
+
+
+class Unprintable:
+    def __repr__(self):
+        raise RuntimeError("no")
+
+
+def test_unwatched_a_tool_just_runs():
+    with tool_call("scan"):
+        assert tracked(emit_tool_progress)("unheard") is False
+
+
+def test_tracked_tools_nest_sync_and_async(heard):
+    @tracked
+    def inner(shelf, depth=1):
+        emit_tool_progress("counting", progress=0.5)
+        return 12
+
+    @tracked
+    async def outer():
+        return await asyncio.to_thread(inner, "north")
+
+    assert asyncio.run(outer()) == 12
+    parent, child = calls(heard)
+    assert (parent.name, parent.state, parent.result, list(parent.output)) == ("outer", "done", 12, [])
+    assert (child.parent, child.arguments, child.fraction) == (parent.id, {"shelf": "north"}, 0.5)
+
+
+def test_a_failure_is_reported_and_raised_with_the_tools_own_traceback(heard):
+    with pytest.raises(KeyError), tool_call("scan"):
+        raise KeyError("lost")
+    (call,) = calls(heard)
+    assert (call.state, call.error) == ("error", "KeyError: 'lost'")
+    assert "test_calls.py" in call.traceback
+    assert "core/calls.py" not in call.traceback
+
+
+def test_the_programs_own_sink_still_hears_a_watched_tool(heard):
+    own = []
+    with tool_progress_channel(own.append), tool_call("outer"), tool_call("inner"):
+        emit_tool_progress("line")
+    assert [event.content for event in own] == ["line"] == list(calls(heard)[1].output)
+
+
+def test_a_reused_id_gets_a_row_of_its_own(heard):
+    for _ in range(2):
+        with ToolCall("scan", id="same"):
+            pass
+    assert len(calls(heard)) == 2
+
+
+def test_awkward_values_get_a_short_rendering_and_the_tool_is_unaffected(heard):
+    circular = []
+    circular.append(circular)
+    arguments = {"circular": circular, "huge": "x" * 10**7, "many": list(range(10**5)), "bad": Unprintable()}
+    with tool_call("scan", arguments) as call:
+        assert emit_tool_progress(Unprintable())
+        call.result = 10**5000
+    (call,) = calls(heard)
+    assert (call.arguments["circular"], call.arguments["bad"]) == (["…"], "<Unprintable>")
+    assert list(call.output) == ["<Unprintable>"]
+    assert len(encode_lines(heard)) < 12_000
+
+
+@pytest.mark.parametrize("name", ["api_key", "token", "password", "secret", "Authorization", "apiKey", "access_token"])
+def test_a_secret_argument_is_in_no_event(heard, name):
+    @dataclass
+    class Login:
+        password: str
+
+    value = "correct-horse"
+    arguments = {name: value, "max_tokens": 5, "headers": [{name: value}], "login": Login(value)}
+    arguments |= {"pair": namedtuple("Pair", name)(value), "space": SimpleNamespace(**{name: value})}
+    with pytest.raises(OSError, match=value), tool_call("fetch", arguments):
+        emit_tool_progress(f"using {value}")
+        raise OSError(f"{value} was refused")
+    for text in (json.dumps({name: value}), json.dumps({name: value})[:-2]):
+        with tool_call("as_text", text):
+            pass
+    assert value not in repr(heard)
+    assert (calls(heard)[0].arguments[name], calls(heard)[0].arguments["max_tokens"]) == ("***", 5)

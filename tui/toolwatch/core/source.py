@@ -1,0 +1,116 @@
+"""What a view watches: a live program, a stream that is still being written, or a file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from signal import SIGINT
+from typing import Protocol
+
+from toolwatch.core.events import StreamEvent
+from toolwatch.core.run import Run
+
+
+class ProgramTerminal(Protocol):
+    """The pseudo-terminal of a watched command, for a program that reads the keys itself."""
+
+    @property
+    def wants_keys(self) -> bool:
+        """Whether the program has switched line editing or echo off, as prompt_toolkit, ssh and sudo do."""
+
+    def take_output(self) -> bytes:
+        """What the program has drawn since the last call, control codes and all. Only the latest 64 kB are kept."""
+
+    def send_keys(self, keys: bytes) -> None: ...
+
+    def resize(self, columns: int, rows: int) -> None: ...
+
+
+class Source(ABC):
+    """A view calls `begin` once it can draw, then `advance` until `finished` or `dismissed_by`."""
+
+    terminal: ProgramTerminal | None = None
+
+    stops_with_us = False
+    """Quitting stops what is being watched."""
+
+    def __init__(self) -> None:
+        self.run = Run()
+        self.behind = False
+        """More events are waiting: advance again at once."""
+        self.takes_answers = False
+        """The run's questions are the view's to ask."""
+        self.dismissed_by: int | None = None
+        """The signal that ends the watching; quitting by key counts as SIGINT."""
+        self.stopped_early = False
+        self.on_dismissal: Callable[[int], None] = lambda signal: None
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Start the source. A second call does nothing."""
+
+    @abstractmethod
+    def advance(self) -> Sequence[StreamEvent]:
+        """Fold the next batch into `run`, and return it. Never blocks."""
+
+    @abstractmethod
+    def wait(self, seconds: float) -> None:
+        """Block for at most `seconds`, and less if a batch is ready."""
+
+    @abstractmethod
+    def now(self) -> float | None:
+        """The time on the run's clock, if it has one."""
+
+    @property
+    def finished(self) -> bool:
+        return self.run.over
+
+    def answer(self, key: str, answer: str | None) -> None:  # noqa: B027
+        """Answer one of `run.questions`; `None` is the end of input."""
+
+    def request_stack(self, call_id: str) -> None:  # noqa: B027
+        """Ask for a running call's stack. It arrives as a `CALL_STACK` event."""
+
+    def end_subprocess(self, pid: int) -> None:  # noqa: B027
+        """End a subprocess of a running call, and its children. Only a source that `stops_with_us` can."""
+
+    def dismiss(self, signal: int = SIGINT) -> None:
+        """Stop watching, and stop a program that is still running. Returns at once."""
+        if self.dismissed_by:
+            return
+        self.dismissed_by, self.stopped_early = signal, not self._reached_end()
+        self.on_dismissal(signal)
+        if self.stopped_early:
+            self._stop_early(signal)
+
+    @abstractmethod
+    def _reached_end(self) -> bool:
+        """Whether the source has had its say, even if the view has not yet caught up."""
+
+    def _stop_early(self, signal: int) -> None:  # noqa: B027
+        """Have the source stopped, without waiting for it."""
+
+
+class Playable(Source):
+    """A source that can be paused and wound both ways."""
+
+    playing = False
+    speed = 1.0
+
+    @property
+    @abstractmethod
+    def loading(self) -> float | None:
+        """How much of the file has been read, while the wanted moment is still being sought."""
+
+    def change_speed(self, factor: float) -> None:
+        self.speed = min(max(self.speed * factor, 1 / 16), 4096)
+
+    @abstractmethod
+    def toggle(self) -> None:
+        """Pause or play; at the end, play again from the start."""
+
+    @abstractmethod
+    def step(self, events: int) -> None:
+        """Pause, so many events on or back."""
+
+    @abstractmethod
+    def seek(self, seconds: float) -> None:
+        """Jump so many seconds on or back."""

@@ -1,0 +1,5 @@
+from toolwatch.probe.patches import Patches
+
+
+def attach(patches: Patches) -> None:
+    pass

@@ -1,0 +1,78 @@
+"""tqdm. A bar made inside a call, and bound for standard error, moves the call's bar instead of drawing itself."""
+
+import sys
+import weakref
+from typing import Any
+
+from tqdm.std import tqdm
+
+from toolwatch.probe.adapters.hooks import Hooks, Seen
+from toolwatch.probe.adapters.reports import show
+from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.patches import Patches
+
+
+def attach(patches: Patches) -> None:
+    hooks = Hooks(patches, "tqdm")
+    standard = (sys.stderr, sys.stdout)
+    open_bars: dict[ToolCall, list[_BarFile]] = {}
+
+    def divert(seen: Seen) -> None:
+        call = current_call()
+        stream = sys.stderr if seen["file"] is None else seen["file"]
+        # A file that the program has since put in place of `sys.stderr` is its own.
+        is_standard = stream in standard or getattr(stream, "name", None) in ("<stderr>", "<stdout>")
+        if call and is_standard:
+            if call not in open_bars:
+                call.before_end.append(finish)
+            seen["file"] = _BarFile(stream, seen["self"], call, open_bars.setdefault(call, []))
+
+    def finish(call: ToolCall) -> None:
+        """tqdm draws ten times a second at most, so a bar left open may be ahead of its last report."""
+        with hooks.guarded():
+            for file in open_bars.pop(call, [])[:1]:
+                file.report_to_call(closed=False)
+
+    hooks.on(tqdm, "__init__", before=divert)
+    hooks.on(tqdm, "refresh", after=lambda seen: _moved(seen["self"], closed=False))
+    hooks.on(tqdm, "close", after=lambda seen: _moved(seen["self"], closed=True))
+
+
+def _moved(bar: Any, closed: bool) -> None:
+    if report := getattr(getattr(bar, "fp", None), "report_to_call", None):
+        report(closed)
+
+
+class _BarFile:
+    """Stands in for a bar's stream, and ties the bar to its call. Once the call is over, it is that stream."""
+
+    def __init__(self, stream: Any, bar: Any, call: ToolCall, siblings: list["_BarFile"]) -> None:
+        self._stream, self._call, self._siblings = stream, call, siblings
+        self._bar = weakref.ref(bar)  # Weak, because a bar that is dropped closes itself.
+        self._silent = stream is not sys.stdout  # That may be the program's product, and has to stay whole.
+        self._closed = False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def __eq__(self, other: object) -> bool:
+        """tqdm compares a bar's stream with the standard ones to find the screen's size and to clear it."""
+        return other is self or other is self._stream
+
+    def write(self, text: str) -> Any:
+        return len(text) if self._silent and not self._call.ended else self._stream.write(text)
+
+    def report_to_call(self, closed: bool) -> None:
+        """Of nested bars, the outermost with a total gives the fraction. With none, a count shows life."""
+        if self._call.ended or self._closed:
+            return
+        if self not in self._siblings:  # Only now: a bar that is disabled never draws, and counts nothing.
+            self._siblings.append(self)
+        bars = [bar for file in tuple(self._siblings) if (bar := file._bar()) is not None]
+        if closed:
+            self._closed = True
+            self._siblings.remove(self)
+        if (lead := next((bar for bar in bars if bar.total), None)) is not None:
+            show(self._call, fraction=lead.n / lead.total)
+        elif bars and (bar := bars[0]).n and self._silent:
+            show(self._call, f"{bar.desc.rstrip(': ')}: {bar.n:.10g} {bar.unit}\r".removeprefix(": "))

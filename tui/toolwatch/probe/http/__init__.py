@@ -1,0 +1,1 @@
+"""Listening to model requests at the HTTP client."""

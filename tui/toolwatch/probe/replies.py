@@ -1,0 +1,26 @@
+"""Reporting the model's text."""
+
+from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.values import as_text
+from toolwatch.probe.calls import current_call
+from toolwatch.probe.viewer import viewer
+
+
+def text_delta(text: str, agent: str | None = None, *, reasoning: bool = False) -> StreamEvent:
+    """A piece of a reply. Inside a call it is a sub-agent's, and so never the run's answer."""
+    call = current_call()
+    metadata = {"parent_id": call.id} if call else None
+    return StreamEvent(
+        StreamEventType.DELTA_TEXT, content=text, metadata=metadata, is_reasoning=reasoning, agent_id=agent
+    )
+
+
+def reply_end(agent: str | None = None) -> StreamEvent:
+    return StreamEvent(StreamEventType.STREAM_END, agent_id=agent)
+
+
+def report_reply(reply: object, agent: str | None = None) -> None:
+    """Tell the viewers a whole reply at once. An empty one is left out."""
+    if reply is not None and (text := as_text(reply)):
+        viewer.send(text_delta(text, agent))
+        viewer.send(reply_end(agent))

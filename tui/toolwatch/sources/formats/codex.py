@@ -1,0 +1,162 @@
+"""Codex's `exec --json`. It has no times, and it numbers its items from 0 again in each run."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from toolwatch.core.events import StreamEvent, StreamEventType, notice, payload
+from toolwatch.core.text import last_line
+from toolwatch.core.values import as_number
+from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.transcript import (
+    MAIN,
+    TOKENS,
+    ForeignCall,
+    Totals,
+    event,
+    figures,
+    plan,
+    text_of,
+)
+
+_TURN_RECORDS = ("thread.started", "turn.started", "turn.completed", "turn.failed")
+_ITEM_RECORDS = ("item.started", "item.updated", "item.completed")
+_CALLS = ("command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call")
+_TEXTS = ("agent_message", "reasoning", "plan")
+
+
+@dataclass
+class _Call(ForeignCall):
+    shown: str = ""
+    """The part of its output that has been reported."""
+
+
+class CodexReader:
+    name: ClassVar[str] = "codex"
+    title: ClassVar[str] = "Codex exec --json"
+
+    def __init__(self) -> None:
+        self._thread = ""
+        self._turn = 1
+        self._open: dict[str, _Call] = {}
+        self._ended: set[str] = set()
+        self._totals = Totals()
+        self._mid_turn = False
+        self._last_error: str | None = None
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return record.get("type") in _TURN_RECORDS + _ITEM_RECORDS
+
+    def read(self, record: Record) -> Iterable[StreamEvent] | None:
+        kind = record.get("type")
+        if kind == "error":
+            # Retries are reported in the same way as fatal errors. Only what follows tells them apart.
+            self._last_error = str(record["message"])
+            return [notice(f"Codex: {self._last_error}")]
+        if kind in _TURN_RECORDS:
+            return list(self._turn_changed(record))
+        if kind not in _ITEM_RECORDS:
+            return None
+        item, over = record["item"], kind == "item.completed"
+        self._mid_turn, self._last_error = True, None
+        if item["type"] in _CALLS:
+            return list(self._call(item, over))
+        if item["type"] in _TEXTS:
+            reasoning = item["type"] == "reasoning"
+            text = event(StreamEventType.DELTA_TEXT, content=item["text"], is_reasoning=reasoning, agent_id=MAIN)
+            return [text, event(StreamEventType.STREAM_END, agent_id=MAIN)] if over else []
+        if item["type"] == "todo_list":
+            return [_plan(item["items"], over)]
+        return [notice(f"Codex: {item['message']}")] if item["type"] == "error" else None
+
+    def finish(self) -> Iterable[StreamEvent]:
+        failed = self._last_error and not self._last_error.startswith("Reconnecting")
+        if failed:
+            yield event(StreamEventType.ERROR, error=self._last_error)
+        yield from self._totals.run_end(self._mid_turn and not failed)
+
+    def _turn_changed(self, record: Record) -> Iterator[StreamEvent]:
+        kind = record["type"]
+        self._mid_turn, self._last_error = kind.endswith(".started"), None
+        if kind == "turn.failed":
+            yield event(StreamEventType.ERROR, error=payload(record.get("error")).get("message") or "the turn failed")
+        elif kind == "turn.completed":
+            self._totals.restate(self._thread, figures(TOKENS, record.get("usage")))
+        else:
+            self._thread = str(record.get("thread_id", self._thread))
+            self._turn += bool(self._open or self._ended)
+            yield from (call.failure(None) for call in self._open.values())
+            self._open, self._ended = {}, set()
+
+    def _call(self, item: Record, over: bool) -> Iterator[StreamEvent]:
+        key = str(item["id"])
+        if key in self._ended:
+            return
+        name, arguments = _name_and_arguments(item)
+        if (call := self._open.get(key)) is None:
+            call = self._open[key] = _Call(key if self._turn == 1 else f"{key}#{self._turn}", name)
+            # A search starts before its query is known. An edit's arguments do not say what changes, so
+            # given here they would make three different edits of one file "the same call".
+            late = item["type"] == "file_change" or item.get("query") == ""
+            yield call.report(StreamEventType.TOOL_CALL_START, arguments=None if late else arguments)
+        output = item.get("aggregated_output") or ""
+        whole_lines = output if over else output[: output.rfind("\n") + 1]
+        if not call.shown.startswith(whole_lines):
+            yield from call.output(whole_lines.removeprefix(call.shown))
+            call.shown = whole_lines
+        if over:
+            for change in item.get("changes") or ():
+                yield from call.output(change.get("diff"))
+            yield _ending(call, item, arguments)
+            self._ended.add(key)
+            del self._open[key]
+
+
+def _name_and_arguments(item: Record) -> tuple[str, Any]:
+    if item["type"] == "mcp_tool_call":
+        return ".".join(filter(None, (item.get("server"), item["tool"]))), item.get("arguments")
+    if item["type"] == "file_change":
+        paths = [change["path"] for change in item.get("changes") or ()]
+        return item["type"], {"path": paths[0]} if len(paths) == 1 else {"paths": paths}
+    given = {key: item[key] for key in ("command", "query", "prompt", "receiver_thread_ids") if item.get(key)}
+    return item.get("tool") or item["type"], given or item.get("action") or {}
+
+
+def _ending(call: _Call, item: Record, arguments: Any) -> StreamEvent:
+    status, code, error = item.get("status") or "completed", item.get("exit_code"), item.get("error")
+    if status == "in_progress":  # The turn ended while it ran.
+        return call.failure(None, arguments=arguments)
+    result = _result(item)
+    if status == "completed" and not as_number(code) and not error:
+        summary = last_line(call.shown)
+        return call.report(StreamEventType.TOOL_CALL_RESULT, arguments=arguments, result=result, summary=summary)
+    if status == "declined":
+        return call.failure(status, arguments=arguments)
+    reason = f"exit status {code}" if code else payload(error).get("message") or error or result or status
+    return call.failure(reason, arguments=arguments)
+
+
+def _result(item: Record) -> Any:
+    if result := payload(item.get("result")):
+        return text_of(result.get("content")) or result.get("structured_content")
+    if agents := payload(item.get("agents_states")):
+        return "\n".join(state.get("message") or state["status"] for state in agents.values())
+    if item.get("status") == "completed" and item.get("changes"):
+        return ", ".join(map(_change, item["changes"]))
+    return (item.get("aggregated_output") or "").rstrip() or None
+
+
+def _change(change: Record) -> str:
+    kind = change.get("kind", "update")  # A word, or an object whose type is that word.
+    return f"{payload(kind).get('type', kind)} {change['path']}"
+
+
+def _plan(items: list[Record], over: bool) -> StreamEvent:
+    """Codex says only which steps are complete. While the turn lasts, the first of the others is under way."""
+    current = None if over else next((item for item in items if not item.get("completed")), None)
+    steps = {}
+    for item in items:
+        status = "completed" if item.get("completed") else "in_progress" if item is current else "pending"
+        steps[item["text"]] = (item["text"], status)
+    return plan(MAIN, steps)
