@@ -7,7 +7,7 @@ import threading
 import time
 from typing import IO, Any
 
-from toolwatch.core.events import StreamEventType, cut_short
+from toolwatch.core.events import StreamEvent, StreamEventType, cut_short
 from toolwatch.host.live import Live
 from toolwatch.sources.formats.stream import Stream
 from toolwatch.store.recording import Recorder
