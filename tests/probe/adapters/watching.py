@@ -1,6 +1,6 @@
 """The adapters attached in this process, with no viewer but a list."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from tests.support.linked import linked_to
 from toolwatch.core.fold import fold
@@ -39,8 +39,8 @@ class Watched:
 
 
 @contextmanager
-def watching(notices=0):
+def watching(notices=0, listeners=True):
     watched = Watched()
-    with linked_to(watched.events.append), listeners_attached():
+    with linked_to(watched.events.append), listeners_attached() if listeners else nullcontext():
         yield watched
     assert len(watched.run.notices) == notices, watched.run.notices

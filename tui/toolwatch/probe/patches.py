@@ -1,6 +1,7 @@
 """Changes to other people's objects that are undone when watching ends."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -24,6 +25,11 @@ class Patches(ExitStack):
                 setattr(owner, name, before)
 
     def wrap(self, owner: object, name: str, wrapper: Callable[[Any], Callable[..., Any]]) -> None:
-        """Replace a function with `wrapper(function)`. Raises `AttributeError` if there is none."""
-        original = getattr(owner, name)
-        self.set(owner, name, functools.wraps(original)(wrapper(original)))
+        """Replace a function or method with `wrapper(function)`. Raises `AttributeError` if there is none."""
+        declared = inspect.getattr_static(owner, name, None) if isinstance(owner, type) else None
+        if isinstance(declared, staticmethod | classmethod):
+            function = declared.__func__
+            self.set(owner, name, type(declared)(functools.wraps(function)(wrapper(function))))
+        else:
+            function = getattr(owner, name)
+            self.set(owner, name, functools.wraps(function)(wrapper(function)))

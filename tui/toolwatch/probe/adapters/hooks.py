@@ -1,132 +1,87 @@
-"""Looking on as a framework's functions run, without any way to change what they return or raise."""
+"""Running an adapter's hooks around a library's functions. A hook that breaks never harms the program."""
 
-import inspect
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import TracebackType
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 from toolwatch.core.errors import describe
 from toolwatch.core.events import logger, notice
-from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.adapters.invocation import Hook, HookedFunction, Invocation
+from toolwatch.probe.adapters.library import Library
+from toolwatch.probe.adapters.wrappers import wrapper_for
+from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.viewer import viewer
 
-Hook = Callable[["Seen"], object]
+__all__ = ["Hooks", "Invocation", "Library"]
 
 
-def cannot_see(what: str, error: Exception) -> None:
-    cause = f"this version differs from the tested one ({describe(error)})"
-    viewer.send(notice(f"Cannot see {what}: {cause}. Tools marked @tracked still show."))
+class Hooks(Patches):
+    """Hooks that stand or fall together: if one cannot be attached, or raises, all of them are detached.
 
+    An adapter is given its required hooks, whose loss is told in one notice. A hook that detects failure belongs
+    with these, since a row without it would claim success. Details go in an `optional` block.
+    """
 
-class Hooks:
-    """An adapter's hooks. One that breaks costs part of the view and one notice, never the program."""
+    def __init__(self, library: Library | None = None) -> None:
+        super().__init__()
+        self._library = library
+        self._detaching = threading.Lock()
+        # A wrapper stays in place where the program has put its own on top, and must then do nothing.
+        self.attached = True
+        self.callback(setattr, self, "attached", False)
 
-    def __init__(self, patches: Patches, framework: str) -> None:
-        self._patches = patches
-        self._framework = framework
-        self._told = False
-        # A wrapper outlives watching where the program has put its own on top, and must then do nothing.
-        self._watching = True
-        patches.callback(setattr, self, "_watching", False)
+    def on(
+        self,
+        owner: object,
+        name: str,
+        *,
+        before: Hook | None = None,
+        each: Hook | None = None,
+        after: Hook | None = None,
+    ) -> None:
+        """Run hooks around a function or any kind of method: plain, async, a generator or an async generator.
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            logger.debug("An adapter failed", exc_info=True)
-            if not self._told:
-                self._told = True
-                cannot_see(f"all that {self._framework} does", error)
-
-    def on(self, owner: object, name: str, *, before: Hook | None = None, after: Hook | None = None) -> None:
-        """Run hooks around a function or coroutine function.
-
-        If `before` returns a `ToolCall`, the function runs as that call and its outcome is the call's, unless
-        `after` ends the call first.
+        If `before` returns a `ToolCall`, the function runs as that call. Its outcome is the call's, unless a hook ends
+        the call first. For a generator, `each` runs for every item, and `after` when the generator ends.
         """
 
-        def wrapper(original: Callable[..., Any]) -> Callable[..., Any]:
-            signature = inspect.signature(original)
+        def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+            return wrapper_for(original, partial(Invocation, HookedFunction(original, self, before, each, after)))
 
-            def run(*args: Any, **kwargs: Any) -> Any:
-                with Seen(self, signature, args, kwargs, before, after) as seen:
-                    seen.result = original(*seen.args, **seen.kwargs)
-                return seen.result
+        self.wrap(owner, name, wrap)
 
-            async def run_async(*args: Any, **kwargs: Any) -> Any:
-                with Seen(self, signature, args, kwargs, before, after) as seen:
-                    seen.result = await original(*seen.args, **seen.kwargs)
-                return seen.result
+    @contextmanager
+    def optional(self) -> Iterator["Hooks"]:
+        """Hooks for a detail. If the block or one of its hooks fails, only that detail is lost, without a notice."""
+        detail = self.enter_context(Hooks())
+        try:
+            yield detail
+        except Exception as error:
+            detail.detach(error)
 
-            return run_async if any(map(inspect.iscoroutinefunction, (original, inspect.unwrap(original)))) else run
+    def after_import(self, module: str, attach: Callable[["Hooks"], object]) -> None:
+        """Call `attach` with these hooks once the program has imported a further module."""
+        self.enter_context(after_import({module: partial(self.run, attach, self)}))
 
-        with self.guarded():
-            self._patches.wrap(owner, name, wrapper)
+    def run(self, hook: Callable[..., object], *args: Any) -> Any:
+        """Call an adapter's function as a hook. Use it for a callback that the library itself calls."""
+        if not self.attached:
+            return None
+        try:
+            return hook(*args)
+        except Exception as error:
+            self.detach(error)
+            return None
 
-    def run(self, hook: Hook | None, seen: "Seen") -> object:
-        if hook and self._watching:
-            with self.guarded():
-                return hook(seen)
-        return None
-
-
-class Seen:
-    """One run of a hooked function: `seen["name"]` is an argument; `result` or `error` is how it ended."""
-
-    def __init__(
-        self,
-        hooks: Hooks,
-        signature: inspect.Signature,
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        before: Hook | None,
-        after: Hook | None,
-    ) -> None:
-        self.args, self.kwargs = list(args), kwargs
-        self.result: Any = None
-        self.error: BaseException | None = None
-        self._hooks, self._parameters = hooks, signature.parameters
-        self._before, self._after = before, after
-        self._call: ToolCall | None = None
-
-    def __getitem__(self, name: str) -> Any:
-        at = self._position(name)
-        return self.kwargs.get(name, self._parameters[name].default) if at is None else self.args[at]
-
-    def __setitem__(self, name: str, value: object) -> None:
-        if (at := self._position(name)) is None:
-            self.kwargs[name] = value
-        else:
-            self.args[at] = value
-
-    def _position(self, name: str) -> int | None:
-        positional = self._parameters[name].kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD
-        at = list(self._parameters).index(name)
-        return at if positional and at < len(self.args) else None
-
-    @property
-    def call(self) -> ToolCall:
-        """The call that `before` opened."""
-        if self._call is None:
-            raise LookupError("no call was opened")
-        return self._call
-
-    def __enter__(self) -> Self:
-        if isinstance(opened := self._hooks.run(self._before, self), ToolCall):
-            with self._hooks.guarded():
-                self._call = opened.__enter__()
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self.error = error
-        if self._call:
-            self._call.result = self.result
-        self._hooks.run(self._after, self)
-        if self._call:
-            with self._hooks.guarded():
-                self._call.__exit__(kind, error, trace)
+    def detach(self, error: Exception) -> None:
+        logger.debug("A hook failed", exc_info=error)
+        with self._detaching:
+            if not self.attached:
+                return
+            self.attached = False
+        self.close()
+        if self._library:
+            viewer.send(notice(self._library.unsupported_notice(describe(error))))

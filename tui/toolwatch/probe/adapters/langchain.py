@@ -9,55 +9,55 @@ from langchain_core.runnables import ensure_config
 from langchain_core.tools import base
 
 from toolwatch.core.values import as_text
-from toolwatch.probe.adapters.hooks import Hooks, Seen
+from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
 from toolwatch.probe.adapters.reports import fail_current, pause, refuse, text_of
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.imports import after_import
-from toolwatch.probe.patches import Patches
 from toolwatch.probe.replies import report_reply
 
 _SOURCE = "langchain"
 _TOOL_NODE = "langgraph.prebuilt.tool_node"
 
+LIBRARY = Library("LangChain", "langchain-core", "langchain_core", oldest="0.3")
 
-def attach(patches: Patches) -> None:
-    hooks = Hooks(patches, "LangChain")
+
+def attach(hooks: Hooks) -> None:
     for method in ("run", "arun"):
         hooks.on(base.BaseTool, method, before=_begin, after=_end)
     # Called without a call id, a tool returns a handled failure as a plain string.
     for handler in ("_handle_tool_error", "_handle_validation_error"):
-        hooks.on(base, handler, before=lambda seen: fail_current(seen["e"]))
+        hooks.on(base, handler, before=lambda hooked: fail_current(hooked["e"]))
     for manager in (CallbackManagerForLLMRun, AsyncCallbackManagerForLLMRun):
         hooks.on(manager, "on_llm_end", before=_reply)
 
     def attach_to_graphs() -> None:
-        with hooks.guarded():
+        with hooks.optional():
             hooks.on(sys.modules[_TOOL_NODE].ToolNode, "_validate_tool_call", after=_unknown_tool)
 
-    patches.enter_context(after_import({_TOOL_NODE: attach_to_graphs}))
+    hooks.enter_context(after_import({_TOOL_NODE: attach_to_graphs}))
 
 
 def _agent(metadata: dict[str, Any] | None) -> str | None:
     return (metadata or {}).get("lc_agent_name")
 
 
-def _begin(seen: Seen) -> ToolCall:
-    tool, arguments = seen["self"], seen["tool_input"]
+def _begin(hooked: Invocation) -> ToolCall:
+    tool, arguments = hooked["self"], hooked["tool_input"]
     # Injected arguments are the graph's state and stores, not what the model asked for.
     arguments = tool._filter_injected_args(arguments) if isinstance(arguments, dict) else {"input": arguments}
-    return ToolCall(tool.name, arguments, id=seen["tool_call_id"], agent=_agent(seen["metadata"]), source=_SOURCE)
+    return ToolCall(tool.name, arguments, id=hooked["tool_call_id"], agent=_agent(hooked["metadata"]), source=_SOURCE)
 
 
-def _end(seen: Seen) -> None:
+def _end(hooked: Invocation) -> None:
     errors = sys.modules.get("langgraph.errors")
-    if errors and isinstance(seen.error, errors.ParentCommand):  # A handoff to the graph above: the tool's job.
-        seen.call.succeed(seen.error.args[0])
-    elif errors and isinstance(seen.error, errors.GraphBubbleUp):
-        pause(seen.call, "the graph was interrupted")
-    elif message := _tool_message(seen.result, seen["tool_call_id"]):
-        seen.call.result = text_of(message.content)
+    if errors and isinstance(hooked.error, errors.ParentCommand):  # A handoff to the graph above: the tool's job.
+        hooked.call.succeed(hooked.error.args[0])
+    elif errors and isinstance(hooked.error, errors.GraphBubbleUp):
+        pause(hooked.call, "the graph was interrupted")
+    elif message := _tool_message(hooked.result, hooked["tool_call_id"]):
+        hooked.call.result = text_of(message.content)
         if message.status == "error":
-            seen.call.fail(as_text(seen.call.result))
+            hooked.call.fail(as_text(hooked.call.result))
 
 
 def _tool_message(output: Any, call_id: str | None) -> ToolMessage | None:
@@ -72,14 +72,14 @@ def _tool_message(output: Any, call_id: str | None) -> ToolMessage | None:
     return None
 
 
-def _unknown_tool(seen: Seen) -> None:
-    if seen.result is not None:
-        asked, agent = seen["call"], _agent(ensure_config().get("metadata"))
+def _unknown_tool(hooked: Invocation) -> None:
+    if hooked.result is not None:
+        asked, agent = hooked["call"], _agent(ensure_config().get("metadata"))
         call = ToolCall(asked["name"], asked["args"], id=asked["id"], agent=agent, source=_SOURCE)
-        refuse(call, as_text(seen.result.content))
+        refuse(call, as_text(hooked.result.content))
 
 
-def _reply(seen: Seen) -> None:
-    for choices in seen["response"].generations:
+def _reply(hooked: Invocation) -> None:
+    for choices in hooked["response"].generations:
         if choices:
-            report_reply(choices[0].text, _agent(seen["self"].metadata))
+            report_reply(choices[0].text, _agent(hooked["self"].metadata))

@@ -6,14 +6,15 @@ from typing import Any
 from mcp.client.session import ClientSession
 
 from toolwatch.core.values import as_text, portable_arguments
-from toolwatch.probe.adapters.hooks import Hooks, Seen
-from toolwatch.probe.adapters.reports import pause, show, text_of
+from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.reports import pause, text_of
 from toolwatch.probe.calls import ToolCall, current_call, open_calls
-from toolwatch.probe.patches import Patches
+
+LIBRARY = Library("MCP", "mcp", "mcp", oldest="1.9", marker_module="mcp.shared.exceptions")
 
 
-def attach(patches: Patches) -> None:
-    Hooks(patches, "MCP").on(ClientSession, "call_tool", before=_begin, after=_end)
+def attach(hooks: Hooks) -> None:
+    hooks.on(ClientSession, "call_tool", before=_begin, after=_end)
 
 
 def _asker(name: str, arguments: object) -> ToolCall | None:
@@ -30,30 +31,30 @@ def _is_named_for(call: ToolCall, tool: str) -> bool:
     return re.sub(r"\W", "_", f"_{call.name}").endswith(re.sub(r"\W", "_", f"_{tool}"))
 
 
-def _begin(seen: Seen) -> ToolCall:
-    name, arguments, theirs = seen["name"], seen["arguments"], seen["progress_callback"]
+def _begin(hooked: Invocation) -> ToolCall:
+    name, arguments, theirs = hooked["name"], hooked["arguments"], hooked["progress_callback"]
     asker = _asker(name, arguments)
     call = ToolCall(name, arguments, parent=asker, source="mcp", aliases=[asker.name] if asker else [])
 
     async def on_progress(progress: float, total: float | None, message: str | None) -> None:
         if total:
-            show(call, message, progress / total)
+            call.show(message, progress / total)
         else:
-            show(call, message or f"{progress:.10g} so far\r")
+            call.show(message or f"{progress:.10g} so far\r")
         if theirs:
             await theirs(progress, total, message)
 
-    seen["progress_callback"] = on_progress
+    hooked["progress_callback"] = on_progress
     return call
 
 
-def _end(seen: Seen) -> None:
-    if seen.error:
+def _end(hooked: Invocation) -> None:
+    if hooked.error:
         return
     # By the protocol's names, which mcp 1 and 2 share.
-    result: dict[str, Any] = seen.result.model_dump(by_alias=True, exclude_none=True)
-    seen.call.result = text_of(result.get("content")) or result.get("structuredContent")
+    result: dict[str, Any] = hooked.result.model_dump(by_alias=True, exclude_none=True)
+    hooked.call.result = text_of(result.get("content")) or result.get("structuredContent")
     if result.get("resultType") == "input_required":
-        pause(seen.call, "the server needs more input")
+        pause(hooked.call, "the server needs more input")
     elif result.get("isError"):
-        seen.call.fail(as_text(seen.call.result or "the server reported an error"))
+        hooked.call.fail(as_text(hooked.call.result or "the server reported an error"))

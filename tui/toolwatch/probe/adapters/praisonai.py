@@ -9,52 +9,51 @@ from praisonaiagents import Agent  # type: ignore[import-untyped]
 from toolwatch.core.compositor import type_of
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 from toolwatch.probe.adapters import praisonai_approvals, praisonai_replies
-from toolwatch.probe.adapters.hooks import Hooks, Seen
+from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
 from toolwatch.probe.adapters.praisonai_failures import failure_in, failure_of
 from toolwatch.probe.calls import ToolCall, current_call
-from toolwatch.probe.patches import Patches
 from toolwatch.probe.replies import reply_end
 from toolwatch.probe.viewer import viewer
 
 _uncut_results: WeakKeyDictionary[ToolCall, object] = WeakKeyDictionary()
 _making_emitter = threading.Lock()  # An agent makes its emitter on first use, and parallel calls could make two.
 
+LIBRARY = Library("PraisonAI", "praisonaiagents", "praisonaiagents", oldest="1.5")
 
-def attach(patches: Patches) -> None:
-    hooks = Hooks(patches, "PraisonAI")
 
-    def begin(seen: Seen) -> ToolCall | None:
+def attach(hooks: Hooks) -> None:
+    def begin(hooked: Invocation) -> ToolCall | None:
         if not viewer.watching:
             return None
-        agent, given_id = seen["self"], seen["tool_call_id"]
+        agent, given_id = hooked["self"], hooked["tool_call_id"]
         viewer.send(reply_end(agent.name))  # A stream runs the text before and after its calls together.
-        call = ToolCall(seen["function_name"], seen["arguments"], id=given_id, agent=agent.name, source="praisonai")
+        call = ToolCall(hooked["function_name"], hooked["arguments"], id=given_id, agent=agent.name, source="praisonai")
         call.start()
-        seen["tool_call_id"] = given_id or call.id
-        with hooks.guarded():
-            _relay(agent, call, seen["tool_call_id"])
+        hooked["tool_call_id"] = given_id or call.id
+        with hooks.optional():
+            _relay(agent, call, hooked["tool_call_id"])
         return call
 
     for name in ("execute_tool", "execute_tool_async"):
         hooks.on(Agent, name, before=begin, after=_end)
     hooks.on(Agent, "_apply_tool_result_guardrails", after=_keep_result)
     praisonai_replies.attach(hooks, Agent)
-    with hooks.guarded():
-        praisonai_approvals.attach(patches)
+    with hooks.optional():
+        praisonai_approvals.attach(hooks)
 
 
-def _keep_result(seen: Seen) -> None:
+def _keep_result(hooked: Invocation) -> None:
     """The last stop before PraisonAI turns a long, external or non-JSON result into text."""
     if call := current_call():
-        _uncut_results[call] = seen.result
+        _uncut_results[call] = hooked.result
 
 
-def _end(seen: Seen) -> None:
+def _end(hooked: Invocation) -> None:
     if not (row := current_call()):
         return
-    call, uncut = seen.call, _uncut_results.pop(row, None)
-    failure = failure_of(seen.error) if seen.error else failure_in(seen.result, call.name)
-    match seen.result:
+    call, uncut = hooked.call, _uncut_results.pop(row, None)
+    failure = failure_of(hooked.error) if hooked.error else failure_in(hooked.result, call.name)
+    match hooked.result:
         case str() | {"result": str()}:  # Perhaps made text, on the sync or on the async path.
             failure = failure or failure_in(uncut, call.name)
     if failure:

@@ -5,7 +5,7 @@ from contextlib import closing
 from contextvars import ContextVar
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks, Seen
+from toolwatch.probe.adapters.hooks import Hooks, Invocation
 from toolwatch.probe.calls import ToolCall, current_call
 from toolwatch.probe.replies import reply_end, report_reply, text_delta
 from toolwatch.probe.viewer import viewer
@@ -22,26 +22,26 @@ def attach(hooks: Hooks, agent_class: type) -> None:
     hooks.on(agent_class, "iter_stream", after=_follow_stream)
 
 
-def _note_call(seen: Seen) -> None:
-    _started_in[id(seen["self"])] = current_call()
+def _note_call(hooked: Invocation) -> None:
+    _started_in[id(hooked["self"])] = current_call()
 
 
-def _rejoin_call(seen: Seen) -> None:
-    if (call := _started_in.pop(id(seen["self"]), None)) and current_call() is None:
+def _rejoin_call(hooked: Invocation) -> None:
+    if (call := _started_in.pop(id(hooked["self"]), None)) and current_call() is None:
         call.activate()
 
 
-def _report(seen: Seen) -> None:
-    agent = seen["self"]
+def _report(hooked: Invocation) -> None:
+    agent = hooked["self"]
     if _streaming.get() is not agent:  # A stream that falls back on `chat` goes on to yield the same text.
-        report_reply(seen.result, agent.name)
+        report_reply(hooked.result, agent.name)
 
 
-def _follow_stream(seen: Seen) -> None:
-    agent = seen["self"]
+def _follow_stream(hooked: Invocation) -> None:
+    agent = hooked["self"]
     _started_in.pop(id(agent), None)
-    if isinstance(seen.result, Generator):
-        seen.result = _passed_on(seen.result, agent, agent.name)
+    if isinstance(hooked.result, Generator):
+        hooked.result = _passed_on(hooked.result, agent, agent.name)
 
 
 def _passed_on(pieces: Generator[Any, None, Any], agent: object, name: str) -> Generator[Any, None, Any]:

@@ -2,15 +2,9 @@
 
 from typing import Any
 
-from toolwatch.core.events import PROGRESS, StreamEvent
 from toolwatch.probe.calls import ToolCall, current_call
 
 FOR_APPROVAL = "waiting for approval"
-
-
-def show(call: ToolCall, text: str | None = None, fraction: float | None = None) -> None:
-    metadata = None if fraction is None else {"progress": fraction}
-    call.printed(StreamEvent(PROGRESS, content=text, metadata=metadata))
 
 
 def pause(call: ToolCall, reason: str) -> None:

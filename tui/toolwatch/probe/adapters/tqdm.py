@@ -6,36 +6,35 @@ from typing import Any
 
 from tqdm.std import tqdm
 
-from toolwatch.probe.adapters.hooks import Hooks, Seen
-from toolwatch.probe.adapters.reports import show
+from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
 from toolwatch.probe.calls import ToolCall, current_call
-from toolwatch.probe.patches import Patches
+
+LIBRARY = Library("tqdm", "tqdm", "tqdm")
 
 
-def attach(patches: Patches) -> None:
-    hooks = Hooks(patches, "tqdm")
+def attach(hooks: Hooks) -> None:
     standard = (sys.stderr, sys.stdout)
     open_bars: dict[ToolCall, list[_BarFile]] = {}
 
-    def divert(seen: Seen) -> None:
+    def divert(hooked: Invocation) -> None:
         call = current_call()
-        stream = sys.stderr if seen["file"] is None else seen["file"]
+        stream = sys.stderr if hooked["file"] is None else hooked["file"]
         # A file that the program has since put in place of `sys.stderr` is its own.
         is_standard = stream in standard or getattr(stream, "name", None) in ("<stderr>", "<stdout>")
         if call and is_standard:
             if call not in open_bars:
                 call.before_end.append(finish)
-            seen["file"] = _BarFile(stream, seen["self"], call, open_bars.setdefault(call, []))
+            hooked["file"] = _BarFile(stream, hooked["self"], call, open_bars.setdefault(call, []))
 
     def finish(call: ToolCall) -> None:
         """tqdm draws ten times a second at most, so a bar left open may be ahead of its last report."""
-        with hooks.guarded():
+        with hooks.optional():
             for file in open_bars.pop(call, [])[:1]:
                 file.report_to_call(closed=False)
 
     hooks.on(tqdm, "__init__", before=divert)
-    hooks.on(tqdm, "refresh", after=lambda seen: _moved(seen["self"], closed=False))
-    hooks.on(tqdm, "close", after=lambda seen: _moved(seen["self"], closed=True))
+    hooks.on(tqdm, "refresh", after=lambda hooked: _moved(hooked["self"], closed=False))
+    hooks.on(tqdm, "close", after=lambda hooked: _moved(hooked["self"], closed=True))
 
 
 def _moved(bar: Any, closed: bool) -> None:
@@ -73,6 +72,6 @@ class _BarFile:
             self._closed = True
             self._siblings.remove(self)
         if (lead := next((bar for bar in bars if bar.total), None)) is not None:
-            show(self._call, fraction=lead.n / lead.total)
+            self._call.show(fraction=lead.n / lead.total)
         elif bars and (bar := bars[0]).n and self._silent:
-            show(self._call, f"{bar.desc.rstrip(': ')}: {bar.n:.10g} {bar.unit}\r".removeprefix(": "))
+            self._call.show(f"{bar.desc.rstrip(': ')}: {bar.n:.10g} {bar.unit}\r".removeprefix(": "))

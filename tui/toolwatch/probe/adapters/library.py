@@ -1,0 +1,54 @@
+"""What an adapter says about the library that it supports."""
+
+import re
+import sys
+from typing import NamedTuple
+
+INFERRED_ROWS = "Its tool calls are inferred from model requests instead, without their own output or timing."
+
+
+class Library(NamedTuple):
+    name: str
+    """As people call it: `LangChain`."""
+    distribution: str
+    """As pip calls it: `langchain-core`."""
+    package: str
+    """The module that holds `__version__`: `langchain_core`."""
+    oldest: str = ""
+    marker_module: str | None = None
+    """A module that the library has loaded by the time it is adapted, and that a program's own package of the same
+    name has not."""
+    lost: str = INFERRED_ROWS
+    """A sentence for the notice: what the user goes without when the adapter cannot attach."""
+
+    def is_imported(self) -> bool:
+        return self.marker_module is None or self.marker_module in sys.modules
+
+    def is_older_than(self, version: str) -> bool:
+        """False for a package that does not state its version. Its hooks then decide whether it is supported."""
+        stated = self._stated_version()
+        return stated is not None and _numbers(stated) < _numbers(version)
+
+    def unsupported_notice(self, cause: str | None = None) -> str:
+        """`cause` is what went wrong with a version that is not simply too old."""
+        found = f"{self.distribution} {self._installed_version()}"
+        problem = f"{found} differs from the tested versions ({cause})" if cause else f"{found} is too old"
+        supported = f" toolwatch works with {self.oldest} and later." if self.oldest else ""
+        return f"Cannot watch {self.name}: {problem}.{supported} {self.lost}"
+
+    def _stated_version(self) -> str | None:
+        version = getattr(sys.modules.get(self.package), "__version__", None)
+        # A package that is run from a checkout often says "0.0.0" or "unknown".
+        return version if isinstance(version, str) and any(_numbers(version)) else None
+
+    def _installed_version(self) -> str:
+        from importlib import metadata  # Slow to import, and only a notice needs it.
+
+        try:
+            return self._stated_version() or metadata.version(self.distribution)
+        except metadata.PackageNotFoundError:
+            return "of unknown version"
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
