@@ -41,6 +41,7 @@ class Invocation:
     item: Any = None
     state: Any = None
     _call: ToolCall | None = None
+    _kept_open = False
 
     def __init__(self, function: HookedFunction, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.args, self.kwargs = args, kwargs
@@ -86,6 +87,11 @@ class Invocation:
     def has_call(self) -> bool:
         return self._call is not None
 
+    def keep_open(self) -> ToolCall:
+        """From an `after` hook: the call goes on past the function's return, and the adapter will end it."""
+        self._kept_open = True
+        return self.call
+
     # The rest is for the wrappers.
 
     def _begin(self, before: Hook) -> None:
@@ -125,7 +131,7 @@ class Invocation:
             call.result = result
         if self._function.after:
             hooks.run(self._function.after, self)
-        if call:
+        if call and not self._kept_open:
             try:
                 self._end(call)
             except Exception as failure:
