@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.events import run_of
 from toolwatch import emit_tool_progress, tool_call, tool_progress_channel, tracked
-from toolwatch.core.codec import encode_lines
 from toolwatch.probe.calls import ToolCall
+from toolwatch.store.encoding import encode_lines
 
 
 def calls(events):

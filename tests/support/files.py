@@ -1,8 +1,8 @@
 """Events as a recording, and that as a replay on a clock that the test moves."""
 
-from toolwatch.core import codec
 from toolwatch.host.replay import Replay
 from toolwatch.sources.formats.stream import Stream
+from toolwatch.store import encoding
 
 
 class Clock:
@@ -13,7 +13,7 @@ class Clock:
 
 
 def recording(events):
-    return codec.header("2026-01-01T00:00:00+00:00") + codec.encode_lines(events)
+    return encoding.header("2026-01-01T00:00:00+00:00") + encoding.encode_lines(events)
 
 
 def replay_of(file, events, speed=None, clock=float):

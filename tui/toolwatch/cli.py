@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 
 from toolwatch.core.config import STYLES
 from toolwatch.core.errors import UsageError
+from toolwatch.core.formats import FORMATS
 from toolwatch.core.text import one_line
 from toolwatch.host import commands
 from toolwatch.host.options import UIS, Options
-from toolwatch.sources.formats import READERS
 from toolwatch.sources.script import INTERRUPTED_EXIT, Script
 
 _USAGE_EXIT = 2
@@ -75,7 +75,7 @@ def _parser() -> _Parser:
     summary = add("summary", help="print what happened in such a file")
     for reading in (view, summary):
         reading.add_argument("file", metavar="FILE", help="- is standard input")
-        reading.add_argument("--format", choices=[reader.name for reader in READERS], help="default: from the content")
+        reading.add_argument("--format", choices=FORMATS, help="default: from the content")
     view.add_argument("--follow", action="store_true", help="keep reading as the file grows")
     view.add_argument("--speed", type=_speed, metavar="N", help="play it from the start, N times as fast")
     summary.add_argument("--json", action="store_true", help="print JSON, with every call's output")

@@ -142,8 +142,8 @@ def test_todo_write_is_a_call_and_the_plan():
 
 def test_the_task_tools_are_a_plan_too():
     run = claude(
-        uses("a", "TaskCreate", {"source": "mend"}),
-        returns("a", tool_use_result={"task": {"id": "1", "source": "mend"}}),
+        uses("a", "TaskCreate", {"subject": "mend"}),
+        returns("a", tool_use_result={"task": {"id": "1", "subject": "mend"}}),
         uses("b", "TaskUpdate", {"taskId": "1", "status": "in_progress"}),
         returns("b", tool_use_result={"success": True}),
         uses("c", "TaskUpdate", {"taskId": "1", "status": "completed"}),

@@ -1,11 +1,12 @@
 import io
+import tracemalloc
 from dataclasses import replace
 
 import pytest
 
 from tests.support.events import began, done, ended, progress, run_of, start
 from tests.support.files import recording
-from toolwatch.sources.formats import stream
+from toolwatch.sources.formats import parsing
 from toolwatch.sources.formats.stream import Stream
 
 CLEAN = recording([began(), start("a"), progress("a", "語"), done("a"), ended()])
@@ -36,19 +37,15 @@ def test_an_untidy_file_gives_the_clean_result(data, warning):
     assert replace(run, notices=(), events=0) == replace(read(CLEAN), events=0)
 
 
-def test_a_line_past_the_limit_is_skipped_and_never_read_whole():
-    class Measured(io.BytesIO):
-        longest = 0
-
-        def readline(self, limit):
-            line = super().readline(limit)
-            self.longest = max(self.longest, len(line))
-            return line
-
-    file = Measured(CLEAN.replace(b"\n", b"\n" + b"x" * (stream.LONGEST_LINE + 2**22) + b"\n", 1))
-    run = run_of(*Stream(file, "run.jsonl"))
-    assert (run.done, file.longest) == (1, stream.LONGEST_LINE + 1)
-    assert "more than 64 MiB" in run.notices[0]
+def test_a_line_past_the_limit_is_skipped_and_never_held_whole(monkeypatch):
+    monkeypatch.setattr(parsing, "LONGEST_LINE", 2**17)
+    data = CLEAN.replace(b"\n", b"\n" + b"x" * 2**23 + b"\n", 1)
+    tracemalloc.start()
+    run = read(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (run.done, run.notices) == (1, ("run.jsonl: skipped 1 line of more than 64 MiB (first at line 2).",))
+    assert peak < 2**22
 
 
 def test_a_file_that_stops_early_leaves_nothing_running():

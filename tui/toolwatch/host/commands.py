@@ -1,29 +1,25 @@
 """What each command does. Each returns its exit code, or raises `UsageError` before anything has run."""
 
 import gc
-import io
 import os
-import shutil
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
-from typing import IO
 
 from toolwatch import posix
 from toolwatch.core.errors import UsageError
 from toolwatch.core.fold import fold
 from toolwatch.core.run import UNLIMITED, Run
-from toolwatch.host.following import Following, GrowingFile
+from toolwatch.host.following import Following
 from toolwatch.host.in_thread import InThread
 from toolwatch.host.interpreter import exit_now
 from toolwatch.host.options import Options
 from toolwatch.host.program import Program
 from toolwatch.host.replay import Replay
 from toolwatch.host.viewer import Viewer
-from toolwatch.sources.formats.stream import Stream
+from toolwatch.sources.formats.opening import open_stream
 from toolwatch.sources.script import Script, exit_code_of
 from toolwatch.views.glyphs import encode_for_screen
 from toolwatch.views.summary import summary_json, summary_lines
@@ -51,17 +47,17 @@ def view(path: str, options: Options, format: str | None, follow: bool, speed: f
         raise UsageError("--follow shows a file as it is written, so it cannot be combined with --speed")
     _refuse_to_record_over(path, options)
     viewer = Viewer(options, owns_process=True)
-    stream = _open_stream(path, format, follow=follow, seekable=bool(speed))
+    stream = open_stream(path, format, follow=follow, seekable=bool(speed))
     with viewer.opened():
         recorders = viewer.recorders
-        source = Replay(stream, recorders, speed) if stream.file.seekable() else Following(stream, recorders)
+        source = Replay(stream, recorders, speed) if stream.seekable else Following(stream, recorders)
         viewer.show(source)
     return 128 + source.dismissed_by if source.dismissed_by and source.stopped_early else 0
 
 
 def summary(path: str, format: str | None, as_json: bool) -> int:
     limits = UNLIMITED if as_json else UNLIMITED._replace(call_lines=_LAST_LINES_KEPT, console_lines=1)
-    stream = _open_stream(path, format)
+    stream = open_stream(path, format, seekable=True)
     gc.disable()  # A run holds no cycles, and scanning it again and again as it grows is slow.
     try:
         run = fold(Run(limits, stream.title), stream)
@@ -97,23 +93,6 @@ def _refuse_to_record_over(source: str, options: Options) -> None:
     with suppress(OSError):
         if options.record is not None and os.path.samefile(source, options.record):
             raise UsageError(f"--record would overwrite {source}, which is the input")
-
-
-def _open_stream(path: str, format: str | None, *, follow: bool = False, seekable: bool = False) -> Stream:
-    """The file is left open: a thread may still be blocked reading it, and closing it would wait for that thread."""
-    if path == "-" and os.isatty(0):
-        raise UsageError("standard input is a terminal; pipe a stream into it, or name a file")
-    try:
-        file: IO[bytes] = open(os.dup(0) if path == "-" else path, "rb", buffering=2**16)  # noqa: SIM115
-    except OSError as error:
-        raise UsageError(f"cannot open {path}: {(error.strerror or '').lower()}") from None
-    if follow and file.seekable():
-        file = io.BufferedReader(GrowingFile(file), 2**16)
-    elif seekable and not file.seekable():
-        pipe, file = file, tempfile.TemporaryFile()  # noqa: SIM115
-        shutil.copyfileobj(pipe, file)
-        file.seek(0)
-    return Stream(file, "standard input" if path == "-" else path, format)
 
 
 def _write_out(pieces: Iterable[str]) -> None:

@@ -1,7 +1,6 @@
 """A finished file, opened at its end or played, paused and wound both ways."""
 
 import math
-import os
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -44,7 +43,6 @@ class Replay(Playable):
         """The run at the end of the file, once that has been reached."""
         self._stream, self._events = stream, iter(stream)
         self._recorders, self._clock = recorders, clock
-        self._size = os.fstat(stream.file.fileno()).st_size
         self.run = Run(title=stream.title)
         self._at = _Position(self.run, 0, 0.0, None, next(self._events))
         self._marks: list[tuple[_Position, Any]] = [(self._at, stream.place())]
@@ -61,7 +59,7 @@ class Replay(Playable):
 
     @property
     def loading(self) -> float | None:
-        return min(self._stream.file.tell() / max(self._size, 1), 1.0) if self.behind else None
+        return self._stream.fraction_read() if self.behind else None
 
     def begin(self) -> None:
         """A file needs no start."""

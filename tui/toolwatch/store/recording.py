@@ -7,9 +7,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from toolwatch import posix
-from toolwatch.core import codec
 from toolwatch.core.errors import UsageError
 from toolwatch.host.bridge import Bridge
+from toolwatch.store import encoding
 
 _FLUSH_S = 0.1
 _PRIVATE = 0o600
@@ -49,11 +49,11 @@ class Recorder:
         self._thread.join(seconds)
 
     def _write_until_closed(self) -> None:
-        self._write(codec.header(datetime.now(UTC).isoformat(timespec="seconds")))
+        self._write(encoding.header(datetime.now(UTC).isoformat(timespec="seconds")))
         while True:
             last = self._closing
             if (batch := self.bridge.take()) and not self._failed:
-                self._write(codec.encode_lines(batch))
+                self._write(encoding.encode_lines(batch))
             if last:
                 break
             if not self._closing:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from toolwatch.core.events import StreamEvent, StreamEventType, notice, payload
 from toolwatch.core.values import as_number
 from toolwatch.sources.formats.claude_calls import ClaudeCalls
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.reader import Reader, Record
 from toolwatch.sources.formats.transcript import MAIN, TOKENS, Totals, event, figures, text_of
 
 _MARKS = {
@@ -31,7 +31,7 @@ _RUNNING_TOTALS = {
 }
 
 
-class ClaudeReader:
+class ClaudeReader(Reader):
     name: ClassVar[str] = "claude"
     title: ClassVar[str] = "Claude Code stream-json"
 

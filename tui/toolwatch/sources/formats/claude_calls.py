@@ -114,11 +114,11 @@ class ClaudeCalls:
     def _follow_tasks(self, call: _Call, details: Record) -> Iterator[StreamEvent]:
         """`TaskCreate` and `TaskUpdate` change one step at a time, in a plan that all agents share."""
         if call.name == "TaskCreate" and (task := payload(details.get("task"))):
-            self._steps[str(task.get("id"))] = (str(call.arguments.get("source")), "pending")
+            self._steps[str(task.get("id"))] = (str(call.arguments.get("subject")), "pending")
         elif call.name == "TaskUpdate" and details.get("success", True):
             key = str(call.arguments.get("taskId"))
-            source, status = self._steps.get(key, (f"task {key}", "pending"))
-            self._steps[key] = (call.arguments.get("source", source), call.arguments.get("status", status))
+            subject, status = self._steps.get(key, (f"task {key}", "pending"))
+            self._steps[key] = (call.arguments.get("subject", subject), call.arguments.get("status", status))
             yield plan(MAIN, self._steps)
 
 

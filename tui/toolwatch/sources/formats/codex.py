@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from toolwatch.core.events import StreamEvent, StreamEventType, notice, payload
 from toolwatch.core.text import last_line
 from toolwatch.core.values import as_number
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.reader import Reader, Record
 from toolwatch.sources.formats.transcript import (
     MAIN,
     TOKENS,
@@ -31,7 +31,7 @@ class _Call(ForeignCall):
     """The part of its output that has been reported."""
 
 
-class CodexReader:
+class CodexReader(Reader):
     name: ClassVar[str] = "codex"
     title: ClassVar[str] = "Codex exec --json"
 

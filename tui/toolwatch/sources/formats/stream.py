@@ -1,139 +1,183 @@
-"""JSON Lines in, events out: a line at a time, in whichever known format the content shows."""
+"""A file or a pipe as a stream of events, in whichever known format its content shows."""
 
-import json
 import os
+import pickle
+import select
+import threading
+import time
 from collections import deque
 from collections.abc import Iterator
-from copy import deepcopy
-from typing import IO, NamedTuple
+from dataclasses import dataclass
+from io import BufferedIOBase
+from pathlib import Path
+from typing import NamedTuple
 
 from toolwatch.core.errors import UsageError
-from toolwatch.core.events import StreamEvent, StreamEventType, cut_short, notice
+from toolwatch.core.events import StreamEvent, StreamEventType, cut_short
 from toolwatch.core.text import one_line
-from toolwatch.sources.formats import READERS
-from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.sources.formats.parsing import Line, Parser, Skipped, parser_for
+from toolwatch.sources.formats.side_files import SideFiles
+from toolwatch.sources.formats.translation import Translation
 
-LONGEST_LINE = 64 * 2**20
+_CHUNK = 2**16
+_POLL_S = 0.1
 _LINES_TO_RECOGNISE = 200
-_parse = json.JSONDecoder(strict=False).raw_decode
+_LINES_TO_CONFIRM = 5_000
 
 
-class _Place(NamedTuple):
-    offset: int
-    state: "_State"
-
-
+@dataclass
 class _State:
-    def __init__(self) -> None:
-        self.reader: Reader | None = None
-        self.ready: deque[StreamEvent] = deque()
-        self.lines = 0
-        self.skipped: dict[str, tuple[int, int]] = {}
-        """For each reason, the first line skipped and how many were."""
-        self.ended = False
-        self.exhausted = False
+    """All that a stream has to remember, apart from its offset in the file."""
+
+    skipped: Skipped
+    parser: Parser
+    translation: Translation
+    side_files: SideFiles | None = None
+    exhausted: bool = False
+
+
+class Place(NamedTuple):
+    offset: int
+    pickled_state: bytes
+    ready: tuple[StreamEvent, ...]
 
 
 class Stream:
     """An iterator of events that always ends with a `RUN_END`, so that a file cut short leaves nothing running.
 
-    Making one reads up to the first known record, and raises `UsageError` if there is none.
+    Making one reads until the format is clear, and raises `UsageError` if it is not a known one. With `follow`, the
+    end of the file is not the end of the stream. `path` is where to look for the run's side files.
     """
 
-    def __init__(self, file: IO[bytes], name: str, format: str | None = None) -> None:
-        self.file, self.name = file, name
-        self.title = one_line(os.path.basename(name))
-        self._state = _State()
+    def __init__(
+        self, file: BufferedIOBase, name: str, format: str | None = None, follow: bool = False, path: Path | None = None
+    ) -> None:
+        self.name, self.title = name, one_line(os.path.basename(name))
+        self._file, self._path, self._is_pipe = file, path, not file.seekable()
+        self._follows = follow and not self._is_pipe
+        self.seekable = not (self._follows or self._is_pipe)
+        self._stopped = threading.Event()
+        self._arrived = time.time()
+        self._ready: deque[StreamEvent] = deque()
         try:
-            self._recognise([reader for reader in READERS if format in (None, reader.name)])
+            self._recognise(format)
         except UsageError as error:
             raise UsageError(f"{name}: {error}") from None
 
     def __iter__(self) -> Iterator[StreamEvent]:
-        state = self._state
-        ready, run_end = state.ready, StreamEventType.RUN_END
+        ready = self._ready
         while True:
             while ready:
-                event = ready.popleft()
-                state.ended = event.type is run_end
-                yield event
-            if state.exhausted:
+                yield ready.popleft()
+            if self._state.exhausted:
                 return
-            record = self._next_record()
-            if record is None:
-                self._finish()
-                continue
-            try:
-                self._translate(record)
-            except UsageError:
-                self._skip("in a format version that this toolwatch cannot read")
+            self._advance()
 
-    def warnings(self) -> list[StreamEvent]:
-        """A notice for each kind of line skipped so far."""
-        return [
-            notice(f"{self.name}: skipped {count} line{'s' * (count != 1)} {why} (first at line {first}).")
-            for why, (first, count) in self._state.skipped.items()
-        ]
+    def place(self) -> Place:
+        return Place(self._file.tell(), pickle.dumps(self._state), tuple(self._ready))
 
-    def place(self) -> _Place:
-        return _Place(self.file.tell(), deepcopy(self._state))
-
-    def go_to(self, place: _Place) -> None:
+    def go_to(self, place: Place) -> None:
         """Continue from a place taken earlier, with a new iterator."""
-        self.file.seek(place.offset)
-        self._state = deepcopy(place.state)
+        self._file.seek(place.offset)
+        self._state, self._ready = pickle.loads(place.pickled_state), deque(place.ready)
 
-    def _recognise(self, readers: list[type[Reader]]) -> None:
+    def fraction_read(self) -> float:
+        return min(self._file.tell() / max(os.fstat(self._file.fileno()).st_size, 1), 1.0)
+
+    def quiet_s(self) -> float:
+        """Seconds since the writer last wrote."""
+        written = self._arrived if self._is_pipe else os.fstat(self._file.fileno()).st_mtime
+        if side_files := self._state.side_files:
+            written = max(written, side_files.modified)
+        return max(time.time() - written, 0.0)
+
+    def stop_following(self) -> None:
+        """End the stream after what has been written so far. Any thread may call this."""
+        self._stopped.set()
+
+    def _recognise(self, format: str | None) -> None:
+        while not (chunk := self._read_chunk()) and self._may_grow():
+            self._wait()
+        skipped = Skipped()
+        state = self._state = _State(skipped, parser_for(chunk, self.name, skipped), Translation(format, skipped))
+        translation, lines, more = state.translation, state.parser.feed(chunk), True
+        while not translation.recognise(lines) and more and state.parser.lines < _LINES_TO_RECOGNISE:
+            while not (chunk := self._read_chunk()) and self._may_grow():
+                self._wait()
+            lines, more = state.parser.feed(chunk) if chunk else state.parser.close(), bool(chunk)
+        if reader := translation.reader:
+            if self._path:
+                state.side_files = SideFiles(self._path, type(reader), skipped)
+                state.side_files.refresh(complete=not self._follows)
+            self._translate(translation.take_first_lines())
+            # Look further for a call, so that a format that only resembles this one is refused before it is shown.
+            while more and not self._is_pipe and not reader.confirmed and state.parser.lines < _LINES_TO_CONFIRM:
+                more = self._translate_chunk()
+        if refusal := translation.refusal(at_end=not more and not self._follows):
+            raise UsageError(refusal)
+
+    def _advance(self) -> None:
+        """Make more events ready, wait a moment for some, or finish."""
         state = self._state
-        while (record := self._next_record(_LINES_TO_RECOGNISE)) is not None:
-            if reader := next((reader for reader in readers if reader.recognises(record)), None):
-                state.reader = reader()
-                self._translate(record)
-                return
-            self._skip("of an unknown type")
-        known = ", ".join(f"{reader.title} ({reader.name})" for reader in readers)
-        raise UsageError(f"{'not in a known format' if state.skipped else 'empty'}; expected UTF-8 JSON Lines: {known}")
-
-    def _next_record(self, within_lines: int | None = None) -> Record | None:
-        state, readline = self._state, self.file.readline
-        while state.lines != within_lines and (line := readline(LONGEST_LINE + 1)):
-            state.lines += 1
-            if len(line) > LONGEST_LINE:
-                while line and not line.endswith(b"\n"):
-                    line = readline(2**20)
-                self._skip(f"of more than {LONGEST_LINE >> 20} MiB")
-            elif text := line.decode("utf-8", "replace").strip("\ufeff \t\r\n"):
-                try:
-                    record, end = _parse(text)
-                except (ValueError, RecursionError):
-                    record, end = None, 0
-                if type(record) is dict and end == len(text):
-                    return record
-                self._skip("with no whole JSON object")
-        return None
-
-    def _translate(self, record: Record) -> None:
-        assert self._state.reader
+        reader = state.translation.reader
+        assert reader
+        may_grow = self._may_grow() and not (reader.ended and self._follows)  # Asked first: no last line is missed.
         try:
-            events = self._state.reader.read(record)
-            if events is None:
-                self._skip("of an unknown type")
+            if self._translate_chunk() or self._translate_side_files():
+                if refusal := state.translation.refusal(at_end=False):
+                    raise UsageError(refusal)
+            elif may_grow:
+                self._ready += reader.caught_up()
+                if not self._ready:
+                    self._wait()
             else:
-                self._state.ready.extend(events)
-        except UsageError:
-            raise
-        except Exception:
-            self._skip("of an unexpected shape")
+                self._translate(state.parser.close())
+                unreadable = state.side_files.warnings() if state.side_files else []
+                self._ready += [*state.skipped.warnings(), *unreadable, *reader.finish()]
+                state.exhausted = True
+        except UsageError as error:
+            self._ready += [StreamEvent(StreamEventType.ERROR, None, error=f"{self.name}: {error}"), cut_short()]
+            state.exhausted = True
 
-    def _finish(self) -> None:
-        state = self._state
-        assert state.reader
-        state.exhausted = True
-        last = list(state.reader.finish())
-        if not (last[-1].type is StreamEventType.RUN_END if last else state.ended):
-            last.append(cut_short())
-        state.ready.extend([*self.warnings(), *last])
+    def _translate_chunk(self) -> bool:
+        if not (chunk := self._read_chunk()):
+            return False
+        # The side files are read after the main one, so all that a sub-agent wrote before its result is seen first.
+        if self._follows and len(chunk) < _CHUNK and self._state.side_files:
+            self._state.side_files.refresh(complete=False)
+        self._translate(self._state.parser.feed(chunk))
+        return True
 
-    def _skip(self, why: str) -> None:
-        first, count = self._state.skipped.get(why, (self._state.lines, 0))
-        self._state.skipped[why] = first, count + 1
+    def _translate_side_files(self) -> bool:
+        if not (side_files := self._state.side_files):
+            return False
+        if not (lines := side_files.later_lines()):
+            side_files.refresh(complete=not self._may_grow())
+            lines = side_files.later_lines()
+        self._ready += self._state.translation.events(lines)
+        return bool(lines)
+
+    def _translate(self, lines: list[Line]) -> None:
+        side_files = self._state.side_files
+        self._ready += self._state.translation.events(side_files.merged_with(lines) if side_files else lines)
+
+    def _read_chunk(self) -> bytes:
+        """What has been written, without waiting for more."""
+        if self._is_pipe and not select.select([self._file], [], [], 0)[0]:
+            return b""
+        if chunk := self._file.read1(_CHUNK):
+            self._arrived = time.time()
+        elif self._is_pipe:
+            self._stopped.set()
+        elif self._follows and os.fstat(self._file.fileno()).st_size < self._file.tell():
+            raise OSError(0, "it has been overwritten")
+        return chunk
+
+    def _may_grow(self) -> bool:
+        return not self.seekable and not self._stopped.is_set()
+
+    def _wait(self) -> None:
+        if self._is_pipe:
+            select.select([self._file], [], [], _POLL_S)
+        else:
+            self._stopped.wait(_POLL_S)
