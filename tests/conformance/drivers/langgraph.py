@@ -1,6 +1,5 @@
 from typing import Any
 
-from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import convert_to_messages, convert_to_openai_messages
 from langchain_core.outputs import ChatGeneration, ChatResult
@@ -27,8 +26,11 @@ class ScriptedChat(BaseChatModel):
 
 class LangGraph(Driver):
     HANDLED = ToolException
+    ASYNC_TOOLS_IN = ("run_async", "run_streamed")
 
     def agent(self, name, tools):
+        from langchain.agents import create_agent  # Not at the top: `ScriptedChat` is also used with LangChain 0.3.
+
         tools = [tool(function, description="A tool.") for function in tools]
         for each in tools:
             each.handle_tool_error = True

@@ -4,6 +4,8 @@ from tests.conformance.drivers.base import Driver
 
 
 class PraisonAI(Driver):
+    PARALLEL_IN = ()
+
     def agent(self, name, tools):
         once = ExecutionConfig(max_retry_limit=0)
         return Agent(name=name, instructions="Help.", model="gpt-4o-mini", tools=tools, execution=once)

@@ -6,9 +6,9 @@ Every watched Python process reads this table as it starts, so this file imports
 LISTENERS = {
     # Agent frameworks
     "agents": "adapters.openai_agents",
-    "agno.tools.function": "adapters.agno",
+    "agno.agent": "adapters.agno",
     "crewai": "adapters.crewai",
-    "google.adk": "adapters.google_adk",
+    "google.adk.runners": "adapters.google_adk",
     "langchain_core.tools.base": "adapters.langchain",
     "llama_index.core": "adapters.llama_index",
     "mcp.client.session": "adapters.mcp",
