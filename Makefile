@@ -1,33 +1,53 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench screenshots
+# `make compat-NAME` installs tests/compat/NAME.txt in an environment of its own, and runs the tests named here.
+COMPAT := frameworks crewai
+compat-frameworks: TESTS := tests/conformance -k "not own_agent"
+compat-crewai: TESTS := tests/conformance -k crewai
 
-demo: .venv/base
+.PHONY: demo test compat $(COMPAT:%=compat-%) lint bench screenshots
+
+demo: $(VENV)/base
 	@$(BIN)/toolwatch demo
 
-test: .venv/dev
+test: $(VENV)/dev
 	$(BIN)/pytest -n auto --maxprocesses 4
 
-lint: .venv/dev
+compat: $(COMPAT:%=compat-%)
+
+# uv compiles nothing as it installs, so Python must be free to cache what it compiles.
+$(COMPAT:%=compat-%): compat-%: $(VENV)/compat/%/installed
+	PYTHONDONTWRITEBYTECODE= $(VENV)/compat/$*/bin/pytest $(TESTS)
+
+lint: $(VENV)/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/dev
+bench: $(VENV)/dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
-screenshots: .venv/dev
+screenshots: $(VENV)/dev
 	$(BIN)/python -m screenshots.make
 
-.venv/base: pyproject.toml | $(BIN)/python
+$(VENV)/base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-.venv/dev: pyproject.toml | $(BIN)/python
+$(VENV)/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	@touch $@ .venv/base
+	@touch $@ $(VENV)/base
+
+$(VENV)/compat/%/installed: tests/compat/%.txt tests/compat/common.in pyproject.toml | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --editable . -r tests/compat/common.in -r $<
+	@touch $@
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet 'uv>=0.8'
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)

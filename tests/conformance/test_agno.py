@@ -47,7 +47,9 @@ def test_a_team_members_calls_nest_under_the_delegation(driver, mode, server, su
         driver.ask(mode, team, "Go.")
 
     server.script = driver.script("Count.", [("scan", {"shelf": 2})], "Twelve.")
-    server.script |= driver.script("Go.", [("delegate_task_to_member", {"member_id": "clerk", "task": "Count."})], "12.")
+    server.script |= driver.script(
+        "Go.", [("delegate_task_to_member", {"member_id": "clerk", "task": "Count."})], "12."
+    )
     summary = summary_of(program)
     outer, inner = summary["calls"]
     assert (outer["agent"], outer["state"], outer["result"]) == ("desk", "done", "Twelve.")

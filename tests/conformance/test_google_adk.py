@@ -119,7 +119,9 @@ def test_an_agent_as_a_tool_nests(driver, server, summary_of):
 def test_after_a_transfer_the_calls_are_the_new_agents(driver, server, summary_of):
     server.script = driver.script("transfer_to_agent", [("scan", {"shelf": 2})], "Twelve.")
     server.script["Go."] = [[("transfer_to_agent", {"agent_name": "clerk"})]]
-    summary = summary_of(lambda: driver.run(driver.agent("main", [], sub_agents=[driver.agent("clerk", [scan])]), "Go."))
+    summary = summary_of(
+        lambda: driver.run(driver.agent("main", [], sub_agents=[driver.agent("clerk", [scan])]), "Go.")
+    )
     assert fields(summary, "name", "state", "agent", "parent") == [
         ("transfer_to_agent", "done", "main", None),
         ("scan", "done", "clerk", None),

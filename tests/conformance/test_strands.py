@@ -66,7 +66,8 @@ def test_a_background_tool_that_fails_is_never_shown_as_done(driver, server, sum
 
 
 def test_a_tool_that_the_program_calls_itself_has_a_row(driver, summary_of):
-    summary = summary_of(lambda: driver.agent("main", [scan]).tool.scan(shelf=1)["content"])
+    agent = driver.agent("main", [scan])
+    summary = summary_of(lambda: agent.tool.scan(shelf=1)["content"])
     assert fields(summary, "name", "state", "output") == [("scan", "done", output_of(1))]
 
 

@@ -130,4 +130,6 @@ def _report_run(hooked: Invocation) -> None:
         for tool in run.tools or ():
             if tool.is_paused:
                 with _held_call(tool, _runner_name(run)) as call:
-                    pause(call, FOR_APPROVAL if tool.requires_confirmation else "waiting for input from outside the run")
+                    pause(
+                        call, FOR_APPROVAL if tool.requires_confirmation else "waiting for input from outside the run"
+                    )
