@@ -1,5 +1,91 @@
-from toolwatch.probe.patches import Patches
+"""Model requests that are made with aiohttp."""
+
+import json
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request
+
+_CLOSED_BY_PROGRAM = "Connection closed"
+"""The error that aiohttp gives a response's reader when the program itself closes the response."""
 
 
-def attach(patches: Patches) -> None:
-    pass
+def attach(hooks: Hooks) -> None:
+    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+        async def request(session: Any, method: str, str_or_url: Any, *args: Any, **options: Any) -> Any:
+            if (recognised := hooks.run(_recognise, session, method, str_or_url, options)) is None:
+                return await original(session, method, str_or_url, *args, **options)
+            with recognised.sending() as exchange:
+                try:
+                    response = await original(session, method, str_or_url, *args, **options)
+                except aiohttp.ClientResponseError as error:  # With `raise_for_status`, there is no response.
+                    if error.status >= 400:
+                        exchange.respond(error.status, error.headers or {})
+                    raise
+            hooks.run(_listen, exchange, response)
+            return response
+
+        return request
+
+    aiohttp = import_module("aiohttp")
+    hooks.wrap(aiohttp.ClientSession, "_request", wrap)
+
+
+def _recognise(session: Any, method: str, url: Any, options: dict[str, Any]) -> ModelRequest | None:
+    def body() -> object:
+        if options.get("json") is None:
+            return options.get("data")
+        try:
+            return json.dumps(options["json"], default=str)
+        except (TypeError, ValueError):  # Only the session's own serializer can write it, if any can.
+            return None
+
+    try:
+        address = session._build_url(url)
+    except (TypeError, ValueError, AssertionError):  # aiohttp will raise its own error.
+        return None
+    return model_request(method, address, body)
+
+
+def _listen(exchange: Exchange, response: Any) -> None:
+    """Report the body as it arrives, by giving this one response's reader a subclass. It has no room for attributes."""
+    exchange.respond(response.status, response.headers)
+    reader = response.content
+    exchange.receive(b"".join(getattr(reader, "_buffer", ())))
+    if reader.is_eof():
+        exchange.finish()
+        return
+    if error := reader.exception():
+        exchange.fail(error)
+        return
+    base: Any = type(reader)
+    connection_error = import_module("aiohttp").ClientConnectionError
+
+    class StreamReader(base):  # type: ignore[misc]
+        __slots__ = ()
+
+        def feed_data(self, data: bytes, *args: Any) -> Any:
+            exchange.receive(bytes(data))
+            return super().feed_data(data, *args)
+
+        def feed_eof(self) -> None:
+            exchange.finish()
+            super().feed_eof()
+
+        def set_exception(self, error: BaseException, *args: Any) -> None:
+            if type(error) is connection_error and str(error) == _CLOSED_BY_PROGRAM:
+                exchange.close()
+            else:
+                exchange.fail(error)
+            super().set_exception(error, *args)
+
+        async def _wait(self, *args: Any) -> None:
+            try:
+                await super()._wait(*args)
+            except TimeoutError as error:  # The total timeout is raised here, and never set on the reader.
+                exchange.fail(error)
+                raise
+
+    reader.__class__ = StreamReader

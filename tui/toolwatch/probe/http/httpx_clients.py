@@ -1,0 +1,169 @@
+"""Listening to the clients of httpx and of httpx2, which have the same shape."""
+
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request
+
+_ERROR_READ_S = 0.025
+_ERROR_CHUNKS = 4
+
+
+def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
+    """`_send_single_request` is one attempt, after authentication and before redirects, whatever the transport."""
+    sync_tap = type("SyncTap", (_SyncTap, httpx.SyncByteStream), {})
+    async_tap = type("AsyncTap", (_AsyncTap, httpx.AsyncByteStream), {})
+
+    def recognise(request: Any) -> ModelRequest | None:
+        # Only a body that is already in memory has `_content`.
+        return model_request(request.method, request.url, lambda: getattr(request, "_content", None))
+
+    def listen(exchange: Exchange, response: Any, tap: type[_Tap]) -> None:
+        exchange.respond(response.status_code, response.headers)
+        if response.is_closed:  # A mock transport's reply comes already read.
+            exchange.receive(getattr(response, "_content", b""))
+            exchange.finish()
+            return
+        # A second decoder of the client's own kind knows every compression that the client has asked for.
+        copy = httpx.Response(response.status_code, headers=response.headers, stream=httpx.ByteStream(b""))
+        response.stream = tap(response, exchange, copy._get_content_decoder())
+
+    def wrap_sync(original: Callable[..., Any]) -> Callable[..., Any]:
+        def send(client: Any, request: Any) -> Any:
+            if (recognised := hooks.run(recognise, request)) is None:
+                return original(client, request)
+            with recognised.sending() as exchange:
+                response = original(client, request)
+            hooks.run(listen, exchange, response, sync_tap)
+            return response
+
+        return send
+
+    def wrap_async(original: Callable[..., Any]) -> Callable[..., Any]:
+        async def send(client: Any, request: Any) -> Any:
+            if (recognised := hooks.run(recognise, request)) is None:
+                return await original(client, request)
+            with recognised.sending() as exchange:
+                response = await original(client, request)
+            hooks.run(listen, exchange, response, async_tap)
+            return response
+
+        return send
+
+    hooks.wrap(httpx.Client, "_send_single_request", wrap_sync)
+    hooks.wrap(httpx.AsyncClient, "_send_single_request", wrap_async)
+
+
+class _Tap:
+    """Stands in for a response's stream, and reports each piece as the program reads it.
+
+    SDKs close the reply to a streamed request unread when they are going to retry it. So that the row has the
+    provider's message, the tap then takes what has arrived of the error's body, waiting for it only briefly.
+    """
+
+    def __init__(self, response: Any, exchange: Exchange, decoder: Any) -> None:
+        self._stream = response.stream
+        self._exchange = exchange
+        self._decoder = decoder
+        self._request = response.request
+        # Only the built-in transport is known to obey the short timeout, and on HTTP/2 it would break other requests.
+        built_in_http1 = "network_stream" in response.extensions and response.http_version.startswith("HTTP/1")
+        self._has_unread_error = response.status_code >= 400 and built_in_http1
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_stream"), name)
+
+    def _report(self, chunk: bytes | None) -> None:
+        """`None` is the end of the body."""
+        try:
+            decoded = self._decoder.flush() if chunk is None else self._decoder.decode(chunk)
+            for piece in (decoded,) if isinstance(decoded, bytes) else decoded:  # httpx2 gives several pieces.
+                self._exchange.receive(piece)
+        except Exception as error:  # The program's own decoder raises the same.
+            self._exchange.fail(error)
+        if chunk is None:
+            self._exchange.finish()
+
+    @contextmanager
+    def _short_timeout(self) -> Iterator[None]:
+        extensions = self._request.extensions
+        timeout = extensions["timeout"]
+        extensions["timeout"] = {"read": _ERROR_READ_S}
+        try:
+            yield
+        finally:
+            extensions["timeout"] = timeout
+
+
+class _SyncTap(_Tap):
+    def __iter__(self) -> Iterator[bytes]:
+        self._has_unread_error = False
+        try:
+            for chunk in self._stream:
+                self._report(chunk)
+                yield chunk
+        except BaseException as error:
+            self._exchange.fail(error)
+            raise
+        self._report(None)
+
+    def close(self) -> None:
+        try:
+            if self._has_unread_error:
+                with suppress(Exception), self._short_timeout():
+                    list(islice(self, _ERROR_CHUNKS))
+        finally:
+            self._exchange.close()
+            self._stream.close()
+
+
+class _AsyncTap(_Tap):
+    def __aiter__(self) -> "_AsyncChunks":
+        self._has_unread_error = False
+        return _AsyncChunks(aiter(self._stream), self._report, self._exchange)
+
+    async def aclose(self) -> None:
+        try:
+            if self._has_unread_error:
+                with suppress(Exception), self._short_timeout():
+                    chunks = aiter(self)
+                    for _ in range(_ERROR_CHUNKS):
+                        await anext(chunks)
+                    await chunks.aclose()
+        finally:
+            self._exchange.close()
+            await self._stream.aclose()
+
+
+class _AsyncChunks(AsyncGenerator[bytes, None]):
+    """Hands every step on to the stream's generator. A generator of our own would change how the loop closes them."""
+
+    def __init__(self, chunks: Any, report: Callable[[bytes | None], None], exchange: Exchange) -> None:
+        self._chunks = chunks
+        self._report = report
+        self._exchange = exchange
+
+    async def __anext__(self) -> bytes:
+        try:
+            chunk: bytes = await anext(self._chunks)
+        except StopAsyncIteration:
+            self._report(None)
+            raise
+        except BaseException as error:
+            self._exchange.fail(error)
+            raise
+        self._report(chunk)
+        return chunk
+
+    async def asend(self, value: None) -> bytes:
+        return await anext(self)
+
+    async def athrow(self, *error: Any) -> bytes:  # type: ignore[override]
+        chunk: bytes = await self._chunks.athrow(*error)
+        return chunk
+
+    async def aclose(self) -> None:
+        await self._chunks.aclose()

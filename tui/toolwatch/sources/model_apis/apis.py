@@ -1,0 +1,53 @@
+"""The model APIs that can be read. To add one, write a parser, and list it here and in `probe/http/recognising.py`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from toolwatch.sources.model_apis import anthropic, chat, gemini, ollama, responses
+from toolwatch.sources.model_apis.content import Json, Prompt
+from toolwatch.sources.model_apis.reply import Reply
+
+
+class Api(NamedTuple):
+    read_prompt: Callable[[Json, str], Prompt]
+    """Takes the request's body and its path."""
+    reply: Callable[[], Reply]
+    keys: tuple[str, ...]
+    """A request has one of these at the top of its body. The probe, which parses nothing, can be wrong about that."""
+    streams_json_lines: bool = False
+
+
+APIS = {
+    "chat": Api(chat.read_prompt, chat.ChatReply, ("messages",)),
+    "responses": Api(responses.read_prompt, responses.ResponsesReply, ("input", "prompt")),
+    "anthropic": Api(anthropic.read_prompt, anthropic.AnthropicReply, ("messages",)),
+    "gemini": Api(gemini.read_prompt, gemini.GeminiReply, ("contents",)),
+    "ollama": Api(ollama.read_prompt, ollama.OllamaReply, ("messages", "prompt"), streams_json_lines=True),
+}
+
+# The names are those of OpenTelemetry's `gen_ai.provider.name`, where it has one. They play no part in the price.
+_PROVIDERS = {
+    "api.openai.com": "openai",
+    "openai.azure.com": "azure.ai.openai",
+    "api.anthropic.com": "anthropic",
+    "generativelanguage.googleapis.com": "gcp.gemini",
+    "aiplatform.googleapis.com": "gcp.vertex_ai",
+    "api.deepseek.com": "deepseek",
+    "api.groq.com": "groq",
+    "api.mistral.ai": "mistral_ai",
+    "api.perplexity.ai": "perplexity",
+    "api.x.ai": "x_ai",
+    "openrouter.ai": "openrouter",
+}
+
+
+def provider_at(host: str) -> str | None:
+    for domain, provider in _PROVIDERS.items():
+        # Vertex AI puts the region before a hyphen.
+        if (
+            host == domain
+            or host.endswith(f".{domain}")
+            or (provider == "gcp.vertex_ai" and host.endswith(f"-{domain}"))
+        ):
+            return provider
+    return None

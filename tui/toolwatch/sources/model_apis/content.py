@@ -1,0 +1,110 @@
+"""What a model is sent, in the one form that the events use, and the helpers with which the parsers build it.
+
+A parser never trusts a field's type: servers that are "compatible" with an API differ in every detail.
+"""
+
+import mimetypes
+from dataclasses import dataclass
+from typing import Any
+
+from toolwatch.core.values import as_text, portable
+
+Json = dict[str, Any]
+Part = dict[str, Any]
+Message = dict[str, Any]
+"""`role` and `parts`."""
+
+_UNKNOWN_PART_CHARS = 500
+
+
+@dataclass
+class Prompt:
+    """A request's body."""
+
+    model: str | None
+    stream: bool
+    system: str
+    messages: list[Message]
+    tools: list[Json]
+    continues: str | None = None
+    """The id of a reply or a conversation that the provider has stored. `messages` then holds only what is new."""
+
+
+def objects(value: object) -> list[Json]:
+    """The JSON objects in a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def count(value: object) -> int | None:
+    return value if type(value) is int and value >= 0 else None
+
+
+def known(**fields: object) -> Json:
+    """The fields that have a value. In an event, an absent key means unknown."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def message(role: object, parts: list[Part]) -> Message:
+    """Results are the `tool` role's, also where an API files them under the user."""
+    if parts and role != "assistant" and any(part["type"] == "tool_result" for part in parts):
+        has_text = any(part["type"] == "text" for part in parts)
+        return {"role": "user" if has_text else "tool", "parts": parts}
+    if role in ("system", "developer"):
+        return {"role": "system", "parts": parts}
+    return {"role": "assistant" if role in ("assistant", "model") else "user", "parts": parts}
+
+
+def split_system(messages: list[Message], system: str = "") -> tuple[str, list[Message]]:
+    """The system prompt, which includes the system messages at the start, and the other messages."""
+    leading = next((at for at, item in enumerate(messages) if item["role"] != "system"), len(messages))
+    texts = [system, *(text_of(item["parts"]) for item in messages[:leading])]
+    return "\n\n".join(filter(None, texts)), messages[leading:]
+
+
+def text_parts(text: object, kind: str = "text") -> list[Part]:
+    return [{"type": kind, "text": text}] if text and isinstance(text, str) else []
+
+
+def text_of(parts: list[Part]) -> str:
+    return "\n".join(part["text"] for part in parts if part["type"] == "text")
+
+
+def call_part(id: object, name: object, arguments: object) -> Part:
+    return known(type="tool_call", id=string(id) or None, name=string(name), arguments=arguments or {})
+
+
+def result_part(id: object, name: object, result: object, is_error: bool = False) -> Part:
+    identity = known(id=string(id) or None, name=string(name) or None, is_error=is_error or None)
+    return {"type": "tool_result", **identity, "result": result}
+
+
+def result_parts(id: object, name: object, content: list[Part], is_error: bool = False) -> list[Part]:
+    """A result that is made of text and files. The files follow it as parts of their own."""
+    return [result_part(id, name, text_of(content), is_error), *(part for part in content if part["type"] == "file")]
+
+
+def file_part(source: object, media_type: object = None, *, default: str = "file") -> Part:
+    """A file's type and size, and never its content. `source` is base64, a data URL or a link."""
+    data, declared = string(source), string(media_type)
+    if data.startswith("data:"):
+        header, _, data = data.partition(",")
+        declared = header.removeprefix("data:").partition(";")[0] or declared
+    elif "://" in data[:20]:
+        declared = declared or mimetypes.guess_type(data.partition("?")[0])[0] or ""
+        data = ""
+    size = (len(data) - data[-2:].count("=")) * 3 // 4 if data else None
+    return known(type="file", media_type=declared or default, size=size)
+
+
+def unknown_part(block: Json) -> Part:
+    """A short rendering of a part that has no form of its own, such as the work of a provider's hosted tool."""
+    shown = {name: value for name, value in block.items() if name != "cache_control"}
+    return {"type": "text", "text": as_text(portable(shown, _UNKNOWN_PART_CHARS))}
+
+
+def tool(name: object, description: object, parameters: object) -> Json:
+    return {"name": string(name), "description": string(description), "parameters": parameters or {}}

@@ -1,0 +1,157 @@
+"""Reading the HTTP response to one request, and deciding how the request ended."""
+
+import json
+import time
+from contextlib import suppress
+from http import HTTPStatus
+
+from toolwatch.core.events import logger, payload
+from toolwatch.core.text import keep_ends
+from toolwatch.core.values import as_number
+from toolwatch.sources.model_apis.content import Json, count, known, objects, string
+from toolwatch.sources.model_apis.framing import Framer, TooLarge
+from toolwatch.sources.model_apis.history import bounded
+from toolwatch.sources.model_apis.reply import DeltaKind, Reply, error_message
+
+ERROR_CHARS = 4000
+CUT_SHORT = "the stream ended before the reply was complete"
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+class ResponseReader:
+    def __init__(self, reply: Reply, json_lines: bool) -> None:
+        self.reply = reply
+        self._framer = Framer(json_lines=json_lines)
+        self._status: int | None = None
+        self._retry_after_s: float | None = None
+        self._documents = 0
+        """How many have been understood."""
+        self._unreadable = False
+        self._too_large = False
+
+    def read_head(self, details: Json) -> None:
+        self._status = count(details.get("status"))
+        self._retry_after_s = _retry_after(details)
+        if self._refused:
+            self._framer = Framer(whole=True)
+
+    def read_body(self, chunk: bytes) -> None:
+        if self._too_large:
+            return
+        try:
+            documents = self._framer.feed(chunk)
+        except TooLarge:
+            self._too_large = self._unreadable = True
+            self._framer = Framer()
+            return
+        for document in documents:
+            if not self.reply.over and not self._read_document(document):
+                self._unreadable = True
+
+    def take_deltas(self) -> list[tuple[DeltaKind, str]]:
+        """What was said since the last time. A reply that came whole has one piece of reasoning and one of text."""
+        deltas = self.reply.take_deltas()
+        if self._framer.is_stream:
+            return deltas
+        kinds: tuple[DeltaKind, ...] = ("reasoning", "text")
+        joined = [(kind, "".join(text for said, text in deltas if said == kind)) for kind in kinds]
+        return [(kind, text) for kind, text in joined if text]
+
+    def end(self, how: Json) -> tuple[str | None, Json]:
+        """The request's error, and the metadata of its end. `how` is the details of the exchange's last step."""
+        reply = self.reply
+        for document in [] if reply.over else self._framer.rest():
+            if not self._read_document(document) and self._refused:
+                reply.error = _plain_error(document)
+        error = reply.error or string(how.get("error")) or None
+        interrupted = False
+        if self._refused:  # What became of the error's own body matters less than its status.
+            error = reply.error or _PHRASES.get(self._status or 0, f"HTTP status {self._status}")
+        elif self._status and self._status >= 300:
+            error, interrupted = "redirected", True
+        elif not (error or reply.finished):
+            if how.get("closed"):
+                interrupted = True
+            elif self._framer.is_stream and self._documents and not self._unreadable:
+                error = CUT_SHORT
+            else:
+                self._unreadable = True
+        metadata = known(
+            status=self._status,
+            model=reply.model,
+            retry_after_s=self._retry_after_s if error else None,
+            interrupted=interrupted or None,
+            unreadable=self._unreadable or None,
+        )
+        if reply.finished:  # Until then, calls are half written and token counts are not final.
+            usage = reply.usage
+            calls = [] if error else [bounded(call.as_part()) for call in reply.calls]
+            metadata |= known(
+                calls=[{name: value for name, value in call.items() if name != "type"} for call in calls] or None,
+                input_tokens=usage.input_tokens,
+                cached_tokens=usage.cached_tokens,
+                output_tokens=usage.output_tokens,
+            )
+        return error and keep_ends(error, ERROR_CHARS), metadata
+
+    @property
+    def _refused(self) -> bool:
+        return self._status is not None and self._status >= 400
+
+    def _read_document(self, document: bytes) -> bool:
+        """Returns whether it could be understood."""
+        reply = self.reply
+        if document == b"[DONE]":
+            reply.finished = reply.over = True
+            return True
+        try:
+            data = json.loads(document.decode(errors="replace"))
+            # Gemini streams one long array unless it is asked for events, and wraps some errors in one.
+            for item in objects(data) or [payload(data)]:
+                if self._refused or _is_error(item):
+                    self._read_error(item)
+                    break
+                reply.read(item)
+        except Exception:
+            logger.debug("A model's reply could not be read", exc_info=True)
+            return False
+        self._documents += 1
+        return True
+
+    def _read_error(self, data: Json) -> None:
+        self.reply.error = error_message(data) if data else None
+        self.reply.over = True
+        for detail in objects(payload(data.get("error")).get("details")):  # Gemini gives the wait here.
+            if self._retry_after_s is None:
+                self._retry_after_s = _seconds(string(detail.get("retryDelay")).removesuffix("s"))
+
+
+def _is_error(data: Json) -> bool:
+    """A failed response of the Responses API also has an `error`, beside what it wrote and what that used."""
+    return "error" in (data.get("type"), data.get("object")) or bool(data.get("error") and "output" not in data)
+
+
+def _plain_error(body: bytes) -> str | None:
+    """An error that is not JSON. A proxy's web page says no more than its status."""
+    text = body.decode(errors="replace").strip()
+    return text if not text.startswith(("<", "{")) and "\ufffd" not in text else None
+
+
+def _retry_after(headers: Json) -> float | None:
+    if (milliseconds := _seconds(string(headers.get("retry-after-ms")))) is not None:
+        return milliseconds / 1000
+    given = string(headers.get("retry-after"))
+    if given.endswith("GMT"):
+        from email.utils import parsedate_to_datetime  # Slow to import, and a date is rare here.
+
+        with suppress(ValueError, OverflowError):
+            return max(parsedate_to_datetime(given).timestamp() - time.time(), 0.0)
+    return _seconds(given)
+
+
+def _seconds(text: str) -> float | None:
+    try:
+        number = as_number(float(text))
+    except ValueError:
+        return None
+    return number if number is not None and number >= 0 else None
