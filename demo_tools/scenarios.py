@@ -1,5 +1,6 @@
 """The built-in runs. Only the model is scripted, and what it reports comes from the tools' real results."""
 
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,8 @@ from toolwatch import Agent, ScriptedModel
 
 _TOOLS = (compress_file, download_file, process_records, run_build, run_tests)
 _WORD_S = 0.03
+_FIRST_TOKEN_S = 0.8
+_INSTRUCTIONS = "You look after a small web shop. Use the tools, and report what they found."
 _BUILD = "run_build", {"manifest": "shop-2.4.txt"}
 _PACK_LOG = "compress_file", {"path": "access.log"}
 
@@ -19,8 +22,8 @@ def default() -> str:
     months = {"orders-oct.csv": samples.orders(8400), "orders-nov.csv": samples.orders(12600)}
     files = samples.project() | months | {"access.log": samples.log()}
     served = {"search.idx": bytes(24_000_000), "geoip.db": bytes(9_500_000), "rates.json": samples.RATES}
-    seconds = {"search.idx": 6.5, "geoip.db": 4.2, "access.log": 5.5, "shop-2.4.txt": 3.5, "rates.json": 0.6}
-    seconds |= {"tests/": 8.5, "orders-oct.csv": 4.5, "orders-nov.csv": 6.5}
+    seconds = {"search.idx": 5.5, "geoip.db": 3.6, "access.log": 4.6, "shop-2.4.txt": 3.5, "rates.json": 0.6}
+    seconds |= {"tests/": 7.0, "orders-oct.csv": 3.0, "orders-nov.csv": 4.5}
 
     def audit(topic: str) -> str:
         """Have the auditor check the data."""
@@ -56,7 +59,7 @@ def quick() -> str:
             [_PACK_LOG, _check("orders.csv"), _BUILD],
             lambda results: _list(Log=results[0], Orders=results[1], Build=results[2]),
         ]
-        return _ask("nightly", "Run the nightly jobs.", replies)
+        return _ask("nightly", "Run the nightly jobs.", replies, latency=0.25)
 
 
 def swarm() -> str:
@@ -69,7 +72,7 @@ def swarm() -> str:
     def audit(region: str) -> str:
         """Have the region's auditor check its orders."""
         batches = [list(map(_check, days[region][first : first + 10])) for first in range(0, 40, 10)]
-        return _ask(region, "Check each day's orders.", [*batches, _tally])
+        return _ask(region, "Check each day's orders.", [*batches, _tally], latency=0.3)
 
     with _stage(files, {}, {name: 0.6 + place * 7 % 23 / 10 for place, name in enumerate(names)}):
         replies = [
@@ -82,14 +85,15 @@ def swarm() -> str:
 def stuck() -> str:
     """One call goes silent and another is repeated in vain, for 22 seconds."""
 
+    deploy_lock = threading.Lock()
+    deploy_lock.acquire()  # As if by an earlier deploy, which never let go.
+
     def wait_for_lock(path: str) -> str:
-        """Wait for a lock file to go."""
-        space = workspace()
-        for _ in range(100):
-            if not (space.root / path).exists():
-                return "free"
-            space.pause(path, 1 / 100)
-        raise TimeoutError(f"{path} is still held")
+        """Wait until no other deploy holds the lock."""
+        patience = workspace().seconds.get(path, 0)
+        if not deploy_lock.acquire(timeout=patience):
+            raise TimeoutError(f"{path} is still held")
+        return "free"
 
     def gather(what: str) -> str:
         """Have the fetcher get an input."""
@@ -97,7 +101,7 @@ def stuck() -> str:
         tries = [_fetch("rates.json"), *[[*again, _fetch("rates.json")]] * 4]
         return _ask("fetcher", what, [*tries, lambda results: f"gave up after {len(results)} tries"])
 
-    with _stage({"deploy.lock": ""}, {}, {"deploy.lock": 22}):
+    with _stage({}, {}, {"deploy.lock": 22}):
         replies = [
             [("wait_for_lock", {"path": "deploy.lock"}), ("gather", {"what": "exchange rates"})],
             lambda results: f"Nothing was deployed.\n{_list(Lock=results[0], Rates=results[1])}",
@@ -118,9 +122,11 @@ def _stage(files: Mapping[str, str], served: Mapping[str, bytes], seconds: Mappi
         yield
 
 
-def _ask(name: str, prompt: str, replies: list[Any], *more_tools: Callable[..., str]) -> str:
-    model = ScriptedModel(replies, delay=_WORD_S if paced() else 0)
-    return Agent(name=name, tools=[*_TOOLS, *more_tools], model=model).start(prompt)
+def _ask(
+    name: str, prompt: str, replies: list[Any], *more_tools: Callable[..., str], latency: float = _FIRST_TOKEN_S
+) -> str:
+    model = ScriptedModel(replies, delay=_WORD_S, latency=latency) if paced() else ScriptedModel(replies)
+    return Agent(name=name, instructions=_INSTRUCTIONS, tools=[*_TOOLS, *more_tools], model=model).start(prompt)
 
 
 def _fetch(url: str) -> tuple[str, dict[str, str]]:

@@ -1,14 +1,18 @@
 """The loop: ask the model, run the calls of its reply, hand back what they gave."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from importlib.util import find_spec
+from typing import Any
 
-from toolwatch.agent.model import Fragment, Message, Model, Text, Tool
-from toolwatch.agent.requests import Request, run_together
+from toolwatch.agent.calls import AskedCall, run_together
+from toolwatch.agent.model import Extra, Fragment, Message, Model, Piece, Text, Tool
 from toolwatch.agent.scripted import ScriptedModel
+from toolwatch.agent.scripted_requests import reported
 from toolwatch.core.errors import UsageError
 from toolwatch.core.events import StreamEvent, StreamEventEmitter
 from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import reply_end, text_delta
 from toolwatch.probe.viewer import viewer
 
@@ -46,20 +50,20 @@ class Agent:
         messages: list[Message] = [{"role": "system", "content": self.instructions}] if self.instructions else []
         messages.append({"role": "user", "content": prompt})
         for _ in range(self._max_turns):
-            requests: list[Request] = []
+            calls: list[AskedCall] = []
             try:
-                text = self._listen(model.reply(messages, self._stream), requests)
-                run_together(requests, self._tools, model)
+                said = self._ask(model, messages, calls)
+                run_together(calls, self._tools, model)
             except BaseException as error:
-                for request in requests:  # Half written or still running: none may stay open.
-                    request.start()
-                    request.call.fail(error if isinstance(error, Exception) else KeyboardInterrupt())
+                for asked in calls:  # Half written or still running: none may stay open.
+                    asked.start()
+                    asked.call.fail(error if isinstance(error, Exception) else KeyboardInterrupt())
                 raise
-            if not requests:
-                return text
-            asked = [request.as_asked() for request in requests]
-            messages.append({"role": "assistant", "content": text or None, "tool_calls": asked})
-            messages.extend(request.as_answered() for request in requests)
+            if not calls:
+                answer: str = said["content"] or ""
+                return answer
+            messages.append(said | {"tool_calls": [asked.as_tool_call() for asked in calls]})
+            messages.extend(asked.as_tool_message() for asked in calls)
         raise RuntimeError(f"{self.name} has no answer after {self._max_turns} turns; max_turns allows more")
 
     def _connect(self) -> Model:
@@ -71,31 +75,47 @@ class Agent:
 
         return OpenAIModel(self._model, self._tools)
 
-    def _listen(self, reply: Iterable[Text | Fragment], requests: list[Request]) -> str:
-        """Report a reply as it comes. Returns its text, and adds its calls to `requests`."""
-        said: list[str] = []
-        slots: dict[int, Request] = {}
+    def _ask(self, model: Model, messages: list[Message], calls: list[AskedCall]) -> Message:
+        """Make one request. Returns the reply as a message without its calls, which it adds to `calls`."""
+        token = current_agent.set(self.name)
         try:
-            for piece in reply:
-                if isinstance(piece, Text):
-                    self._emit(text_delta(piece.text, self.name, reasoning=piece.reasoning))
-                    said.append("" if piece.reasoning else piece.text)
-                    continue
-                request = slots.get(piece.slot)
-                # Some servers number every call 0, and only a new id tells that the next has begun.
-                if request is None or (piece.name and piece.id and piece.id != request.id):
-                    request = slots[piece.slot] = self._request(piece)
-                    requests.append(request)
-                    if self._stream and (viewer.watching or self.stream_emitter.has_callbacks):
-                        request.call.announce()
-                request.arguments += piece.arguments
+            reply = model.reply(messages, self._stream)
+            if not (isinstance(model, ScriptedModel) and viewer.watching):  # A real one is seen at its HTTP client.
+                return self._read(reply, calls)
+            with closing(reported(reply, messages, self._tools, self._stream)) as reply:
+                return self._read(reply, calls)
         finally:
+            current_agent.reset(token)
             self._emit(reply_end(self.name))
-        return "".join(said)
 
-    def _request(self, first: Fragment) -> Request:
+    def _read(self, reply: Iterable[Piece], calls: list[AskedCall]) -> Message:
+        text: list[str] = []
+        reasoning: list[str] = []
+        extra: dict[str, Any] = {}
+        slots: dict[int, AskedCall] = {}
+        for piece in reply:
+            match piece:
+                case Text():
+                    self._emit(text_delta(piece.text, self.name, reasoning=piece.reasoning))
+                    (reasoning if piece.reasoning else text).append(piece.text)
+                case Extra():
+                    extra |= piece.fields
+                case Fragment():
+                    asked = slots.get(piece.slot)
+                    if asked is None or asked.is_followed_by(piece):
+                        asked = slots[piece.slot] = self._begin_call(piece)
+                        calls.append(asked)
+                    asked.arguments += piece.arguments
+                    asked.extra |= piece.extra or {}
+        if reasoning:  # DeepSeek refuses a conversation with calls that has lost its reasoning.
+            extra["reasoning_content"] = "".join(reasoning)
+        return {"role": "assistant", "content": "".join(text) or None, **extra}
+
+    def _begin_call(self, first: Fragment) -> AskedCall:
         call = ToolCall(first.name or "", id=first.id, agent=self.name, source="agent", emitter=self.stream_emitter)
-        return Request(call, first.id)
+        if self._stream and (viewer.watching or self.stream_emitter.has_callbacks):
+            call.announce()
+        return AskedCall(call, first.id)
 
     def _emit(self, event: StreamEvent) -> None:
         viewer.send(event)

@@ -20,10 +20,21 @@ class Fragment(NamedTuple):
     id: str | None
     name: str | None
     arguments: str
+    extra: dict[str, Any] | None = None
+    """Fields that the server wants back with this call, such as Gemini's thought signature."""
+
+
+class Extra(NamedTuple):
+    """Fields that the server wants back with the whole message."""
+
+    fields: dict[str, Any]
+
+
+Piece = Text | Fragment | Extra
 
 
 class Model(Protocol):
-    def reply(self, messages: list[Message], stream: bool) -> Iterable[Text | Fragment]:
+    def reply(self, messages: list[Message], stream: bool) -> Iterable[Piece]:
         """The next reply, piece by piece."""
 
     def typed(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -20,13 +20,17 @@ class ScriptedModel:
         ScriptedModel([["Counting.", ("count", {"shelf": "north"})], "All there."])
 
     A reply is text, a call as `(name, arguments)`, or a list of both; the first one with no call is the answer. It may
-    also be a function that makes the reply from the tools' results so far. `delay` is the seconds per streamed word.
+    also be a function that makes the reply from the tools' results so far. `delay` is the seconds per streamed word,
+    and `latency` the seconds before each reply begins.
     """
 
-    def __init__(self, replies: Iterable[Reply | Callable[[list[str]], Reply]], *, delay: float = 0.0) -> None:
+    def __init__(
+        self, replies: Iterable[Reply | Callable[[list[str]], Reply]], *, delay: float = 0.0, latency: float = 0.0
+    ) -> None:
         listed = [replies] if isinstance(replies, str) else replies
         self._replies = [reply if callable(reply) else _pieces(reply) for reply in listed]
         self._delay = delay
+        self._latency = latency
 
     def reply(self, messages: list[Message], stream: bool) -> Iterator[Text | Fragment]:
         turn = sum(message["role"] == "assistant" for message in messages)
@@ -37,6 +41,7 @@ class ScriptedModel:
         reply = self._replies[turn]
         if callable(reply):
             reply = _pieces(reply([message["content"] for message in messages if message["role"] == "tool"]))
+        time.sleep(self._latency)
         for piece in reply:
             if stream and isinstance(piece, Text):
                 for word in re.findall(r"\S+\s*|\s+", piece.text):

@@ -11,7 +11,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-from toolwatch.agent.model import Message, Model, Tool
+from toolwatch.agent.model import Fragment, Message, Model, Tool
 from toolwatch.core.errors import describe
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.waiting import next_from
@@ -21,24 +21,31 @@ class _BadCall(Exception):
     """The model's mistake. No tool ran, so there is no traceback worth showing."""
 
 
-class Request:
+class AskedCall:
     """One call, from the model's first fragment of it to the outcome that the model is told."""
 
     def __init__(self, call: ToolCall, id: str | None) -> None:
         self.call = call
         self.id = id or f"call_{uuid.uuid4().hex}"
         self.arguments = ""
+        self.extra: dict[str, Any] = {}
+        """Fields that the server wants back with the call."""
         self.outcome = ""
 
-    def as_asked(self) -> Message:
+    def as_tool_call(self) -> Message:
         """Broken arguments are left out: some servers refuse a conversation that holds them."""
         try:
             arguments = json.dumps(self._parsed(), ensure_ascii=False)
         except _BadCall:
             arguments = "{}"
-        return {"id": self.id, "type": "function", "function": {"name": self.call.name, "arguments": arguments}}
+        function = {"name": self.call.name, "arguments": arguments}
+        return {"id": self.id, "type": "function", "function": function, **self.extra}
 
-    def as_answered(self) -> Message:
+    def is_followed_by(self, fragment: Fragment) -> bool:
+        """Whether a fragment with this call's number begins the next call. Some servers number every call 0."""
+        return bool(fragment.name and (fragment.id != self.id if fragment.id else self.arguments))
+
+    def as_tool_message(self) -> Message:
         return {"role": "tool", "tool_call_id": self.id, "content": self.outcome}
 
     def start(self) -> None:
@@ -78,22 +85,22 @@ class Request:
             raise _BadCall(f"wrong arguments: {error}") from None
 
 
-def run_together(requests: list[Request], tools: Mapping[str, Tool], model: Model) -> None:
+def run_together(calls: list[AskedCall], tools: Mapping[str, Tool], model: Model) -> None:
     """Run each in a daemon thread, so that a blocked tool never holds the interpreter's exit."""
     ends: SimpleQueue[BaseException | None] = SimpleQueue()
 
-    def run(request: Request) -> None:
+    def run(asked: AskedCall) -> None:
         try:
-            request.run(tools, model)
+            asked.run(tools, model)
         except BaseException as error:  # `sys.exit` in a tool is meant for the program.
             ends.put(error)
         else:
             ends.put(None)
 
-    for request in requests:
-        request.start()
-        threading.Thread(target=copy_context().run, args=(run, request), name=request.call.name, daemon=True).start()
-    for _ in requests:
+    for asked in calls:
+        asked.start()
+        threading.Thread(target=copy_context().run, args=(run, asked), name=asked.call.name, daemon=True).start()
+    for _ in calls:
         if error := next_from(ends):
             raise error
 
@@ -103,7 +110,7 @@ async def _awaited(result: Awaitable[object]) -> object:
 
 
 def _for_the_model(result: object) -> str:
-    """In full and unmasked, unlike what the viewers are told."""
+    """In full, unlike what the viewers are told."""
     try:
         return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
     except (TypeError, ValueError):
