@@ -10,6 +10,7 @@ from demo_tools.workspace import paced, temporary_workspace, workspace
 from toolwatch import Agent, ScriptedModel
 
 _TOOLS = (compress_file, download_file, process_records, run_build, run_tests)
+LOCK_WAIT_S = 22
 _WORD_S = 0.03
 _FIRST_TOKEN_S = 0.8
 _INSTRUCTIONS = "You look after a small web shop. Use the tools, and report what they found."
@@ -101,7 +102,7 @@ def stuck() -> str:
         tries = [_fetch("rates.json"), *[[*again, _fetch("rates.json")]] * 4]
         return _ask("fetcher", what, [*tries, lambda results: f"gave up after {len(results)} tries"])
 
-    with _stage({}, {}, {"deploy.lock": 22}):
+    with _stage({}, {}, {"deploy.lock": LOCK_WAIT_S}):
         replies = [
             [("wait_for_lock", {"path": "deploy.lock"}), ("gather", {"what": "exchange rates"})],
             lambda results: f"Nothing was deployed.\n{_list(Lock=results[0], Rates=results[1])}",

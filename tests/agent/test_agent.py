@@ -35,7 +35,7 @@ def test_events_go_to_the_emitter_and_to_the_viewers(events, stream):
     agent, heard = agent_with([scan], ["Let me look.", ("scan", {"shelf": "north"})], stream=stream), []
     agent.stream_emitter.add_callback(heard.append)
     assert agent.start("Go.") == "north is full"
-    assert heard == events
+    assert heard == [event for event in events if not event.type.startswith("model_")]
     assert any(event.type == "delta_tool_call" for event in events) == stream
     run = fold(Run(), events)
     assert [reply.text for reply in run.replies] == ["Let me look.", "north is full"]

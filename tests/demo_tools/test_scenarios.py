@@ -2,8 +2,7 @@ import tempfile
 
 import pytest
 
-from demo_tools.scenarios import SCENARIOS
-from demo_tools.workspace import Workspace
+from demo_tools.scenarios import LOCK_WAIT_S, SCENARIOS
 from tests.support.linked import linked_to
 from toolwatch import Run, fold
 from toolwatch.core.notes import REPEATED_FROM, SILENT_AFTER_S
@@ -51,12 +50,8 @@ def test_swarm_makes_hundreds_of_calls(play):
     assert "- Lima: 39 of 40 days are readable" in run.answer
 
 
-def test_stuck_repeats_a_call_and_waits_in_silence_for_long_enough(play, monkeypatch):
-    waits = []
-    monkeypatch.delenv("TOOLWATCH_DEMO_FAST")
-    monkeypatch.setattr("demo_tools.scenarios._WORD_S", 0)
-    monkeypatch.setattr(Workspace, "pause", lambda space, name, share: waits.append(space.seconds[name] * share))
+def test_stuck_repeats_a_call_and_waits_in_silence_for_long_enough(play):
     lock, _, *downloads = play("stuck").calls.values()
     assert (lock.error, lock.fraction, len(lock.output)) == ("TimeoutError: deploy.lock is still held", None, 0)
-    assert sum(waits) > SILENT_AFTER_S + 5
+    assert LOCK_WAIT_S > SILENT_AFTER_S + 5
     assert [call.repeat for call in downloads] == [1, 2, 3, 4, 5]

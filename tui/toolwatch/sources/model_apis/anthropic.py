@@ -37,7 +37,8 @@ def read_prompt(body: Json, path: str) -> Prompt:
     ]
     in_path = _MODEL_IN_PATH.search(unquote(path))
     model = string(body.get("model")) or (in_path[1] if in_path else None)
-    return Prompt(model, body.get("stream") is True, text_of(_content(body.get("system"), names)), messages, tools)
+    system, forced = text_of(_content(body.get("system"), names)), "name" in payload(body.get("tool_choice"))
+    return Prompt(model, body.get("stream") is True, system, messages, tools, forced)
 
 
 def _content(content: object, names: dict[str, str]) -> list[Part]:

@@ -33,7 +33,8 @@ def read_prompt(body: Json, path: str) -> Prompt:
     ]
     # Azure names a deployment in the path, and needs no model in the body.
     model = string(body.get("model")) or path.partition("/deployments/")[2].partition("/")[0]
-    return Prompt(model or None, body.get("stream") is True, system, messages, tools)
+    forced = "name" in _function(payload(body.get("tool_choice") or body.get("function_call")))
+    return Prompt(model or None, body.get("stream") is True, system, messages, tools, forced)
 
 
 def _message(item: Json, names: dict[str, str]) -> Message:

@@ -26,6 +26,8 @@ class Prompt:
     system: str
     messages: list[Message]
     tools: list[Json]
+    forced_call: bool = False
+    """The model must call one named tool, which is how programs ask for structured output."""
     continues: str | None = None
     """The id of a reply or a conversation that the provider has stored. `messages` then holds only what is new."""
 

@@ -39,7 +39,10 @@ def read_prompt(body: Json, path: str) -> Prompt:
             tools.append(tool(item.get("name"), item.get("description"), parameters))
         if not declared:  # A hosted tool, such as {"googleSearch": {}}.
             tools += [tool(name, None, None) for name in group]
-    return Prompt(model or None, method.startswith("stream"), system, messages, tools)
+    calling = payload(_field(payload(_field(body, "toolConfig")), "functionCallingConfig"))
+    allowed = _field(calling, "allowedFunctionNames")
+    forced = calling.get("mode") == "ANY" and isinstance(allowed, list) and len(allowed) == 1
+    return Prompt(model or None, method.startswith("stream"), system, messages, tools, forced)
 
 
 def _field(data: Json, name: str) -> Any:

@@ -38,6 +38,7 @@ class OpenRequest:
             parent_id=details.get("parent_id"),
             group=details.get("group"),
             stream=prompt.stream,
+            forced_call=prompt.forced_call or None,
         )
         put(self._event(StreamEventType.MODEL_REQUEST_START, step.time, metadata | what_was_sent))
 

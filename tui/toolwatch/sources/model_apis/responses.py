@@ -34,9 +34,8 @@ def read_prompt(body: Json, path: str) -> Prompt:
         for item in objects(body.get("tools"))
     ]
     continues = string(body.get("previous_response_id")) or _conversation(body)
-    return Prompt(
-        string(body.get("model")) or None, body.get("stream") is True, system, messages, tools, continues or None
-    )
+    model, forced = string(body.get("model")), "name" in payload(body.get("tool_choice"))
+    return Prompt(model or None, body.get("stream") is True, system, messages, tools, forced, continues or None)
 
 
 def _conversation(data: Json) -> str:
