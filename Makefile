@@ -3,9 +3,12 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 # `make compat-NAME` installs tests/compat/NAME.txt in an environment of its own, and runs the tests named here.
-COMPAT := frameworks crewai
-compat-frameworks: TESTS := tests/conformance -k "not own_agent"
+COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest
 compat-crewai: TESTS := tests/conformance -k crewai
+compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
+compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k "not own_agent"
+compat-fastmcp: TESTS := tests/probe/adapters -k mcp
+compat-older compat-oldest: TESTS := tests/probe/adapters
 
 .PHONY: demo test compat $(COMPAT:%=compat-%) lint bench screenshots
 

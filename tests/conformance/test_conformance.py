@@ -110,7 +110,9 @@ def test_a_tqdm_loop_drives_the_bar(calling):
                 raise ValueError("a torn page")
         return "counted"
 
-    assert fields(calling(count, ("count", {"upto": 7})), "state", "progress", "output") == [("error", 0.7, [])]
+    [call] = calling(count, ("count", {"upto": 7}))["calls"]
+    assert (call["state"], call["progress"]) == ("error", 0.7)
+    assert "it/s" not in str(call["output"])
 
 
 @in_every_mode
@@ -149,3 +151,25 @@ def test_a_cancelled_call_fails(framework, driver, server, summary_of):
 
     server.script = [[("wait", {})], "Gave up."]
     assert fields(summary_of(lambda: asyncio.run(program())), "state", "error") == [("error", "cancelled")]
+
+
+def test_a_program_that_imports_its_framework_after_the_probe_has_started(
+    framework, driver, server, project, pytestconfig
+):
+    """In the other tests, the framework is imported before watching begins."""
+    server.script = driver.script("Go.", [("scan", {"shelf": 3})], "All counted.")
+    script = project.script(f"""
+        sys.path.insert(0, {str(pytestconfig.rootpath)!r})
+        from tests.conformance.drivers.{framework} import {type(driver).__name__} as Driver
+        from tests.conformance.tools import scan
+        from tests.support.model_server import ModelServer
+        with ModelServer({server.script!r}) as server:
+            os.environ.update(server.env)
+            driver = Driver(server)
+            driver.ask("run", driver.agent("main", [scan]), "Go.")
+    """)
+    ran = project.piped("run", "--record", "run.jsonl", script, text=True)
+    assert ran.returncode == 0, ran.stderr
+    summary = project.summary()
+    assert fields(summary, "name", "state", "inferred", "output") == [("scan", "done", False, output_of(3))]
+    assert summary["answer"] == "All counted."

@@ -13,11 +13,10 @@ from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
 
-LIBRARY = Library("Agno", "agno", "agno", oldest="3.1", marker_module="agno.models.base")
+LIBRARY = Library("Agno", "agno", "agno", oldest="2.5", marker_module="agno.models.base")
 
 
 def attach(hooks: Hooks) -> None:
-    from agno.agent import _run, _tools
     from agno.models import base
     from agno.tools.function import FunctionCall
 
@@ -27,11 +26,16 @@ def attach(hooks: Hooks) -> None:
     with hooks.optional() as detail:  # Calls that never run.
         detail.on(base, "get_function_call_for_tool_call", after=_refuse_if_invalid)
         detail.on(base.Model, "create_tool_call_limit_error_result", after=_refuse_over_limit)
+    with hooks.optional() as detail:
+        from agno.agent import _tools
+
         detail.on(_tools, "reject_tool_call", before=_refuse_rejected)
     with hooks.optional() as detail:
         for method in ("response", "aresponse", "response_stream", "aresponse_stream"):
             detail.on(base.Model, method, before=_name_agent)
     with hooks.optional() as detail:
+        from agno.agent import _run
+
         for function in ("cleanup_and_store", "acleanup_and_store"):
             detail.on(_run, function, before=_report_run)
         detail.after_import("agno.team._run", _attach_to_teams)

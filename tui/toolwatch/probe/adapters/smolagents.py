@@ -9,7 +9,7 @@ from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
 
-LIBRARY = Library("smolagents", "smolagents", "smolagents", oldest="1.26", marker_module="smolagents.agents")
+LIBRARY = Library("smolagents", "smolagents", "smolagents", oldest="1.22", marker_module="smolagents.agents")
 
 _FINAL_ANSWER = "final_answer"  # The tool with which an agent answers. It has a row only if it fails.
 

@@ -9,7 +9,7 @@ from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
 
-LIBRARY = Library("Strands", "strands-agents", "strands", oldest="1.70", marker_module="strands.agent.agent")
+LIBRARY = Library("Strands", "strands-agents", "strands", oldest="1.15", marker_module="strands.agent.agent")
 
 _FOR_INTERRUPT = "waiting for a response to its interrupt"
 
@@ -19,7 +19,7 @@ def attach(hooks: Hooks) -> None:
     from strands.hooks import HookRegistry
     from strands.tools.executors._executor import ToolExecutor
 
-    hooks.on(ToolExecutor, "_stream", before=lambda hooked: _call(hooked, hooked["tool_use"]), each=_follow)
+    hooks.on(ToolExecutor, "_stream", before=_begin, each=_follow, after=_require_outcome)
     with hooks.optional() as detail:
         detail.on(ToolExecutor, "_execute_background", before=_begin_background, after=_end_background)
     with hooks.optional() as detail:
@@ -33,6 +33,10 @@ def _call(hooked: Invocation, asked: dict[str, Any]) -> ToolCall:
     return ToolCall(asked["name"], asked.get("input"), id=asked.get("toolUseId"), agent=agent, source="strands")
 
 
+def _begin(hooked: Invocation) -> ToolCall:
+    return _call(hooked, hooked["tool_use"])
+
+
 def _follow(hooked: Invocation) -> None:
     """A call is a stream of events: what the tool yields, and then a result or an interrupt."""
     event, call = hooked.item, hooked.call
@@ -44,7 +48,14 @@ def _follow(hooked: Invocation) -> None:
     elif getattr(event, "backgrounded", False):
         pause(call, "it goes on in the background")
     elif "tool_result" in event:
-        _end(call, event["tool_result"], event.exception)
+        _end(call, event["tool_result"], getattr(event, "exception", None))
+    hooked.state = hooked.state or "tool_result" in event or "tool_interrupt_event" in event
+
+
+def _require_outcome(hooked: Invocation) -> None:
+    """If a version renames the last event, every call would otherwise look like a success."""
+    if not hooked.error and not hooked.state:
+        raise LookupError("a call ended with no result event")
 
 
 def _end(call: ToolCall, result: dict[str, Any], error: Exception | None = None) -> None:
