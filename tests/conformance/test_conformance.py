@@ -84,6 +84,16 @@ def test_a_failure_has_the_tools_message_and_last_fraction(calling, driver, hand
     assert "the scanner jammed" in call["error"]
 
 
+def test_a_failure_that_comes_back_as_a_value_fails(calling):
+    def lend() -> dict:
+        """Refuse."""
+        return {"error": "it is on loan"}
+
+    [call] = calling(lend, ("lend", {}))["calls"]
+    assert call["state"] == "error"
+    assert "it is on loan" in call["error"]
+
+
 @blocking_and_async
 def test_bad_arguments_fail(calling):
     [call] = calling(scan, ("scan", {"aisle": "north"}))["calls"]

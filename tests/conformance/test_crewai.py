@@ -4,9 +4,13 @@ import pytest
 
 pytest.importorskip("crewai", reason="runs under `make compat`")
 
+from crewai.agents.step_executor import StepExecutor
 from crewai.hooks import clear_all_tool_call_hooks, register_before_tool_call_hook
 from crewai.tools import tool
 from crewai.tools.tool_failure import ToolFailure
+from crewai.utilities.agent_utils import MAX_REPEATED_TOOL_CALLS
+from crewai.utilities.planning_types import TodoItem
+from crewai.utilities.step_execution_context import StepExecutionContext
 
 from tests.conformance.drivers.crewai import CrewAI
 from tests.conformance.tools import fields, jam, output_of, scan
@@ -101,3 +105,29 @@ def test_delegation_nests_and_fails_for_an_unknown_coworker(driver, server, summ
 def test_a_tool_that_the_program_calls_itself_has_a_row(summary_of):
     summary = summary_of(lambda: tool("Scan a Shelf")(scan).run(shelf=1))
     assert fields(summary, "name", "state", "output") == [("scan_a_shelf", "done", output_of(1))]
+
+
+def test_a_coworker_that_repeats_itself_does_not_fail_the_delegation(driver, server, summary_of):
+    def program():
+        main, clerk = driver.agent("main", [], allow_delegation=True), driver.agent("clerk", [scan])
+        return driver.crew(main, "Go.", clerk).kickoff().raw
+
+    delegation = "delegate_work_to_coworker", {"task": "Count.", "context": "North wing.", "coworker": "clerk"}
+    server.script = {"Go.": [[delegation], "All counted."], "Count.": [[shelf(2)]] * MAX_REPEATED_TOOL_CALLS + ["12."]}
+    assert fields(summary_of(program), "state") == [("done",)] * (1 + MAX_REPEATED_TOOL_CALLS)
+
+
+def test_the_calls_in_a_step_of_a_plan_have_rows(driver, server, summary_of):
+    def program():
+        agent = driver.agent("main", [scan, jam])
+        executor = StepExecutor(agent.llm, [each.to_structured_tool() for each in agent.tools], agent, agent.tools)
+        return executor.execute(
+            TodoItem(step_number=1, description="Go."), StepExecutionContext("Count.", "12.")
+        ).result
+
+    server.script = {"Go.": [[shelf(1), ("jam", {"shelf": 2}), ("shred", {})], "All counted."]}
+    assert fields(summary_of(program), "name", "state", "agent", "result") == [
+        ("scan", "done", "main", "no error on 1"),
+        ("jam", "error", "main", None),
+        ("shred", "error", "main", None),
+    ]

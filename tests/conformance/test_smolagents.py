@@ -67,3 +67,8 @@ def test_a_final_answer_has_a_row_only_if_it_fails(calling):
 def test_the_same_call_twice_in_a_reply_keeps_both_ids(calling):
     summary = calling(scan, ("scan", {"shelf": 1}, "first"), ("scan", {"shelf": 1}, "second"))
     assert sorted(fields(summary, "id", "state")) == [("first", "done"), ("second", "done")]
+
+
+def test_calling_an_agent_that_nobody_manages_is_no_tool_call(driver, server, summary_of):
+    server.script = driver.script("Go.", [("scan", {"shelf": 1})], "All counted.")
+    assert fields(summary_of(lambda: driver.agent("main", [scan])("Go.")), "name", "state") == [("scan", "done")]

@@ -5,16 +5,20 @@ cache hit, a blocked call or an unknown tool.
 """
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
 from toolwatch.probe.adapters.reports import fail_current
-from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.calls import ToolCall, current_call
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
 
 LIBRARY = Library("CrewAI", "crewai", "crewai", oldest="1.15.44", marker_module="crewai.crew")
 
 _SOURCE = "crewai"
+
+# What each call's tool returned. The executor gives only its `str()`, in which a failure can no longer be recognised.
+_returned: WeakKeyDictionary[ToolCall, object] = WeakKeyDictionary()
 
 
 def attach(hooks: Hooks) -> None:
@@ -38,8 +42,8 @@ def attach(hooks: Hooks) -> None:
 
     # Wherever a failure becomes text for the model.
     for module in (agent_executor, agent_utils, tool_utils):
-        hooks.on(module, "handle_tool_failure", before=lambda hooked: fail_current(hooked["failure"].message))
-    hooks.on(tool_hooks, "dispatch", after=_fail_if_blocked)
+        hooks.on(module, "handle_tool_failure", before=_fail)
+    hooks.on(tool_hooks, "dispatch", after=_after_tool_hooks)
     hooks.on(ToolUsage, "_check_tool_repeated_usage", after=_fail_if_repeated)
     hooks.on(BaseAgentTool, "_execute", after=_fail_if_delegation_failed)
 
@@ -74,7 +78,7 @@ def _begin_text(hooked: Invocation) -> ToolCall:
 
 def _end(hooked: Invocation) -> None:
     if hooked.has_call and not hooked.error:
-        hooked.call.result = hooked.result["result"] if isinstance(hooked.result, dict) else hooked.result.result
+        hooked.call.result = _returned.pop(hooked.call, None)
 
 
 def _begin_direct(hooked: Invocation) -> ToolCall:
@@ -94,9 +98,18 @@ def _end_direct(hooked: Invocation) -> None:
         hooked.call.fail(hooked.result.message)
 
 
-def _fail_if_blocked(hooked: Invocation) -> None:
+def _fail(hooked: Invocation) -> None:
+    if hooked["failure"].reason != "repeated_call":  # That verdict is on the agent, after its call has ended.
+        fail_current(hooked["failure"].message)
+
+
+def _after_tool_hooks(hooked: Invocation) -> None:
+    """The program's tool hooks are dispatched before and after every call, even if there are none."""
+    _, context = hooked.args
     if hooked.error:
         fail_current(f"blocked by a hook: {hooked.error}")
+    elif call := current_call():
+        _returned[call] = context.raw_tool_result
 
 
 def _fail_if_repeated(hooked: Invocation) -> None:

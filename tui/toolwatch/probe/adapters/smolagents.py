@@ -87,7 +87,7 @@ def _end_code(hooked: Invocation) -> None:
 
 def _begin_direct(hooked: Invocation) -> ToolCall | None:
     tool, *positional = hooked.args
-    if tool.name == _FINAL_ANSWER:
+    if tool.name == _FINAL_ANSWER or not hasattr(tool, "inputs"):  # An agent has inputs only once it is managed.
         return None
     arguments = dict(zip(tool.inputs, positional, strict=False)) | hooked.kwargs
     arguments.pop("sanitize_inputs_outputs", None)
