@@ -1,14 +1,14 @@
 import pytest
 
 from tests.support.streams import plan_of, read, states
-from toolwatch.sources.formats.claude import ClaudeReader
+from toolwatch.sources.formats.claude.stream_json import ClaudeStreamReader
 
 NOON = "2026-03-01T12:00:00Z"
 NOON_MS = 1_772_366_400_000
 
 
 def claude(*records, finish=True):
-    return read(ClaudeReader(), records, finish=finish)
+    return read(ClaudeStreamReader(), records, finish=finish)
 
 
 def message(role, block, parent=None, **fields):
@@ -191,7 +191,7 @@ def test_without_totals_by_model_the_turns_are_added():
 
 
 def test_irrelevant_records_are_known_and_others_are_not():
-    reader = ClaudeReader()
+    reader = ClaudeStreamReader()
     assert reader.read({"type": "rate_limit_event"}) == reader.read(system("hook_started")) == []
     assert reader.read({"type": "hologram"}) is None
     assert all(map(reader.recognises, [system("init"), says("hi"), returns("a"), result(), piece("ping")]))

@@ -1,13 +1,13 @@
 import pytest
 
 from tests.support.streams import plan_of, read, states
-from toolwatch.sources.formats.codex import CodexReader
+from toolwatch.sources.formats.codex.exec_json import CodexExecReader
 
 TURN = {"type": "turn.started"}
 
 
 def codex(*records, finish=True):
-    return read(CodexReader(), records, finish=finish)
+    return read(CodexExecReader(), records, finish=finish)
 
 
 def thread(key="t1"):
@@ -132,7 +132,7 @@ def test_a_cut_stream_says_so():
 
 
 def test_other_records_are_unknown():
-    assert CodexReader.recognises(command("started"))
-    assert not CodexReader.recognises({"type": "error", "error": "a recording's"})
-    assert CodexReader().read({"type": "thread.renamed"}) is None
-    assert CodexReader().read(item("started", "hologram")) is None
+    assert CodexExecReader.recognises(command("started"))
+    assert not CodexExecReader.recognises({"type": "error", "error": "a recording's"})
+    assert CodexExecReader().read({"type": "thread.renamed"}) is None
+    assert CodexExecReader().read(item("started", "hologram")) is None

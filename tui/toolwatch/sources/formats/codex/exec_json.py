@@ -4,20 +4,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from toolwatch.core.events import StreamEvent, StreamEventType, notice, payload
+from toolwatch.core.events import StreamEvent, notice, payload
 from toolwatch.core.text import last_line
-from toolwatch.core.values import as_number
-from toolwatch.sources.formats.reader import Reader, Record
-from toolwatch.sources.formats.transcript import (
+from toolwatch.sources.formats.agent_events import (
     MAIN,
-    TOKENS,
     ForeignCall,
-    Totals,
-    event,
-    figures,
     plan,
+    run_end,
+    run_failure,
+    text_end,
     text_of,
+    text_piece,
 )
+from toolwatch.sources.formats.numbers import number
+from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.sources.formats.totals import CODEX_TOKENS, Totals, figures
 
 _TURN_RECORDS = ("thread.started", "turn.started", "turn.completed", "turn.failed")
 _ITEM_RECORDS = ("item.started", "item.updated", "item.completed")
@@ -31,7 +32,7 @@ class _Call(ForeignCall):
     """The part of its output that has been reported."""
 
 
-class CodexReader(Reader):
+class CodexExecReader(Reader):
     name: ClassVar[str] = "codex"
     title: ClassVar[str] = "Codex exec --json"
 
@@ -61,11 +62,11 @@ class CodexReader(Reader):
         item, over = record["item"], kind == "item.completed"
         self._mid_turn, self._last_error = True, None
         if item["type"] in _CALLS:
+            self.confirmed = True
             return list(self._call(item, over))
         if item["type"] in _TEXTS:
-            reasoning = item["type"] == "reasoning"
-            text = event(StreamEventType.DELTA_TEXT, content=item["text"], is_reasoning=reasoning, agent_id=MAIN)
-            return [text, event(StreamEventType.STREAM_END, agent_id=MAIN)] if over else []
+            text = text_piece(item["text"], MAIN, reasoning=item["type"] == "reasoning")
+            return [text, text_end(MAIN)] if over else []
         if item["type"] == "todo_list":
             return [_plan(item["items"], over)]
         return [notice(f"Codex: {item['message']}")] if item["type"] == "error" else None
@@ -73,20 +74,20 @@ class CodexReader(Reader):
     def finish(self) -> Iterable[StreamEvent]:
         failed = self._last_error and not self._last_error.startswith("Reconnecting")
         if failed:
-            yield event(StreamEventType.ERROR, error=self._last_error)
-        yield from self._totals.run_end(self._mid_turn and not failed)
+            yield run_failure(str(self._last_error))
+        yield from run_end(self._mid_turn and not failed, self._totals.sums())
 
     def _turn_changed(self, record: Record) -> Iterator[StreamEvent]:
         kind = record["type"]
         self._mid_turn, self._last_error = kind.endswith(".started"), None
         if kind == "turn.failed":
-            yield event(StreamEventType.ERROR, error=payload(record.get("error")).get("message") or "the turn failed")
+            yield run_failure(payload(record.get("error")).get("message") or "the turn failed")
         elif kind == "turn.completed":
-            self._totals.restate(self._thread, figures(TOKENS, record.get("usage")))
+            self._totals.restate(self._thread, figures(CODEX_TOKENS, record.get("usage")))
         else:
             self._thread = str(record.get("thread_id", self._thread))
             self._turn += bool(self._open or self._ended)
-            yield from (call.failure(None) for call in self._open.values())
+            yield from (call.interruption() for call in self._open.values())
             self._open, self._ended = {}, set()
 
     def _call(self, item: Record, over: bool) -> Iterator[StreamEvent]:
@@ -99,7 +100,7 @@ class CodexReader(Reader):
             # A search starts before its query is known. An edit's arguments do not say what changes, so
             # given here they would make three different edits of one file "the same call".
             late = item["type"] == "file_change" or item.get("query") == ""
-            yield call.report(StreamEventType.TOOL_CALL_START, arguments=None if late else arguments)
+            yield call.start(None if late else arguments)
         output = item.get("aggregated_output") or ""
         whole_lines = output if over else output[: output.rfind("\n") + 1]
         if not call.shown.startswith(whole_lines):
@@ -124,13 +125,13 @@ def _name_and_arguments(item: Record) -> tuple[str, Any]:
 
 
 def _ending(call: _Call, item: Record, arguments: Any) -> StreamEvent:
-    status, code, error = item.get("status") or "completed", item.get("exit_code"), item.get("error")
+    status, code, error = item.get("status") or "completed", number(item.get("exit_code")), item.get("error")
     if status == "in_progress":  # The turn ended while it ran.
-        return call.failure(None, arguments=arguments)
+        return call.interruption(arguments=arguments)
     result = _result(item)
-    if status == "completed" and not as_number(code) and not error:
+    if status == "completed" and not code and not error:
         summary = last_line(call.shown)
-        return call.report(StreamEventType.TOOL_CALL_RESULT, arguments=arguments, result=result, summary=summary)
+        return call.result(result, errors_as_text=code is None, arguments=arguments, summary=summary)
     if status == "declined":
         return call.failure(status, arguments=arguments)
     reason = f"exit status {code}" if code else payload(error).get("message") or error or result or status
@@ -159,4 +160,4 @@ def _plan(items: list[Record], over: bool) -> StreamEvent:
     for item in items:
         status = "completed" if item.get("completed") else "in_progress" if item is current else "pending"
         steps[item["text"]] = (item["text"], status)
-    return plan(MAIN, steps)
+    return plan(MAIN.name, steps)

@@ -1,0 +1,127 @@
+"""Making events out of another agent's records. Each has the file's time or none, never the time it was read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from toolwatch.core.events import StreamEvent, StreamEventType, notice
+from toolwatch.core.text import cut_at_word, one_line
+
+_TITLE_CHARS = 50
+
+
+class Agent(NamedTuple):
+    name: str
+    parent: str | None = None
+    """The id of the call that started it."""
+
+
+MAIN = Agent("main")
+
+
+def run_start(program: str, prompt: str, cwd: object, time: float | None) -> StreamEvent:
+    """A session's file is named by an id, so its first prompt makes a better title."""
+    title = f'{program} "{cut_at_word(one_line(prompt), _TITLE_CHARS)}"'
+    return StreamEvent(StreamEventType.RUN_START, time, title, metadata={"cwd": cwd} if cwd else None)
+
+
+def run_failure(error: str) -> StreamEvent:
+    return StreamEvent(StreamEventType.ERROR, None, error=error)
+
+
+def run_end(mid_turn: bool, totals: dict[str, float] | None = None) -> Iterator[StreamEvent]:
+    metadata: dict[str, Any] = dict(totals or {})
+    if mid_turn:
+        metadata["interrupted"] = True
+        yield notice("The stream ends in the middle of a turn.")
+    yield StreamEvent(StreamEventType.RUN_END, None, metadata=metadata)
+
+
+def user_message(prompt: str, time: float | None) -> StreamEvent:
+    return StreamEvent(StreamEventType.USER_MESSAGE, time, prompt)
+
+
+def text_piece(text: str, agent: Agent, time: float | None = None, reasoning: bool = False) -> StreamEvent:
+    metadata = {"parent_id": agent.parent} if agent.parent else None
+    return StreamEvent(StreamEventType.DELTA_TEXT, time, text, None, metadata, None, reasoning, agent.name)
+
+
+def text_end(agent: Agent) -> StreamEvent:
+    return StreamEvent(StreamEventType.STREAM_END, None, agent_id=agent.name)
+
+
+def plan(owner: str, steps: dict[str, tuple[str, str]]) -> StreamEvent:
+    """`steps` holds each step's task and status by its id."""
+    todos = [{"id": key, "task": task, "status": status} for key, (task, status) in steps.items()]
+    return StreamEvent(StreamEventType.TODO_UPDATED, None, agent_id=owner, metadata={"todos": todos})
+
+
+def text_of(content: object) -> str:
+    """A tool's result, which is text or a list of blocks. A picture is named, not spelt out."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(map(text_of, content))
+    if isinstance(content, dict):
+        return str(content.get("text", f"[{content.get('type', 'data')}]"))
+    return "" if content is None else str(content)
+
+
+@dataclass(slots=True)
+class ForeignCall:
+    """Makes the events of one tool call."""
+
+    id: str
+    name: str | None
+    agent: Agent = MAIN
+
+    def report(self, kind: StreamEventType, time: float | None = None, **fields: Any) -> StreamEvent:
+        call = {"id": self.id, "name": self.name, **fields}
+        return StreamEvent(kind, time, None, call, agent_id=self.agent.name)
+
+    def start(self, arguments: Any, time: float | None = None) -> StreamEvent:
+        return self.report(StreamEventType.TOOL_CALL_START, time, arguments=arguments, parent_id=self.agent.parent)
+
+    def output(self, text: str | None, time: float | None = None, stream: str = "stdout") -> Iterator[StreamEvent]:
+        if text:
+            progress = self.report(StreamEventType.TOOL_PROGRESS, time)
+            progress.content, progress.metadata = text, {"stream": stream}
+            yield progress
+
+    def result(self, result: Any, time: float | None = None, errors_as_text: bool = True, **fields: Any) -> StreamEvent:
+        """A transcript shows only what the model was told, so unless an exit code says more, `Error:` is a failure."""
+        kind = StreamEventType.TOOL_CALL_RESULT
+        return self.report(kind, time, result=result, errors_as_text=errors_as_text, **fields)
+
+    def failure(self, error: str, time: float | None = None, **fields: Any) -> StreamEvent:
+        failure = self.report(StreamEventType.ERROR, time, **fields)
+        failure.error = error
+        return failure
+
+    def interruption(self, time: float | None = None, **fields: Any) -> StreamEvent:
+        interruption = self.report(StreamEventType.ERROR, time, **fields)
+        interruption.metadata = {"interrupted": True}
+        return interruption
+
+
+@dataclass(slots=True)
+class ForeignRequest:
+    """Makes the events of one model request."""
+
+    id: str
+    agent: Agent = MAIN
+
+    def start(self, time: float | None, model: object) -> StreamEvent:
+        metadata = {"request_id": self.id, "calls_reported": True}
+        if model:
+            metadata["model"] = model
+        if self.agent.parent:
+            metadata["parent_id"] = self.agent.parent
+        return StreamEvent(StreamEventType.MODEL_REQUEST_START, time, None, None, metadata, agent_id=self.agent.name)
+
+    def piece(self, text: str, time: float | None, reasoning: bool) -> StreamEvent:
+        return StreamEvent(StreamEventType.MODEL_DELTA, time, text, None, {"request_id": self.id}, None, reasoning)
+
+    def end(self, time: float | None, calls: list[dict[str, Any]], tokens: dict[str, float]) -> StreamEvent:
+        metadata = {"request_id": self.id, "calls": list(calls), **tokens}
+        return StreamEvent(StreamEventType.MODEL_REQUEST_END, time, None, None, metadata)

@@ -1,0 +1,67 @@
+"""The messages that stream-json and transcripts have in common, with their blocks of text, calls and results."""
+
+from toolwatch.core.events import StreamEvent, payload
+from toolwatch.sources.formats.agent_events import Agent, text_end, text_piece
+from toolwatch.sources.formats.claude.calls import Calls
+from toolwatch.sources.formats.claude.replies import Replies, Reply
+from toolwatch.sources.formats.reader import Record
+
+_NO_MODEL = "<synthetic>"
+_PLAIN_BLOCKS = ("text", "thinking", "tool_use", "tool_result")
+
+
+def blocks_of(message: Record) -> list[Record]:
+    """Raises `ValueError` for calls in another agent's shape, so that the line is not passed over in silence."""
+    content = message["content"]
+    blocks: list[Record] = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    for block in blocks:
+        if (kind := block["type"]) not in _PLAIN_BLOCKS and "call" in kind.lower():
+            raise ValueError(kind)
+    if message.get("tool_calls"):
+        raise ValueError("tool_calls")
+    return blocks
+
+
+class Messages:
+    def __init__(self, calls: Calls) -> None:
+        self.calls, self.replies = calls, Replies()
+
+    def assistant(
+        self, message: Record, blocks: list[Record], tokens: dict[str, float], agent: Agent, time: float | None
+    ) -> list[StreamEvent]:
+        """The events in one line of a reply. A message that Claude Code wrote itself is no request."""
+        events: list[StreamEvent] = []
+        reply = Reply("", changed=False)
+        if is_request := message.get("model") != _NO_MODEL:
+            reply = self.replies.reply_to(message, agent, time, events)
+            reply.count(tokens, time)
+        call_events: list[StreamEvent] = []
+        for block in blocks:
+            kind = block["type"]
+            reply.thinking = kind.endswith("thinking")
+            if kind.endswith("tool_use"):
+                call_events += self.calls.start(block, agent, time)
+                reply.calls.append({"id": block["id"], "name": block.get("name"), "arguments": block.get("input")})
+            elif kind.endswith("tool_result"):
+                call_events += self.calls.end(block, {}, agent, time)
+            elif (text := block.get("text") or block.get("thinking")) and hash(text) not in reply.texts:
+                if is_request:
+                    events.append(reply.piece(text, time, reply.thinking))
+                events += (text_piece(text, agent, time, reply.thinking), text_end(agent))
+                reply.texts.add(hash(text))
+            else:
+                continue
+            reply.changed, reply.time = is_request, time
+        if call_events:  # The model is done, or nearly: the request must not seem to last as long as the tool.
+            events += reply.close() + call_events
+        return events
+
+    def results(self, blocks: list[Record], details: object, agent: Agent, time: float | None) -> list[StreamEvent]:
+        """The events in a user message's tool results."""
+        events = self.replies.input_given(agent, time)
+        for block in blocks:
+            if block["type"].endswith("tool_result"):
+                if call := self.calls.open.get(block["tool_use_id"]):
+                    events += self.replies.close(call.id)
+                events += self.calls.end(block, payload(details), agent, time)
+        return events

@@ -1,0 +1,81 @@
+"""Finding the call that started each sub-agent of a transcript.
+
+Only the call's result is sure to name the agent, and it comes last. So that a sub-agent's work shows while it runs,
+its file's metadata or its first prompt is used where that leaves no doubt.
+"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from toolwatch.core.events import payload
+from toolwatch.sources.formats.agent_events import Agent, text_of
+from toolwatch.sources.formats.claude.calls import Calls
+from toolwatch.sources.formats.reader import Record
+
+FROM_SIDE_FILE = "toolwatchSideFile"
+
+_AGENT_TOOLS = ("Agent", "Task")
+_STARTED_BY_NO_CALL = ("acompact-", "aprompt_suggestion-", "aside_question-")
+
+
+def subagent_files(transcript: Path) -> Iterable[Path]:
+    return sorted((transcript.with_suffix("") / "subagents").rglob("agent-*.jsonl"))
+
+
+def subagent_defaults(file: Path) -> Record:
+    defaults = {FROM_SIDE_FILE: True, "isSidechain": True, "agentId": file.stem.removeprefix("agent-")}
+    try:
+        metadata = payload(json.loads(file.with_suffix(".meta.json").read_bytes()))
+    except (OSError, ValueError):
+        return defaults
+    return defaults | {"startedBy": metadata.get("toolUseId")}
+
+
+class Subagents:
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
+        self._agents: dict[str, Agent] = {}
+        self._claimed_calls: set[str] = set()
+        self._waiting: dict[str, list[Record]] = {}
+        """The lines of each sub-agent whose call is not known yet."""
+        self._chains: dict[object, str] = {}
+
+    def id_of(self, line: Record) -> str:
+        """Old versions give no id. There a sub-agent is a chain of lines, each naming the one before."""
+        if agent_id := line.get("agentId"):
+            return str(agent_id)
+        first = self._chains[line.get("uuid")] = self._chains.get(line.get("parentUuid")) or str(line.get("uuid"))
+        return first
+
+    def agent(self, agent_id: str) -> Agent | None:
+        return self._agents.get(agent_id)
+
+    def link(self, agent_id: str, call: str) -> list[Record]:
+        """Note which call started, or resumed, a sub-agent. Returns the lines that were waiting for that."""
+        if call in self._calls.open or agent_id not in self._agents:
+            self._agents[agent_id] = self._calls.agent_of(call)
+            self._claimed_calls.add(call)
+        return self._waiting.pop(agent_id, [])
+
+    def hold(self, agent_id: str, line: Record) -> list[Record]:
+        """Keep a line of an unlinked sub-agent. Returns all its lines if its call can be told by now."""
+        lines = self._waiting.setdefault(agent_id, [])
+        lines.append(line)
+        if line.get("startedBy") in self._calls.uses:
+            return self.link(agent_id, line["startedBy"])
+        if line.get("startedBy") or agent_id.startswith(_STARTED_BY_NO_CALL):
+            return []
+        prompt = text_of(payload(lines[0].get("message")).get("content"))
+        free = {
+            key: call.arguments.get("prompt")
+            for key, call in self._calls.open.items()
+            if call.name in _AGENT_TOOLS and key not in self._claimed_calls
+        }
+        candidates = [key for key, given in free.items() if given == prompt] or list(free)
+        return self.link(agent_id, candidates[0]) if len(candidates) == 1 else []
+
+    def unlinked_lines(self) -> list[Record]:
+        """The lines that are still waiting, once no more will come."""
+        waiting, self._waiting = self._waiting, {}
+        return [line for lines in waiting.values() for line in lines]

@@ -1,0 +1,184 @@
+"""The rollout that Codex keeps of a session, `sessions/YYYY/MM/DD/rollout-*.jsonl`."""
+
+import re
+from collections.abc import Iterable
+from typing import ClassVar
+
+from toolwatch.core.events import StreamEvent, notice, payload
+from toolwatch.sources.formats.agent_events import (
+    MAIN,
+    run_end,
+    run_failure,
+    run_start,
+    text_end,
+    text_piece,
+    user_message,
+)
+from toolwatch.sources.formats.codex.rollout_calls import RolloutCalls
+from toolwatch.sources.formats.codex.rollout_requests import RolloutRequests
+from toolwatch.sources.formats.numbers import seconds
+from toolwatch.sources.formats.reader import Reader, Record
+
+_TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
+_CALL_ENDS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end")
+_ADDED_BY_CODEX = re.compile(r"\s*(</?[a-z_ ]+[ >]|# AGENTS\.md instructions)")
+
+
+class CodexRolloutReader(Reader):
+    name: ClassVar[str] = "codex"
+    title: ClassVar[str] = "a Codex rollout"
+
+    def __init__(self) -> None:
+        self._calls, self._requests = RolloutCalls(), RolloutRequests()
+        self._sessions_and_turns: set[object] = set()
+        self._repeating = False
+        """A fork is going over its parent's lines, which this file has had already."""
+        self._seen_texts: set[int] = set()
+        self._awaiting_copy: list[tuple[str, str, str]] = []
+        """Texts of this turn that have come once: where, whose, and the text."""
+        self._cwd: object = None
+        self._begun = self._mid_turn = False
+        self._error: str | None = None
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return record.get("type") in _TYPES and isinstance(record.get("payload"), dict)
+
+    def read(self, record: Record) -> Iterable[StreamEvent] | None:
+        if not isinstance(item := record.get("payload"), dict):
+            return None
+        time, events = seconds(record.get("timestamp")), []
+        match record["type"]:
+            case "response_item":
+                events = self._response_item(item, time)
+            case "event_msg":
+                events = self._event(item, time)
+            case "turn_context":
+                self._requests.model = item.get("model")
+            case "session_meta":
+                events = self._session(item)
+        self._begun = self._begun or bool(events)
+        return self._requests.pass_on(events)
+
+    def caught_up(self) -> Iterable[StreamEvent]:
+        return self._requests.release()
+
+    def finish(self) -> Iterable[StreamEvent]:
+        yield from self._requests.release()
+        yield from self._calls.interrupt(None)
+        if self._error:
+            yield run_failure(self._error)
+        yield from run_end(self._mid_turn and not self._error)
+
+    def _session(self, session: Record) -> list[StreamEvent]:
+        self._cwd, self._repeating = self._cwd or session.get("cwd"), session.get("id") in self._sessions_and_turns
+        self._sessions_and_turns.add(session.get("id"))
+        self._requests.new_session()
+        return list(self._calls.interrupt(None))
+
+    def _response_item(self, item: Record, time: float | None) -> list[StreamEvent]:
+        """What was sent to the model, or came from it."""
+        kind = item["type"]
+        if kind == "message":
+            texts = _texts(item.get("content"))
+            if item.get("role") == "user":
+                typed = "\n".join(text for text in texts if not _ADDED_BY_CODEX.match(text))
+                return self._prompt("item", typed, time)
+            return self._reply("item", "\n".join(texts), item, time) if item.get("role") == "assistant" else []
+        if kind == "reasoning":
+            return self._reasoning("\n\n".join(_texts(item.get("summary"))), time)
+        if kind.endswith("_call") and not (self._repeating and self._is_repeated_call(item)):
+            self.confirmed, self._mid_turn, self._error = True, True, None
+            events = self._calls.start(item, time)
+            self._requests.replied(events[:1], time)
+            return events
+        if kind.endswith("_output"):
+            self._requests.input_given(time)
+            if self._calls.written_with_its_start(item["call_id"], time):
+                self._requests.forget_start_time(item["call_id"])
+                self._requests.forget_reply()
+                time = None
+            return list(self._calls.output(item, time))
+        return []
+
+    def _event(self, event: Record, time: float | None) -> list[StreamEvent]:
+        """What Codex told its own screen."""
+        match kind := event["type"]:
+            case "token_count":
+                self._requests.counted(payload(event.get("info")), time, self._repeating)
+            case "user_message":
+                return self._prompt("event", event["message"], time)
+            case "agent_message":
+                return self._reply("event", event["message"], event, time)
+            case "item_completed":
+                return self._completed_item(event["item"], time)
+            case "task_started" | "turn_started":
+                self._repeating = self._repeating and event.get("turn_id") in self._sessions_and_turns
+                self._sessions_and_turns.add(event.get("turn_id"))
+                self._mid_turn, self._error, self._awaiting_copy = True, None, []
+                self._requests.forget_reply()
+                self._requests.input_given(time)
+                return list(self._calls.interrupt(None))
+            case "task_complete" | "turn_complete" | "turn_aborted":
+                self._mid_turn = kind == "turn_aborted"
+                self._error = payload(event.get("error")).get("message") or self._error
+                self._requests.forget_reply()
+                return list(self._calls.interrupt(time))
+            case "error" | "stream_error":
+                self._error = event["message"] if kind == "error" else self._error
+                return [notice(f"Codex: {event['message']}")]
+        return list(self._calls.ended(event.get("call_id", ""), event, time)) if kind in _CALL_ENDS else []
+
+    def _completed_item(self, item: Record, time: float | None) -> list[StreamEvent]:
+        if item["type"] == "UserMessage":
+            return self._prompt("event", "\n".join(_texts(item.get("content"))), time)
+        if item["type"] == "AgentMessage":
+            return self._reply("event", "\n".join(_texts(item.get("content"))), item, time)
+        return list(self._calls.ended(item.get("id", ""), item, time))
+
+    def _prompt(self, where: str, text: str, time: float | None) -> list[StreamEvent]:
+        if not self._is_new(where, "user", text):
+            return []
+        self._mid_turn, self._error = True, None
+        self._requests.forget_reply()
+        self._requests.input_given(time)
+        start = [] if self._begun else [run_start("codex", text, self._cwd, time)]
+        return [*start, user_message(text.strip(), time)]
+
+    def _reply(self, where: str, text: str, item: Record, time: float | None) -> list[StreamEvent]:
+        if not self._is_new(where, "assistant", text):
+            return []
+        self._mid_turn, self._error = item.get("phase") == "commentary", None
+        events = [text_piece(text, MAIN, time), text_end(MAIN)]
+        self._requests.replied(events, time)
+        return events
+
+    def _reasoning(self, text: str, time: float | None) -> list[StreamEvent]:
+        if not self._is_new("item", "reasoning", text):
+            return []
+        events = [text_piece(text, MAIN, time, reasoning=True), text_end(MAIN)]
+        self._requests.replied(events, time)
+        return events
+
+    def _is_new(self, where: str, whose: str, text: str) -> bool:
+        """Most texts come twice, as an item and as an event, in either order."""
+        text = text.strip()
+        if not text or (self._repeating and hash(text) in self._seen_texts):
+            return False
+        self._seen_texts.add(hash(text))
+        if (first := ("item" if where == "event" else "event", whose, text)) in self._awaiting_copy:
+            self._awaiting_copy.remove(first)
+            return False
+        self._awaiting_copy = [*self._awaiting_copy[-20:], (where, whose, text)]
+        self._repeating = False
+        return True
+
+    def _is_repeated_call(self, item: Record) -> bool:
+        key = item.get("call_id") or item.get("id")
+        return key is None or key in self._calls.seen
+
+
+def _texts(blocks: object) -> list[str]:
+    if isinstance(blocks, str):
+        return [blocks]
+    return [block["text"] for block in blocks if block.get("text")] if isinstance(blocks, list) else []

@@ -1,0 +1,154 @@
+"""The tool calls in a rollout, joined to their outputs, their late exit codes and the calls that poll them."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from toolwatch.core.events import StreamEvent, payload
+from toolwatch.core.text import last_line
+from toolwatch.sources.formats.agent_events import MAIN, ForeignCall, plan, text_of
+from toolwatch.sources.formats.codex.outputs import Outcome, outcome_of
+from toolwatch.sources.formats.numbers import number
+from toolwatch.sources.formats.reader import Record
+
+SAME_MOMENT_S = 0.002
+"""Lines this close were written together, after the fact, so the time between them is no duration."""
+
+_RUN_BY_THE_API = ("web_search_call", "image_generation_call")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+
+
+@dataclass(slots=True)
+class _Call(ForeignCall):
+    started: float | None = None
+    polls: tuple[str, str] | None = None
+    """The handle of the earlier call that this one asks after."""
+    handle: tuple[str, str] | None = None
+    """Set while it goes on in the background."""
+    verdict: Outcome | None = None
+    """What an `_end` event said before the output came."""
+
+
+class RolloutCalls:
+    def __init__(self) -> None:
+        self.seen: set[str] = set()
+        self._open: dict[str, _Call] = {}
+        self._succeeded: dict[str, _Call] = {}
+        self._handles: set[tuple[str, str]] = set()
+        self._count = 0
+
+    def start(self, item: Record, time: float | None) -> list[StreamEvent]:
+        """The first event is the call's start."""
+        self._count += 1
+        key = str(item.get("call_id") or item.get("id") or f"call_{self._count}")
+        name, arguments = _name_and_arguments(item)
+        call = _Call(f"{key}#{self._count}" if key in self.seen else key, name, started=time)
+        self.seen.add(key)
+        if item["type"] in _RUN_BY_THE_API:  # Written once it is over.
+            failed = item.get("status") == "failed"
+            return [call.start(arguments), call.failure("failed") if failed else call.result(None)]
+        events, given = [call.start(arguments, time)], payload(arguments)
+        if name == "write_stdin":
+            call.polls = "session", str(given.get("session_id"))
+        elif name == "wait" and "cell_id" in given:
+            call.polls = "cell", str(given["cell_id"])
+        elif name == "update_plan" and isinstance(given.get("plan"), list):
+            steps = [(str(step.get("step")), str(step.get("status"))) for step in map(payload, given["plan"])]
+            events.append(plan(MAIN.name, {step[0]: step for step in steps}))
+        self._open[key] = call
+        return events
+
+    def written_with_its_start(self, key: str, time: float | None) -> bool:
+        call = self._open.get(key)
+        return bool(call and call.started is not None and time is not None and time - call.started < SAME_MOMENT_S)
+
+    def output(self, item: Record, time: float | None) -> Iterator[StreamEvent]:
+        key = str(item["call_id"])
+        if key not in self.seen:  # The file begins after the call did.
+            self.seen.add(key)
+            self._open[key] = _Call(key, None)
+            yield self._open[key].start(None)
+        if (call := self._open.get(key)) is None:
+            return
+        outcome = outcome_of(call.name, item.get("output"))
+        if call.polls and (outcome.exit_code is not None or outcome.handle or call.name == "wait"):
+            if polled := next((key for key, other in self._open.items() if other.handle == call.polls), None):
+                yield from self._report(polled, outcome, time)
+            if outcome.handle or call.polls in self._handles:
+                del self._open[key]  # The poll itself worked, however the command went.
+                yield call.result(outcome.text, time, errors_as_text=False, summary=last_line(outcome.text))
+                return
+        if call.verdict and not outcome.interrupted:
+            outcome = call.verdict._replace(text=outcome.text)
+        yield from self._report(key, outcome, time)
+
+    def ended(self, key: str, event: Record, time: float | None) -> Iterator[StreamEvent]:
+        """An event that says how a call went. It may come before the call's output, or after it."""
+        if (verdict := _verdict(event)) is None:
+            return
+        if (call := self._open.get(key)) and call.handle:
+            yield from self._report(key, verdict, time)
+        elif call:
+            call.verdict = verdict
+        elif (error := _error_of(verdict)) and (call := self._succeeded.pop(key, None)):
+            yield call.failure(error, time)
+
+    def interrupt(self, time: float | None) -> Iterator[StreamEvent]:
+        """The turn is over, so a call that has no output will get none. Background commands go on."""
+        for key, call in list(self._open.items()):
+            if call.verdict:
+                yield from self._report(key, call.verdict, time)
+            elif not call.handle:
+                del self._open[key]
+                yield call.interruption(time)
+
+    def _report(self, key: str, outcome: Outcome, time: float | None) -> Iterator[StreamEvent]:
+        call = self._open[key]
+        is_command = outcome.exit_code is not None or outcome.handle or call.handle
+        if is_command:
+            yield from call.output(outcome.text, time)
+        if outcome.handle:
+            call.handle = outcome.handle
+            self._handles.add(outcome.handle)
+            return
+        del self._open[key]
+        if outcome.interrupted:
+            yield call.interruption(time)
+        elif error := _error_of(outcome):
+            yield call.failure(error, time)
+        else:
+            self._succeeded[key] = call
+            summary = last_line(outcome.text) if is_command else None
+            yield call.result(outcome.text, time, errors_as_text=not is_command, summary=summary)
+
+
+def _error_of(outcome: Outcome) -> str | None:
+    return outcome.error or (f"exit status {outcome.exit_code:g}" if outcome.exit_code else None)
+
+
+def _verdict(event: Record) -> Outcome | None:
+    result, code = payload(event.get("result")), number(event.get("exit_code"))
+    if "Err" in result:
+        return Outcome("", error=str(result["Err"]))
+    reply = payload(result.get("Ok", result))
+    if reply.get("isError") or reply.get("is_error"):
+        return Outcome("", error=text_of(reply.get("content")) or "failed")
+    if event.get("status") == "declined":
+        return Outcome("", error="declined")
+    if not code and (event.get("success") is False or event.get("status") == "failed"):
+        return Outcome("", error=event.get("stderr") or payload(event.get("error")).get("message") or "failed")
+    return Outcome("", 0 if code is None else code) if code is not None or event.get("success") else None
+
+
+def _name_and_arguments(item: Record) -> tuple[str, Any]:
+    name = item.get("name") or item["type"].removesuffix("_call")
+    if isinstance(text := item.get("input"), str):
+        files = _PATCHED_FILE.findall(text) if name == "apply_patch" else None
+        return name, {"path": ", ".join(files), "input": text} if files else {"input": text}
+    arguments = item.get("arguments", item.get("action"))
+    try:
+        return name, json.loads(arguments) if isinstance(arguments, str) else arguments
+    except ValueError:
+        return name, arguments
