@@ -8,10 +8,8 @@ from toolwatch.core.events import payload
 from toolwatch.sources.formats.agent_events import text_of
 from toolwatch.sources.formats.numbers import number
 
-_HEADER = re.compile(
-    r"(?:(?:Command:|Chunk ID:|Wall time|Exit code:|Process |Script |Original token count:|Total output lines:).*(?:\n|\Z))+"
-    r"(?:Output:\n*)?"
-)
+_HEADER_FIELD = "Command:|Chunk ID:|Wall time|Exit code:|Process |Script |Original token count:|Total output lines:"
+_HEADER = re.compile(rf"(?:(?:{_HEADER_FIELD}).*(?:\n|\Z))+(?:Output:\n?)?")
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.MULTILINE)
 _STILL_RUNNING = re.compile(r"^(?:Process|Script) running with (session|cell) ID (\S+)", re.MULTILINE)
 _ABORTED = re.compile(r"aborted( by user.*)?$")
