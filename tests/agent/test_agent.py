@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from tests.support.api_replies import requests_in
 from tests.support.linked import linked_to
 from toolwatch import Agent, Run, ScriptedModel, emit_tool_progress, fold, tool_progress_channel, tracked
 from toolwatch.core.errors import UsageError
@@ -17,7 +18,7 @@ def events():
 
 
 def calls_in(events):
-    return list(fold(Run(), events).calls.values())
+    return [call for call in fold(Run(), events).calls.values() if call.kind == "tool"]
 
 
 def agent_with(tools, *replies, **options):
@@ -39,8 +40,26 @@ def test_events_go_to_the_emitter_and_to_the_viewers(events, stream):
     assert any(event.type == "delta_tool_call" for event in events) == stream
     run = fold(Run(), events)
     assert [reply.text for reply in run.replies] == ["Let me look.", "north is full"]
-    [call] = run.calls.values()
+    [call] = calls_in(events)
     assert (call.state, call.agent, call.arguments, call.fraction) == ("done", "clerk", {"shelf": "north"}, 0.5)
+
+
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_scripted_reply_is_a_request_with_no_tokens_and_no_cost(events, stream):
+    reply = ["Let me look.", ("scan", {"shelf": "north"})]
+    agent_with([scan], reply, stream=stream, instructions="Be brief.").start("Go.")
+    first, second = requests_in(events)
+    assert (first.agent, first.start["model"], first.start["stream"]) == ("clerk", "scripted", stream)
+    assert (first.start["system"], [tool["name"] for tool in first.start["tools"]]) == ("Be brief.", ["scan"])
+    assert (first.text, first.end["calls"]) == ("Let me look.", [{"name": "scan", "arguments": {"shelf": "north"}}])
+    assert (second.state, second.text, list(second.end), second.cost) == ("done", "north is full", ["request_id"], None)
+    assert second.start["messages"][-1]["parts"][0]["result"] == "north is full"
+
+
+def test_latency_comes_before_each_reply(monkeypatch):
+    monkeypatch.setattr("time.sleep", (waits := []).append)
+    Agent(model=ScriptedModel(["All there."], delay=0.1, latency=2)).start("Go.")
+    assert waits == [2, 0.1, 0.1]
 
 
 def test_unwatched_a_tool_reaches_the_programs_own_channel_and_each_start_begins_anew():
@@ -112,6 +131,7 @@ def test_a_call_that_the_model_never_finishes_is_not_left_open(events):
     with pytest.raises(ConnectionError):
         Agent(tools=[scan], model=Breaking([("scan", '{"she')])).start("Go.")
     assert [(call.state, call.error) for call in calls_in(events)] == [("error", "ConnectionError: cut off")]
+    assert [request.error for request in requests_in(events)] == ["ConnectionError: cut off"]
 
 
 def test_exit_in_a_tool_leaves_start_and_interrupts_the_other_calls(events):

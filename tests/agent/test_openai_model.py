@@ -1,4 +1,5 @@
 import gzip
+import json
 import socket
 import sys
 from pathlib import Path
@@ -8,8 +9,12 @@ import pytest
 
 from demo_tools import compress_file
 from tests.support import model_server
+from tests.support.api_replies import DONE, chat_chunk, chat_message, requests_in
+from tests.support.linked import linked_to
+from tests.support.reply_server import ReplyServer, events, whole
 from toolwatch import Agent, Run, fold
 from toolwatch.core.errors import UsageError
+from toolwatch.probe.attaching import listeners_attached
 
 
 def count(folder: Path, json: Literal["flat", "deep"] = "flat", limit: int | None = None, note=""):
@@ -68,6 +73,47 @@ def test_calls_that_all_have_index_0_are_told_apart_by_id(server, monkeypatch):
     run = run_of(Agent(tools=[count]))
     assert server.tool_results() == ["north flat None", "south flat None"]
     assert [(reply.text, reply.reasoning) for reply in run.replies[-2:]] == [("Hm.", True), ("Over.", False)]
+
+
+def test_a_request_over_http_is_one_row_with_the_agents_name(server):
+    server.script = [[("count", {"folder": "north"})], "Over."]
+    with linked_to((seen := []).append), listeners_attached():
+        Agent("clerk", tools=[count], model="local").start("Go.")
+    rows = [(row.agent, row.start["model"], row.state, row.text) for row in requests_in(seen)]
+    assert rows == [("clerk", "local", "done", ""), ("clerk", "local", "done", "Over.")]
+
+
+@pytest.fixture
+def api(monkeypatch):
+    with ReplyServer() as api:
+        monkeypatch.setenv("OPENAI_BASE_URL", api.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-test")
+        yield api
+
+
+def test_azures_chunks_without_a_delta_are_skipped(api):
+    filtered = chat_chunk() | {"choices": [{"index": 0, "content_filter_results": {}}]}
+    api.replies = [events(chat_chunk() | {"choices": []}, chat_chunk(content="Hi"), filtered, DONE)]
+    assert Agent().start("Go.") == "Hi"
+
+
+@pytest.mark.parametrize("stream", [True, False])
+def test_reasoning_and_thought_signatures_go_back_with_the_next_request(api, stream):
+    signed = {"extra_content": {"google": {"thought_signature": "c2lnbmVk"}}}
+    call = {"id": "c1", "type": "function", "function": {"name": "count", "arguments": '{"folder": "a"}'}, **signed}
+    said = {"role": "assistant", "content": None, "reasoning_content": "Hm, so.", "tool_calls": [call], **signed}
+    api.replies = [whole(chat_message(**said)), whole(chat_message(content="Over."))]
+    if stream:
+        chunks = chat_chunk(reasoning_content="Hm, "), chat_chunk(**said | {"reasoning_content": "so."})
+        api.replies = [events(*chunks, DONE), events(chat_chunk(content="Over."), DONE)]
+    assert Agent(tools=[count], stream=stream).start("Go.") == "Over."
+    assert json.loads(api.requests[1][2])["messages"][1] == said
+
+
+def test_calls_with_neither_an_index_nor_an_id_stay_apart(api):
+    calls = [{"id": "", "function": {"name": "count", "arguments": json.dumps({"folder": name})}} for name in "ab"]
+    api.replies = [events(*(chat_chunk(tool_calls=[call]) for call in calls), DONE), events(DONE)]
+    assert run_of(Agent(tools=[count])).counts["done"] == 2
 
 
 def test_a_schema_comes_from_the_signature_and_the_docstring(server):

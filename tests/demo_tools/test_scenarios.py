@@ -28,9 +28,13 @@ def play(monkeypatch, tmp_path, capfd):
     return play
 
 
+def tool_calls(run):
+    return [call for call in run.calls.values() if call.kind == "tool"]
+
+
 def test_default_fails_once_recovers_and_delegates(play):
     run = play("default")
-    calls = list(run.calls.values())
+    calls = tool_calls(run)
     failed, retried = (call for call in calls if call.name == "run_build")
     assert (failed.error, failed.fraction) == ("CommandError: rates.json is missing (exit status 2)", None)
     assert (retried.result, run.counts["error"]) == ("shop-2.4.zip, 5 files", 1)
@@ -41,7 +45,7 @@ def test_default_fails_once_recovers_and_delegates(play):
 
 
 def test_quick_has_a_success_and_a_failure(play):
-    assert [call.state for call in play("quick").calls.values()] == ["done", "done", "error"]
+    assert [call.state for call in tool_calls(play("quick"))] == ["done", "done", "error"]
 
 
 def test_swarm_makes_hundreds_of_calls(play):
@@ -51,7 +55,7 @@ def test_swarm_makes_hundreds_of_calls(play):
 
 
 def test_stuck_repeats_a_call_and_waits_in_silence_for_long_enough(play):
-    lock, _, *downloads = play("stuck").calls.values()
+    lock, _, *downloads = tool_calls(play("stuck"))
     assert (lock.error, lock.fraction, len(lock.output)) == ("TimeoutError: deploy.lock is still held", None, 0)
     assert LOCK_WAIT_S > SILENT_AFTER_S + 5
     assert [call.repeat for call in downloads] == [1, 2, 3, 4, 5]

@@ -1,6 +1,7 @@
 """Model requests that are made with requests."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -15,36 +16,40 @@ def attach(hooks: Hooks) -> None:
         """The class that the `raw` of a model's response is given. It reports the body as the program reads it."""
 
         toolwatch_exchange: Exchange
-        toolwatch_streaming = False  # `stream` may call `read`, and each piece is to be reported once.
+        toolwatch_reading = False
+        """While it reads, urllib3 calls its own `read` and, on an error, its own `close`. Neither is reported."""
 
         def stream(self, *args: Any, **kwargs: Any) -> Iterator[bytes]:
-            self.toolwatch_streaming = True
-            try:
-                for chunk in super().stream(*args, **kwargs):
-                    self.toolwatch_exchange.receive(chunk)
-                    yield chunk
-            except Exception as error:
-                self.toolwatch_exchange.fail(error)
-                raise
-            finally:
-                self.toolwatch_streaming = False
+            chunks = super().stream(*args, **kwargs)
+            while (chunk := self._reported(lambda: next(chunks, None))) is not None:
+                yield chunk
             self.toolwatch_exchange.finish()
 
         def read(self, amt: int | None = None, *args: Any, **kwargs: Any) -> Any:
-            try:
-                chunk = super().read(amt, *args, **kwargs)
-            except Exception as error:
-                self.toolwatch_exchange.fail(error)
-                raise
-            if not self.toolwatch_streaming:
-                self.toolwatch_exchange.receive(chunk)
-                if amt is None or (amt and not chunk):
-                    self.toolwatch_exchange.finish()
+            read = partial(super().read, amt, *args, **kwargs)
+            if self.toolwatch_reading:
+                return read()
+            chunk = self._reported(read)
+            if amt is None or (amt and not chunk):
+                self.toolwatch_exchange.finish()
             return chunk
 
         def close(self) -> None:
-            self.toolwatch_exchange.close()
+            if not self.toolwatch_reading:
+                self.toolwatch_exchange.close()
             super().close()
+
+        def _reported(self, read: Callable[[], bytes | None]) -> bytes | None:
+            self.toolwatch_reading = True
+            try:
+                chunk = read()
+            except BaseException as error:
+                self.toolwatch_exchange.fail(error)
+                raise
+            finally:
+                self.toolwatch_reading = False
+            self.toolwatch_exchange.receive(chunk or b"")
+            return chunk
 
     def listen(exchange: Exchange, response: Any) -> None:
         exchange.respond(response.status_code, response.headers)

@@ -17,6 +17,7 @@ MAX_STORED_REPLIES = 500
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
+_to_json = json.JSONEncoder(sort_keys=True).encode
 
 
 @dataclass(slots=True)
@@ -140,7 +141,7 @@ def _call_key(call: Part) -> bytes:
 
 
 def _digest(value: object, after: bytes = b"") -> bytes:
-    return blake2b(after + json.dumps(value, sort_keys=True).encode(), digest_size=16).digest()
+    return blake2b(after + _to_json(value).encode(), digest_size=16).digest()
 
 
 def _put_bounded(table: OrderedDict[Key, Value], key: Key, value: Value, limit: int) -> None:

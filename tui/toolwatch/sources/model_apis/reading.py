@@ -24,8 +24,6 @@ class ResponseReader:
         self._framer = Framer(json_lines=json_lines)
         self._status: int | None = None
         self._retry_after_s: float | None = None
-        self._documents = 0
-        """How many have been understood."""
         self._unreadable = False
         self._too_large = False
 
@@ -72,7 +70,7 @@ class ResponseReader:
         elif not (error or reply.finished):
             if how.get("closed"):
                 interrupted = True
-            elif self._framer.is_stream and self._documents and not self._unreadable:
+            elif self._framer.is_stream and reply.begun and not self._unreadable:
                 error = CUT_SHORT
             else:
                 self._unreadable = True
@@ -115,7 +113,6 @@ class ResponseReader:
         except Exception:
             logger.debug("A model's reply could not be read", exc_info=True)
             return False
-        self._documents += 1
         return True
 
     def _read_error(self, data: Json) -> None:

@@ -41,7 +41,13 @@ class Reply(ABC):
         self.stored_as: list[str] = []
         """The ids by which a later request can continue this reply without repeating it."""
         self.stored_text = ""
+        self._has_spoken = False
         self._deltas: list[tuple[DeltaKind, list[str]]] = []
+
+    @property
+    def begun(self) -> bool:
+        """Whether anything has come that is known as a reply of this API."""
+        return self._has_spoken or self.model is not None
 
     @abstractmethod
     def read(self, data: Json) -> None:
@@ -55,6 +61,7 @@ class Reply(ABC):
     def say(self, kind: DeltaKind, text: object) -> None:
         if not text or not isinstance(text, str):
             return
+        self._has_spoken = True
         if kind != "writing_call" and self._deltas and self._deltas[-1][0] == kind:
             self._deltas[-1][1].append(text)
         else:

@@ -116,6 +116,8 @@ class ResponsesReply(Reply):
                 self.say("writing_call", _call_name(data["item"]))
             case "response.output_item.done" if _is_call(item := payload(data.get("item"))):
                 self._add_call(item)
+            case "response.created":
+                self.model = string(payload(data.get("response")).get("model")) or None
             case "response.completed" | "response.incomplete" | "response.failed":
                 self._read_response(payload(data.get("response")))
                 self.over = True
