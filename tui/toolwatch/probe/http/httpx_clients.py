@@ -161,7 +161,7 @@ class _AsyncChunks(AsyncGenerator[bytes, None]):
     async def asend(self, value: None) -> bytes:
         return await anext(self)
 
-    async def athrow(self, *error: Any) -> bytes:  # type: ignore[override]
+    async def athrow(self, *error: Any) -> bytes:
         chunk: bytes = await self._chunks.athrow(*error)
         return chunk
 

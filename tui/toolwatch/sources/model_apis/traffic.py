@@ -42,5 +42,7 @@ class ModelTraffic:
         elif step.kind == "data":
             request.read_body(step)
         # A program may stop reading at the stream's last event, and never close it.
-        if (step.kind == "end" or request.reply_is_over) and self._open.pop(step.exchange, None):
+        if step.kind != "end" and not request.reply_is_over:
+            return
+        if self._open.pop(step.exchange, None) is not None:  # Another thread may be closing it too.
             request.end(step.time, step.details or {})
