@@ -1,14 +1,15 @@
-"""Arguments and results as bounded JSON data, with secrets masked. Nothing here raises or keeps the original."""
+"""Arguments and results as bounded JSON data. Nothing here raises or keeps the original."""
 
 import json
 import math
-import re
+import os
+import sys
 from collections.abc import Mapping
-from functools import lru_cache
-from pathlib import PurePath
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
+from toolwatch.core.secret_names import LONGEST_SECRET, is_distinctive
 from toolwatch.core.text import keep_ends
 
 MASK = "***"
@@ -19,19 +20,15 @@ _MAX_DEPTH = 8
 _MAX_ITEMS = 200
 _MIN_STRING_CHARS = 80  # Even past the budget, so that one huge argument does not blank the others.
 _MAX_INT_BITS = 1024
-_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
-_SECRET_NAME = re.compile(r"(^|_)(api_?key|token|passw(or)?d|secret|authorization|(secret|access|private)_key)$")
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-@lru_cache(maxsize=1024)
-def is_secret(name: str) -> bool:
-    """Whether a name ends in a word for a credential: `apiKey` and `access_token` do, `max_tokens` does not."""
-    return _SECRET_NAME.search(_WORD_BREAK.sub("_", name).lower().rstrip("_")) is not None
-
-
 def portable(value: object, chars: int = RESULT_CHARS, secrets: list[str] | None = None) -> Any:
-    """A copy of `value` in about `chars` characters of JSON data. Masked strings are added to `secrets`."""
+    """A copy of `value` in about `chars` characters of JSON data.
+
+    What the program hides on purpose, such as a field with `repr=False`, is masked and its text added to `secrets`.
+    All other secrets are left for `Masker`.
+    """
     if type(value) is str:
         return keep_ends(value, chars)
     return _Copier(chars, [] if secrets is None else secrets).copy(value, ())
@@ -40,10 +37,8 @@ def portable(value: object, chars: int = RESULT_CHARS, secrets: list[str] | None
 def portable_arguments(arguments: object, secrets: list[str] | None = None) -> Any:
     """`portable` for a call's arguments, which models and some frameworks hand over as JSON text."""
     if isinstance(arguments, str):
-        try:
+        with suppress(ValueError, RecursionError):
             arguments = json.loads(arguments or "{}")
-        except (ValueError, RecursionError):
-            arguments = _mask_broken_json(str(arguments))
     return portable(arguments, ARGUMENT_CHARS, secrets)
 
 
@@ -72,13 +67,6 @@ def as_fraction(value: object) -> float | None:
     return None if number is None else min(max(number, 0.0), 1.0)
 
 
-def _mask_broken_json(text: str) -> str:
-    def mask(pair: re.Match[str]) -> str:
-        return f'{pair[1]}"{MASK}"' if is_secret(pair[2]) else pair[0]
-
-    return re.sub(r"""(["']([\w-]{1,64})["']\s*:\s*)("(?:[^"\\]|\\.)*"?|'[^']*'?)""", mask, text)
-
-
 class _Copier:
     __slots__ = ("left", "secrets")
 
@@ -97,8 +85,8 @@ class _Copier:
                 return int(value) if value.bit_length() <= _MAX_INT_BITS else f"<int of {value.bit_length()} bits>"
             if isinstance(value, float):
                 return float(value) if math.isfinite(value) else str(value)
-            if isinstance(value, bytes | bytearray):
-                return self._string(value.decode(errors="replace"))
+            if isinstance(value, (bytes, bytearray)):
+                return self._bytes(value)
             if id(value) in within or len(within) >= _MAX_DEPTH:
                 return "…"
             return self._compound(value, (*within, id(value)))
@@ -106,19 +94,49 @@ class _Copier:
             return f"<{type(value).__name__}>"
 
     def _compound(self, value: Any, within: tuple[int, ...]) -> Any:
-        if isinstance(value, dict | Mapping):
+        if isinstance(value, (dict, Mapping)):
             return self._mapping(value, within)
-        if isinstance(value, SimpleNamespace):
-            return self._mapping(vars(value), within)
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return self._mapping(dict(zip(value._fields, value, strict=True)), within)
-        if isinstance(value, list | tuple | set | frozenset):
+        if isinstance(value, (list, tuple, set, frozenset)):
             return self._sequence(value, within)
-        # Field by field where the class lists its fields, or its repr would show a secret one.
+        if isinstance(value, SimpleNamespace):
+            return self._mapping(vars(value), within)
+        # Looked up and not imported: a program that has such a value has imported the module.
+        if isinstance(value, getattr(sys.modules.get("subprocess"), "CompletedProcess", ())):
+            return self._process(value, within)
+        if hasattr(type(value), "get_secret_value"):  # pydantic's SecretStr and SecretBytes
+            return self._hide(value.get_secret_value())
         fields = getattr(type(value), "__dataclass_fields__", None) or getattr(type(value), "model_fields", None)
         if isinstance(fields, dict):
-            return self._mapping({name: getattr(value, name, None) for name in fields}, within)
-        return self._string(str(value) if isinstance(value, PurePath | BaseException) else repr(value))
+            return self._mapping({name: self._field(value, name, field) for name, field in fields.items()}, within)
+        return self._string(str(value) if isinstance(value, (os.PathLike, BaseException)) else repr(value))
+
+    def _process(self, process: Any, within: tuple[int, ...]) -> dict[str, Any]:
+        copied = self._mapping({"args": process.args, "returncode": process.returncode}, within)
+        stderr = self.copy(process.stderr, within)  # First, so that a long output leaves room for the error.
+        return {**copied, "stdout": self.copy(process.stdout, within), "stderr": stderr}
+
+    def _field(self, owner: object, name: str, field: Any) -> Any:
+        value = getattr(owner, name, None)
+        return value if value is None or getattr(field, "repr", True) else self._hide(value)
+
+    def _hide(self, value: object) -> str:
+        if isinstance(value, (bytes, bytearray)) and len(value) <= LONGEST_SECRET:
+            value = value.decode(errors="replace")
+        if isinstance(value, str):
+            if len(value) <= LONGEST_SECRET and is_distinctive(value):
+                self.secrets.append(str.__str__(value))
+        elif hasattr(type(value), "get_secret_value"):
+            self.copy(value, ())
+        return MASK
+
+    def _bytes(self, data: bytes | bytearray) -> str:
+        """Only the two ends that will be kept are decoded."""
+        half = max(self.left, _MIN_STRING_CHARS) // 2
+        if len(data) > 2 * half:
+            data = data[: half - 1] + "…".encode() + data[1 - half :]
+        return self._string(data.decode(errors="replace"))
 
     def _string(self, text: str) -> str:
         if len(text) > _MIN_STRING_CHARS:
@@ -136,12 +154,7 @@ class _Copier:
                 copied["…"] = f"{len(value) - count} more"
                 break
             name = self._string(key) if type(key) is str else str(self.copy(key, within))
-            if item is not None and is_secret(name):
-                copied[name] = MASK
-                if isinstance(item, str):
-                    self.secrets.append(item)
-            else:
-                copied[name] = self.copy(item, within)
+            copied[name] = self.copy(item, within)
         return copied
 
     def _sequence(self, value: Any, within: tuple[int, ...]) -> list[Any]:
