@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.events import bare_progress, done, ended, event_lists, failed, progress, run_of, said, start
+from tests.support.events import done, ended, event_lists, failed, progress, run_of, said, start, texts
 from toolwatch import Run, StreamEvent, fold, merge_progress_line, render_progress
 from toolwatch import StreamEventType as Type
 from toolwatch.core.run import UNLIMITED, Limits
 
-TIGHT = Limits(finished_calls=2, call_lines=2, console_lines=2, line_chars=5, output_bytes=200, reply_chars=5)
+TIGHT = Limits(finished_calls=2, call_lines=2, console_lines=2, line_chars=5, held_bytes=800, reply_chars=5)
 limits = st.sampled_from([Limits(), TIGHT])
 
 
@@ -33,7 +33,7 @@ def test_any_split_into_batches_gives_the_same_run(events, cuts, limits):
     assert reduce(fold, batches, Run(limits)) == fold(Run(limits), events)
 
 
-@given(st.lists(bare_progress, min_size=10, max_size=40), limits)
+@given(st.lists(st.builds(progress, st.sampled_from("abc"), texts), min_size=10, max_size=40), limits)
 def test_a_burst_folds_as_its_events_do_one_by_one(burst, limits):
     events = [start("a"), start("b"), done("b"), *burst]
     assert reduce(fold, ([event] for event in events), Run(limits)) == fold(Run(limits), events)
@@ -57,7 +57,7 @@ def test_nothing_runs_after_the_end_and_each_line_agrees_with_its_call(events):
 def test_the_limits_hold(events):
     run = fold(Run(TIGHT), events)
     assert len(run.calls) - len(run.running) <= 2
-    assert sum(call.output.size for call in run.calls.values()) == run.output_bytes <= 200
+    assert sum(call.output.size + call.value_bytes for call in run.calls.values()) == run.call_bytes <= 600
     for held in (run.console, *(call.output for call in run.calls.values())):
         assert len(list(held)) == len(held) <= 2
         assert all(len(line) <= 5 for line in held.plain_lines())
@@ -118,7 +118,7 @@ def test_the_end_of_a_long_output_is_kept():
 
 def test_past_the_budget_successes_give_up_their_output_before_failures():
     events = [progress("bad", "line\n" * 300), failed("bad"), progress("good", "line\n" * 2000), done("good")]
-    run = fold(Run(Limits(output_bytes=160_000)), [*events, progress("running", "line\n" * 300)])
+    run = fold(Run(Limits(held_bytes=180_000)), [*events, progress("running", "line\n" * 300)])
     assert [len(call.output) for call in run.calls.values()] == [300, 200, 300]
 
 

@@ -6,9 +6,10 @@ from toolwatch import Run, StreamEvent, fold
 from toolwatch import StreamEventType as Type
 
 
-def start(id, name="scan", at=0.0, parent=None, agent=None, **arguments):
+def start(id, name="scan", at=0.0, parent=None, agent=None, group=None, pid=None, **arguments):
     call = {"id": id, "name": name, "arguments": arguments, "parent_id": parent}
-    return StreamEvent(Type.TOOL_CALL_START, at, tool_call=call, agent_id=agent)
+    metadata = {key: value for key, value in {"group": group, "pid": pid}.items() if value is not None}
+    return StreamEvent(Type.TOOL_CALL_START, at, tool_call=call, metadata=metadata or None, agent_id=agent)
 
 
 def progress(id, text=None, at=0.0, **metadata):
@@ -50,6 +51,62 @@ def began(title="agent.py", at=0.0):
 
 def ended(at=0.0, exit_code=0, **usage):
     return StreamEvent(Type.RUN_END, at, metadata={"exit_code": exit_code, **usage})
+
+
+def requested(id, model="gpt-5", at=0.0, parent=None, agent=None, **metadata):
+    """`metadata` may have `messages`, `previous_id`, `kept`, `system`, `tools`, `group`, `pid` and `stream`."""
+    metadata = {"request_id": id, "model": model, "api": "chat", "stream": True, "parent_id": parent, **metadata}
+    return StreamEvent(Type.MODEL_REQUEST_START, at, metadata=metadata, agent_id=agent)
+
+
+def wrote(id, text=None, at=0.0, reasoning=False, **metadata):
+    """A piece of a request's reply. With no text, `writing_call="scan"`."""
+    return StreamEvent(Type.MODEL_DELTA, at, text, metadata={"request_id": id, **metadata}, is_reasoning=reasoning)
+
+
+def replied(id, at=0.0, error=None, status=200, **metadata):
+    """`metadata` may have `calls`, `input_tokens`, `cached_tokens`, `output_tokens` and `retry_after_s`."""
+    metadata = {"request_id": id, "status": status, **metadata}
+    return StreamEvent(Type.MODEL_REQUEST_END, at, metadata=metadata, error=error)
+
+
+def priced(id, cost_usd):
+    return StreamEvent(Type.MODEL_COST, None, metadata={"request_id": id, "cost_usd": cost_usd})
+
+
+def wants(id, name="scan", **arguments):
+    """One of a reply's `calls`, which is also a part of the assistant's message."""
+    return {"type": "tool_call", "id": id, "name": name, "arguments": arguments}
+
+
+def message(role, *parts):
+    return {"role": role, "parts": [{"type": "text", "text": part} if type(part) is str else part for part in parts]}
+
+
+def tool_result(id, result, **more):
+    """A message with one result. `more` may have `name` and `is_error`."""
+    return message("tool", {"type": "tool_result", "id": id, "result": result, **more})
+
+
+def user_said(text, at=0.0):
+    return StreamEvent(Type.USER_MESSAGE, at, text)
+
+
+def frame(file, line, function, source="", user=True):
+    return {"file": file, "line": line, "function": function, "source": source, "user": user}
+
+
+def stack(id, *frames, at=0.0, unavailable=None):
+    metadata = {"unavailable": unavailable} if unavailable else {"frames": list(frames)}
+    return StreamEvent(Type.CALL_STACK, at, tool_call={"id": id}, metadata=metadata)
+
+
+def spawned(id, pid, command, at=0.0):
+    return StreamEvent(Type.SUBPROCESS_START, at, tool_call={"id": id}, metadata={"pid": pid, "command": command})
+
+
+def exited(id, pid, at=0.0):
+    return StreamEvent(Type.SUBPROCESS_END, at, tool_call={"id": id}, metadata={"pid": pid})
 
 
 def run_of(*events):

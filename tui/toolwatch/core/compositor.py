@@ -1,30 +1,28 @@
-"""The feed: one line per call, plan step or question, updated in place. `transition` holds all of its rules."""
+"""The feed: one line per tool call, plan step or question, updated in place.
+
+`merge_progress_line` and the fold apply the same rules, which are the functions here that change `Lines`.
+"""
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from toolwatch.core.checking import checked
+from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, outcome_of, progress_detail, tidy
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
-from toolwatch.core.text import cut_at_word, keep_ends, last_line, one_line, plain
+from toolwatch.core.masking import without_secrets
+from toolwatch.core.text import cut_at_word, one_line
 from toolwatch.core.values import as_text
 
-RUNNING, DONE, ERROR = "running", "done", "error"
+__all__ = ["DONE", "ERROR", "INTERRUPTED", "RUNNING"]  # The states of a line are those of a call.
+
 GLYPHS = {RUNNING: "⏳", DONE: "✓", ERROR: "✗"}
-INTERRUPTED = "interrupted"
 DASH = " — "
 UNNAMED = "tool"
+CALL_STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
+CALL_ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.TOOL_CALL_END, StreamEventType.ERROR)
 
-_TEXT_CHARS = 2_000
-_SHORT_ERROR_LINES = 3
-_CALL_STATES = {
-    StreamEventType.TOOL_CALL_START: RUNNING,
-    StreamEventType.DELTA_TOOL_CALL: RUNNING,
-    StreamEventType.TOOL_PROGRESS: RUNNING,
-    StreamEventType.TOOL_CALL_RESULT: DONE,
-    StreamEventType.TOOL_CALL_END: DONE,
-    StreamEventType.ERROR: ERROR,
-}
+_APPROVAL = "approval"
 _PLAN_STATES = {"in_progress": RUNNING, "completed": DONE, "done": DONE, "failed": ERROR, "cancelled": ERROR}
 
 
@@ -40,7 +38,7 @@ class ProgressLine:
 
     @property
     def name(self) -> str:
-        """The tool's name, where the line has one."""
+        """The tool's name, where the line has one. Only a line that a caller built has to be asked for it by text."""
         if self._name is not None:
             return self._name
         return self.text.partition(DASH)[0] if self.kind == "tool" or DASH in self.text else ""
@@ -57,8 +55,26 @@ Lines = dict[str, ProgressLine]
 def merge_progress_line(lines: Sequence[ProgressLine], event: StreamEvent) -> list[ProgressLine]:
     """The lines after `event`, as a new list."""
     draft = {line.id: line for line in lines}
-    transition(draft, type_of(event), event, correlation_id(event), len(lines))
+    if trusted := checked(event):
+        _apply(draft, without_secrets(trusted))
     return list(draft.values())
+
+
+def _apply(lines: Lines, event: StreamEvent) -> None:
+    kind, key = event.type, correlation_id(event)
+    if kind in CALL_STARTS:
+        update_call_line(lines, key, event, RUNNING, "")
+    elif kind is PROGRESS:
+        update_call_line(lines, key, event, RUNNING, progress_detail(event.content))
+    elif kind in CALL_ENDS:
+        outcome = outcome_of(event)
+        update_call_line(lines, key, event, outcome.state, outcome.detail)
+    elif kind in (StreamEventType.APPROVAL_REQUEST, StreamEventType.APPROVAL_RESULT):
+        update_question_line(lines, event)
+    elif kind is StreamEventType.TODO_UPDATED:
+        update_plan_lines(lines, event)
+    elif kind is StreamEventType.RUN_END:
+        interrupt_lines(lines)
 
 
 def render_progress(lines: Sequence[ProgressLine], *, max_lines: int = 8, max_line_chars: int = 120) -> str:
@@ -79,12 +95,6 @@ def status_line(tool: str) -> str:
     return f"🤔 Running {tool}..."
 
 
-def type_of(event: StreamEvent) -> Any:
-    """An event's type as a key, also where the event and its enum are PraisonAI's own."""
-    kind = event.type
-    return kind if isinstance(kind, str) else as_text(getattr(kind, "value", None))
-
-
 def correlation_id(event: StreamEvent) -> str | None:
     """Which call an event is about, if any."""
     call = event.tool_call
@@ -92,119 +102,74 @@ def correlation_id(event: StreamEvent) -> str | None:
         return key
     call, metadata = payload(call), payload(event.metadata)
     candidates = (
-        *(call.get(name) for name in ("id", "call_id", "tool_call_id")),
-        *(metadata.get(name) for name in ("id", "correlation_id", "step_id", "approval_id")),
+        *map(call.get, ("id", "call_id", "tool_call_id")),
+        *map(metadata.get, ("id", "correlation_id", "step_id", "approval_id")),
         call.get("name"),
     )
-    return next((text for key in candidates if key is not None and (text := as_text(key))), None)
-
-
-def transition(lines: Lines, kind: Any, event: StreamEvent, key: str | None, serial: int) -> ProgressLine | None:
-    """Apply an event to `lines`, a draft that the caller owns. Returns the one line that it is about, if any.
-
-    `kind` and `key` are the event's `type_of` and `correlation_id`; `serial` seeds the id of a line that has none.
-    """
-    if state := _CALL_STATES.get(kind):
-        if key is None:
-            if kind not in (PROGRESS, StreamEventType.ERROR):
-                return None
-            key = _unused_id(lines, serial)
-        line = lines[key] = _call_line(lines.get(key), key, kind, state, event)
-        return line
-    if kind in (StreamEventType.APPROVAL_REQUEST, StreamEventType.APPROVAL_RESULT):
-        approval_id = payload(event.metadata).get("approval_id")
-        key = as_text(approval_id) if approval_id is not None else f"approval:{key or ''}"
-        line = lines[key] = _approval_line(lines.get(key), key, kind, event)
-        return line
-    if kind == StreamEventType.TODO_UPDATED:
-        _follow_plan(lines, event)
-    elif kind == StreamEventType.RUN_END:
-        for line in [line for line in lines.values() if line.state == RUNNING]:
-            text = f"{line.name or line.text}{DASH}{INTERRUPTED}"
-            lines[line.id] = ProgressLine(line.id, line.kind, text, ERROR, line.name)
+    for key in candidates:
+        if key is not None and (text := as_text(key)):
+            return text
     return None
 
 
-def with_output(line: ProgressLine, content: object) -> ProgressLine:
-    """What progress does to a line that has its tool's name."""
-    if line.state != RUNNING or not (detail := _progress_detail(content)):
-        return line
-    name = line.name
-    return ProgressLine(line.id, line.kind, f"{name}{DASH}{detail}", RUNNING, name)
+def question_id(event: StreamEvent) -> str:
+    approval_id: str | None = payload(event.metadata).get("approval_id")
+    return f"{_APPROVAL}:{correlation_id(event) or ''}" if approval_id is None else approval_id
 
 
-def _call_line(old: ProgressLine | None, key: str, kind: Any, state: str, event: StreamEvent) -> ProgressLine:
-    if old and kind == PROGRESS and old.name:
-        return with_output(old, event.content)
-    if old and old.state != RUNNING and state != ERROR and state != old.state:
-        return old
-    if state == RUNNING:
-        detail = _progress_detail(event.content) if kind == PROGRESS else ""
-    else:
-        detail = _result_detail(payload(event.tool_call)) if state == DONE else _error_detail(event)
-    name = old and old.name
-    if old and not detail and state == old.state:
-        if name:
-            return old
-        detail = old.detail
-    name = name or _tidy(payload(event.tool_call).get("name"))
-    text = f"{name}{DASH}{detail}" if name and detail else name or detail or UNNAMED
-    return ProgressLine(key, old.kind if old else "command-output" if kind == PROGRESS else "tool", text, state, name)
-
-
-def _tidy(value: object) -> str:
-    return "" if value is None else cut_at_word(one_line(as_text(value)[: 2 * _TEXT_CHARS]), _TEXT_CHARS)
-
-
-def _progress_detail(content: object) -> str:
-    if content is None:
-        return ""
-    if type(content) is str and len(content) <= _TEXT_CHARS and content.isprintable():
-        return content.strip()
-    return keep_ends(last_line(as_text(content)), _TEXT_CHARS)
-
-
-def _result_detail(call: dict[str, Any]) -> str:
-    return _tidy(call.get("result_summary")) or _tidy(call.get("summary")) or _tidy(call.get("result"))
-
-
-def _error_detail(event: StreamEvent) -> str:
-    """A long error says what went wrong in its first line or its last."""
-    if payload(event.metadata).get("interrupted"):
-        return ", ".join(filter(None, [INTERRUPTED, _tidy(event.error)]))
-    said = [line for line in plain(error_of(event)).split("\n") if line.strip()]
-    if len(said) > _SHORT_ERROR_LINES:
-        said = [cut_at_word(said[0], 60), "…", said[-1]]
-    return keep_ends(" ".join(map(str.strip, said)), _TEXT_CHARS)
-
-
-def error_of(event: StreamEvent) -> str:
-    error = event.content if event.error is None else event.error
-    return "" if error is None else as_text(error)
-
-
-def _approval_line(old: ProgressLine | None, key: str, kind: Any, event: StreamEvent) -> ProgressLine:
-    state = RUNNING
-    if kind == StreamEventType.APPROVAL_RESULT:
-        state = DONE if payload(event.metadata).get("approved") else ERROR
+def update_call_line(lines: Lines, key: str | None, event: StreamEvent, state: str, detail: str) -> None:
+    """Done and error are sticky, error wins, and a line never loses its tool's name."""
+    if key is None:
+        if event.type not in (PROGRESS, StreamEventType.ERROR):
+            return
+        key = next(key for number in itertools.count(len(lines)) if (key := f"line:{number}") not in lines)
+    if state == INTERRUPTED:
+        state = ERROR
+    old = lines.get(key)
+    if old and old.kind == _APPROVAL and event.type in CALL_STARTS:  # The question came first, under its call's id.
+        moved = f"{_APPROVAL}:{key}"
+        lines[moved], old = ProgressLine(moved, _APPROVAL, old.text, old.state, ""), None
+        del lines[key]
     if old is None:
-        return ProgressLine(key, "approval", _tidy(event.content) or "waiting for a person", state, "")
-    if old.state == ERROR or state == RUNNING:
-        return old
-    return ProgressLine(key, old.kind, old.text, state, old.name)
+        kind, name = "command-output" if event.type is PROGRESS else "tool", ""
+    else:
+        kind, name = old.kind, old.name
+        if state == old.state:
+            if not detail and name:
+                return
+            detail = detail or old.detail
+        elif old.state != RUNNING and state != ERROR:
+            return
+    name = name or tidy(payload(event.tool_call).get("name"))
+    text = f"{name}{DASH}{detail}" if name and detail else name or detail or UNNAMED
+    lines[key] = ProgressLine(key, kind, text, state, name)
 
 
-def _follow_plan(lines: Lines, event: StreamEvent) -> None:
+def update_question_line(lines: Lines, event: StreamEvent) -> None:
+    """A question that has its call's id gets a line of its own, so that the answer does not end the call."""
+    key, metadata = question_id(event), payload(event.metadata)
+    if (key in lines and lines[key].kind != _APPROVAL) or f"{_APPROVAL}:{key}" in lines:
+        key = f"{_APPROVAL}:{key}"
+    state = RUNNING
+    if event.type is StreamEventType.APPROVAL_RESULT:
+        state = DONE if metadata.get("approved") else ERROR
+    if (old := lines.get(key)) is None:
+        lines[key] = ProgressLine(key, _APPROVAL, tidy(event.content) or "waiting for a person", state, "")
+    elif old.state != ERROR and state != RUNNING:
+        lines[key] = ProgressLine(key, old.kind, old.text, state, old.name)
+
+
+def update_plan_lines(lines: Lines, event: StreamEvent) -> None:
     """Each agent's plan lines are the items of its latest list that have been started."""
     todos = payload(event.metadata).get("todos")
-    if not isinstance(todos, list | tuple):
+    if todos is None:
         return
-    prefix = f"plan:{_tidy(event.agent_id)}:"
+    prefix = f"plan:{tidy(event.agent_id)}:"
     plan: Lines = {}
-    for todo in map(payload, todos):
-        if state := _PLAN_STATES.get(as_text(todo.get("status"))):
-            task = _tidy(todo.get("task"))
-            key = prefix + (_tidy(todo.get("id")) or task)
+    for todo in todos:
+        if state := _PLAN_STATES.get(todo.get("status")):
+            task = tidy(todo.get("task"))
+            key = prefix + (tidy(todo.get("id")) or task)
             plan[key] = ProgressLine(key, "plan", task or "step", state, "")
     for line in [line for line in lines.values() if line.kind == "plan"]:
         if line.id.startswith(prefix) and line.id not in plan:
@@ -212,5 +177,7 @@ def _follow_plan(lines: Lines, event: StreamEvent) -> None:
     lines.update(plan)
 
 
-def _unused_id(lines: Lines, serial: int) -> str:
-    return next(key for number in itertools.count(serial) if (key := f"line:{number}") not in lines)
+def interrupt_lines(lines: Lines) -> None:
+    for line in [line for line in lines.values() if line.state == RUNNING]:
+        text = f"{line.name or line.text}{DASH}{INTERRUPTED}"
+        lines[line.id] = ProgressLine(line.id, line.kind, text, ERROR, line.name)

@@ -1,32 +1,29 @@
-"""`fold`: the compositor's batch form, and the only way from one `Run` to the next."""
+"""`fold`: the only way from one `Run` to the next. `_HANDLERS` says what each type of event does."""
 
 from collections.abc import Callable, Iterable
-from copy import copy
-from typing import Any
 
+from toolwatch.core import budget, inference, model_requests, tool_calls
+from toolwatch.core.checking import checked
 from toolwatch.core.compositor import (
-    INTERRUPTED,
-    RUNNING,
-    UNNAMED,
-    Lines,
-    ProgressLine,
     correlation_id,
-    error_of,
-    transition,
-    type_of,
-    with_output,
+    interrupt_lines,
+    question_id,
+    update_call_line,
+    update_plan_lines,
+    update_question_line,
 )
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.core.details import DONE, INTERRUPTED, RUNNING, outcome_of, progress_detail, tidy
+from toolwatch.core.events import StreamEvent, payload
+from toolwatch.core.events import StreamEventType as Type
 from toolwatch.core.ledger import Ledger
-from toolwatch.core.run import Call, Question, Reply, Run
-from toolwatch.core.text import keep_ends, one_line
-from toolwatch.core.values import as_fraction, as_number, as_text
+from toolwatch.core.masking import without_secrets
+from toolwatch.core.run import Question, Run
+from toolwatch.core.statistics import Usage
 
 _OTHER_LINES = 1_000  # Feed lines held that are no call's: plan steps, questions and anonymous output.
 _NOTICES = 50
-_REPLIES = 200
-_USAGE = ("input_tokens", "output_tokens", "cost_usd", "duration_s")
-_MAX_TIME = 1e12
+_STATED_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost_usd", "duration_s")
+_SIGNAL_EXIT_CODES = range(129, 160)
 
 
 def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
@@ -34,200 +31,255 @@ def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
 
     The containers are copied once a batch, so fold about a thousand events at a time, or a whole stream at once.
     """
-    draft = copy(run)
-    draft.calls, draft.running, draft.lines = run.calls.copy(), run.running.copy(), run.lines.copy()
-    draft.successes, draft.failures = run.successes.copy(), run.failures.copy()
-    draft.questions, draft.signatures, draft.console = run.questions.copy(), run.signatures.copy(), run.console.copy()
-    ledger, lines, calls = Ledger(draft), draft.lines, draft.calls
-    talking: dict[str | None, tuple[Call, list[str]]] = {}
-    """While only progress comes, the calls that it was for, each with the texts that its line has yet to show."""
+    return fold_checked(run, map(without_secrets, filter(None, map(checked, events))))
 
-    def join(key: str | None) -> tuple[Call, list[str]] | None:
-        if key in lines and lines[key].name and (call := ledger.edit(key)) and call.name is not UNNAMED:
-            return talking.setdefault(key, (call, []))
-        return None
 
-    key: str | None
-    now: float | None
+def fold_checked(run: Run, events: Iterable[StreamEvent]) -> Run:
+    """`fold` for events that have been through `checked` and the masking."""
+    ledger = Ledger(run)
+    draft, call_bytes = ledger.run, budget.call_share(run.limits)
     for event in events:
-        kind, now, talker = event.type, event.timestamp, None
-        if kind is not PROGRESS and (kind := type_of(event)) not in _HANDLERS:
+        if (handler := _HANDLERS.get(event.type)) is None:
             continue
-        key = correlation_id(event)
-        if type(now) is not float or not -_MAX_TIME < now < _MAX_TIME:
-            now = _usable_time(now)
-        if kind is PROGRESS and event.agent_id is None and (talker := talking.get(key) or join(key)):
-            text, fraction, stderr = _said(event)
         draft.events += 1
-        if now is not None and (draft.latest is None or now > draft.latest):
-            draft.latest = now
-            if draft.started is None:
-                draft.started = now
-        if talker:
-            ledger.progress(talker[0], now, text, fraction, stderr)
-            if text:
-                talker[1].append(text)
-            continue
-        if talking:
-            _say_latest(lines, talking)
-        line = transition(lines, kind, event, key, draft.events)
-        _HANDLERS[kind](ledger, event, line if key is not None or kind in _QUESTION_TYPES else None, now)
-        if len(lines) > len(calls) + 2 * _OTHER_LINES:
-            for key in [key for key in lines if key not in calls and key not in draft.questions][:-_OTHER_LINES]:
-                del lines[key]
-    _say_latest(lines, talking)
+        if (now := event.timestamp) is not None:
+            if draft.clock_shift is None:
+                draft.clock_shift = max((draft.latest or now) - now, 0.0)
+            now += draft.clock_shift
+            if draft.latest is None:
+                draft.started = draft.latest = now
+            elif now > draft.latest:
+                draft.latest = now
+        handler(ledger, event, now)
+        if draft.call_bytes > call_bytes:
+            budget.enforce(ledger)
+    if draft.all_replies.held != run.all_replies.held:
+        draft.replies = draft.all_replies.visible()
     return draft
 
 
-def _say_latest(lines: Lines, talking: dict[str | None, tuple[Call, list[str]]]) -> None:
-    """Each text of a call replaces the one before in its line, so only the last that changes it needs working out."""
-    for call, texts in talking.values():
-        line = before = lines[call.id]
-        while texts and line is before:
-            line = lines[call.id] = with_output(before, texts.pop())
-    talking.clear()
+def _call_announced(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if (key := correlation_id(event)) and tool_calls.call_for(ledger, key, event):
+        update_call_line(ledger.run.lines, key, event, RUNNING, "")
 
 
-def _said(event: StreamEvent) -> tuple[str | None, float | None, bool]:
-    """The text and the fraction of some output, and whether it was written to standard error."""
-    text, metadata = event.content, payload(event.metadata)
-    fraction = metadata.get("progress")
-    if fraction is not None and (type(fraction) is not float or not 0.0 <= fraction <= 1.0):
-        fraction = as_fraction(fraction)
-    return text if text is None or type(text) is str else as_text(text), fraction, metadata.get("stream") == "stderr"
+def _call_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if (key := correlation_id(event)) and (call := tool_calls.call_for(ledger, key, event)):
+        update_call_line(ledger.run.lines, key, event, RUNNING, "")
+        tool_calls.start(ledger, call, event, now)
+        if ledger.run.unanswered and call.asked_by is None:
+            inference.claim(ledger, call)
 
 
-def _usable_time(timestamp: object) -> float | None:
-    time = as_number(timestamp)
-    return time if time is not None and abs(time) < _MAX_TIME else None
-
-
-def _announced(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    if line:
-        ledger.call_for(line, event)
-
-
-def _started(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    if line:
-        ledger.start(ledger.call_for(line, event), payload(event.tool_call), now)
-
-
-def _output(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
+def _call_progressed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     """Output that names no call goes to the console."""
-    run, (text, fraction, stderr) = ledger.run, _said(event)
-    if line:
-        ledger.progress(ledger.call_for(line, event), now, text, fraction, stderr)
-    elif text:
-        run.console.add(text, stderr, run.limits.console_lines, run.limits.line_chars)
+    if (key := correlation_id(event)) is None:
+        update_call_line(ledger.run.lines, None, event, RUNNING, progress_detail(event.content))
+        _limit_other_lines(ledger.run)
+        _console_written(ledger, event, now)
+    elif call := tool_calls.call_for(ledger, key, event):
+        tool_calls.progress(ledger, call, event, now)
 
 
-def _succeeded(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    if line:
-        ledger.succeed(ledger.call_for(line, event), payload(event.tool_call), now)
+def _call_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    """An error that names no call is the run's."""
+    run, key, outcome = ledger.run, correlation_id(event), outcome_of(event)
+    if key is None:
+        if event.type is Type.ERROR:
+            update_call_line(run.lines, None, event, outcome.state, outcome.detail)
+            _limit_other_lines(run)
+            run.error = ledger.held_text(outcome.error) or "the run failed"
+            run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), run.limits.reply_chars)
+    elif call := tool_calls.call_for(ledger, key, event):
+        update_call_line(run.lines, key, event, outcome.state, outcome.detail)
+        tool_calls.end(ledger, call, event, outcome, now)
+        if run.unanswered:
+            if not call.begun and call.asked_by is None:
+                inference.claim(ledger, call)
+            inference.close_batches(ledger, key, call.failed, now)
 
 
-def _failed(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    if line:
-        ledger.fail(ledger.call_for(line, event), event, now)
-    else:
-        ledger.run.error = ledger.held_text(error_of(event)) or "the run failed"
-        ledger.run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), ledger.run.limits.reply_chars)
+def _stack_taken(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if call := ledger.edit(correlation_id(event)):
+        tool_calls.set_stack(ledger, call, event, now)
 
 
-def _text(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
+def _subprocess_changed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if call := ledger.edit(correlation_id(event)):
+        tool_calls.set_subprocess(call, event, event.type is Type.SUBPROCESS_START, now)
+
+
+def _request_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if (found := model_requests.request_for(ledger, event)) and found[0].state == RUNNING and not found[0].begun:
+        model_requests.start(ledger, *found, event, now)
+        if ledger.run.unanswered:
+            inference.read_results(ledger, *found, now)
+
+
+def _request_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if found := model_requests.request_for(ledger, event):
+        model_requests.write(ledger, *found, event, now)
+
+
+def _request_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if found := model_requests.request_for(ledger, event):
+        call, request = found
+        asked_before = len(request.asked)
+        model_requests.end(ledger, call, request, event, now)
+        if call.state == DONE and len(request.asked) > asked_before and call.id in ledger.run.calls:
+            inference.open_batch(ledger, call, request)
+
+
+def _request_priced(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    model_requests.set_cost(ledger, event)
+
+
+def _text_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     run, parent = ledger.run, payload(event.metadata).get("parent_id")
-    _hear(ledger, parent, now)
-    if event.content is None:
-        return
-    new = Reply(as_text(event.content), _agent(event), bool(event.is_reasoning), parent is not None)
-    replies = list(run.replies)
-    at = next((at for at in reversed(range(len(replies))) if replies[at].agent == new.agent), None)
-    if at is not None and replies[at][1:] == new[1:]:
-        replies[at] = new._replace(text=keep_ends(replies[at].text + new.text, run.limits.reply_chars))
-    else:
-        replies.append(new._replace(text=keep_ends(new.text, run.limits.reply_chars)))
-    run.replies = tuple(replies[-_REPLIES:])
+    ledger.mark_active(parent, now)
+    if event.content is not None:
+        run.all_replies.write((None, _agent(event), parent), event.content, event.is_reasoning, run.limits.reply_chars)
+        run.all_replies.trim(budget.side_share(run.limits))
 
 
-def _reply_ended(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    run, agent = ledger.run, _agent(event)
-    run.replies = tuple(
-        reply._replace(open=False) if reply.open and agent in (None, reply.agent) else reply for reply in run.replies
+def _reply_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    ledger.run.all_replies.close_reported(_agent(event), payload(event.metadata).get("parent_id"))
+
+
+def _user_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    run = ledger.run
+    if event.content:
+        run.all_replies.add_user_message(event.content, run.limits.reply_chars)
+        run.all_replies.trim(budget.side_share(run.limits))
+
+
+def _plan_updated(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    update_plan_lines(ledger.run.lines, event)
+    _limit_other_lines(ledger.run)
+
+
+def _question_asked(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    run, key, metadata = ledger.run, question_id(event), payload(event.metadata)
+    update_question_line(run.lines, event)
+    _limit_other_lines(run)
+    call = metadata.get("call_id") or payload(event.tool_call).get("id") or (key if key in run.running else None)
+    run.questions[key] = Question(
+        key, ledger.held_text(event.content) or "", metadata.get("kind") or "confirm", call, now
     )
+    ledger.update_activity(now)
 
 
-def _question(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    if line is None:
-        return
-    run, metadata = ledger.run, payload(event.metadata)
-    if line.state == RUNNING:
-        call = metadata.get("call_id") or payload(event.tool_call).get("id")
-        text = ledger.held_text(event.content) or ""
-        kind = as_text(metadata.get("kind") or "confirm")
-        run.questions[line.id] = Question(line.id, text, kind, None if call is None else as_text(call))
-    elif question := run.questions.pop(line.id, None):
-        _hear(ledger, question.call, now)
+def _question_answered(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    update_question_line(ledger.run.lines, event)
+    _limit_other_lines(ledger.run)
+    if question := ledger.run.questions.pop(question_id(event), None):
+        ledger.mark_active(question.call, now)
+        ledger.update_activity(now)
 
 
-def _shed(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    count = int(as_number(payload(event.metadata).get("count")) or 0)
+def _console_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    console, limits = ledger.run.console, ledger.run.limits
+    if event.content:
+        stderr = payload(event.metadata).get("stream") == "stderr"
+        console.add(event.content, stderr, limits.console_lines, limits.line_chars)
+        while console.size > budget.side_share(limits):
+            console.keep_last(len(console) * 3 // 4)
+
+
+def _output_shed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    count = payload(event.metadata).get("count") or 0
     ledger.run.shed += count
     if call := ledger.edit(correlation_id(event)):
         call.shed += count
 
 
-def _noticed(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    run, text = ledger.run, one_line(as_text(event.content or ""))
+def _noticed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    run, text = ledger.run, tidy(event.content)
     if text and text not in run.notices:
         run.notices = (*run.notices[1 - _NOTICES :], text)
+    if text and payload(event.metadata).get("no_probe"):
+        run.no_probe = text
 
 
-def _run_started(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    ledger.run.title, ledger.run.over = one_line(as_text(event.content or "")), False
+def _run_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    run = ledger.run
+    if run.over:
+        run.earlier_runs += (run.ending,)
+        run.earlier_usage, run.calls_before = run.usage, run.calls_made
+        run.over, run.cut_short, run.exit_code, run.error, run.traceback = False, False, None, None, None
+        # If its clock has restarted, the new run goes on from where the last one stopped.
+        run.clock_shift = None if event.timestamp is None else max((run.latest or 0.0) - event.timestamp, 0.0)
+        ledger.update_activity(None)
+    run.title = tidy(event.content)
 
 
-def _run_ended(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
+def _run_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     run, metadata = ledger.run, payload(event.metadata)
+    run.over, run.cut_short = True, bool(metadata.get("interrupted"))
+    if (code := metadata.get("exit_code")) is not None:
+        run.exit_code = code
+    ledger.update_activity(run.latest)
+    killed = run.cut_short or run.error is not None or (code or 0) < 0 or code in _SIGNAL_EXIT_CODES
+    inference.close_batches(ledger, None, killed, run.latest)
     for key in list(reversed(run.running)):
         if call := ledger.edit(key):
-            ledger.finish(call, INTERRUPTED, run.latest)
-    run.over, run.cut_short = True, bool(metadata.get("interrupted"))
+            call.detail = INTERRUPTED
+            if call.request:
+                model_requests.finish(ledger, call, call.request, INTERRUPTED, run.latest)
+            else:
+                tool_calls.finish(ledger, call, INTERRUPTED, run.latest)
+    interrupt_lines(run.lines)
     run.questions.clear()
-    if (code := as_number(metadata.get("exit_code"))) is not None:
-        run.exit_code = int(code)
-    given = {name: number for name in _USAGE if (number := as_number(metadata.get(name))) is not None}
-    run.usage = run.usage | given
+    for writer in list(run.all_replies.writing):
+        run.all_replies.close(writer)
+    ledger.update_activity(run.latest)
+    run.usage = _with_stated_usage(run, Usage(*(metadata.get(name) for name in _STATED_USAGE)))
 
 
-def _feed_only(ledger: Ledger, event: StreamEvent, line: ProgressLine | None, now: float | None) -> None:
-    """The transition has done all there is to do."""
+def _with_stated_usage(run: Run, stated: Usage) -> Usage:
+    """A total that the source states replaces the sum over this run's requests."""
+    total = run.earlier_usage.plus(stated)
+    changes = {name: getattr(total, name) for name in _STATED_USAGE if getattr(stated, name) is not None}
+    if stated.input_tokens is not None and stated.output_tokens is not None:
+        changes["without_tokens"] = total.without_tokens
+    if stated.cost_usd is not None:
+        changes["without_cost"] = total.without_cost
+    return run.usage._replace(**changes)
 
 
-def _hear(ledger: Ledger, key: object, now: float | None) -> None:
-    if (call := ledger.edit(key)) and call.state == RUNNING:
-        call.heard = now
+def _limit_other_lines(run: Run) -> None:
+    if len(run.lines) > len(run.calls) + 2 * _OTHER_LINES:
+        for key in [key for key in run.lines if key not in run.calls and key not in run.questions][:-_OTHER_LINES]:
+            del run.lines[key]
 
 
 def _agent(event: StreamEvent) -> str | None:
-    return None if event.agent_id is None else one_line(as_text(event.agent_id))
+    return None if event.agent_id is None else tidy(event.agent_id)
 
 
-_QUESTION_TYPES = (StreamEventType.APPROVAL_REQUEST, StreamEventType.APPROVAL_RESULT)
-_HANDLERS: dict[Any, Callable[[Ledger, StreamEvent, ProgressLine | None, float | None], None]] = {
-    StreamEventType.DELTA_TOOL_CALL: _announced,
-    StreamEventType.TOOL_CALL_START: _started,
-    StreamEventType.TOOL_PROGRESS: _output,
-    StreamEventType.TOOL_CALL_RESULT: _succeeded,
-    StreamEventType.TOOL_CALL_END: _succeeded,
-    StreamEventType.ERROR: _failed,
-    StreamEventType.DELTA_TEXT: _text,
-    StreamEventType.STREAM_END: _reply_ended,
-    StreamEventType.TODO_UPDATED: _feed_only,
-    StreamEventType.APPROVAL_REQUEST: _question,
-    StreamEventType.APPROVAL_RESULT: _question,
-    StreamEventType.CONSOLE_OUTPUT: _output,
-    StreamEventType.OUTPUT_SHED: _shed,
-    StreamEventType.NOTICE: _noticed,
-    StreamEventType.RUN_START: _run_started,
-    StreamEventType.RUN_END: _run_ended,
+_HANDLERS: dict[Type, Callable[[Ledger, StreamEvent, float | None], None]] = {
+    Type.DELTA_TOOL_CALL: _call_announced,
+    Type.TOOL_CALL_START: _call_started,
+    Type.TOOL_PROGRESS: _call_progressed,
+    Type.TOOL_CALL_RESULT: _call_ended,
+    Type.TOOL_CALL_END: _call_ended,
+    Type.ERROR: _call_ended,
+    Type.CALL_STACK: _stack_taken,
+    Type.SUBPROCESS_START: _subprocess_changed,
+    Type.SUBPROCESS_END: _subprocess_changed,
+    Type.MODEL_REQUEST_START: _request_started,
+    Type.MODEL_DELTA: _request_wrote,
+    Type.MODEL_REQUEST_END: _request_ended,
+    Type.MODEL_COST: _request_priced,
+    Type.DELTA_TEXT: _text_written,
+    Type.STREAM_END: _reply_ended,
+    Type.USER_MESSAGE: _user_wrote,
+    Type.TODO_UPDATED: _plan_updated,
+    Type.APPROVAL_REQUEST: _question_asked,
+    Type.APPROVAL_RESULT: _question_answered,
+    Type.CONSOLE_OUTPUT: _console_written,
+    Type.OUTPUT_SHED: _output_shed,
+    Type.NOTICE: _noticed,
+    Type.RUN_START: _run_started,
+    Type.RUN_END: _run_ended,
 }

@@ -7,7 +7,6 @@ from itertools import chain, islice
 from toolwatch.core.text import safe_line_after, uncoloured
 
 _CHUNK = 32
-_LINE_OVERHEAD = 64  # What Python spends on a string beside its characters, so that tiny lines count too.
 
 
 class StderrLine(str):
@@ -81,7 +80,7 @@ class Output:
                 self.open_ended &= unended
                 continue
             if self.open_ended:
-                self.size -= len(self.tail[-1]) + _LINE_OVERHEAD
+                self.size -= self.tail[-1].__sizeof__()
                 self.tail, self.count = self.tail[:-1], self.count - 1
             if len(line) > max_chars:
                 line = "…" + line[len(line) - max_chars + 1 :]
@@ -102,10 +101,10 @@ class Output:
             self.chunks.append(self.tail)
             self.tail = ()
             if self.dropped - self.freed >= _CHUNK:
-                self.size -= sum(map(len, self.chunks.pop(0))) + _CHUNK * _LINE_OVERHEAD
+                self.size -= sum(map(str.__sizeof__, self.chunks.pop(0)))
                 self.freed += _CHUNK
         self.tail += (line,)
-        self.size += len(line) + _LINE_OVERHEAD
+        self.size += line.__sizeof__()
         if self.count < max_lines:
             self.count += 1
         else:

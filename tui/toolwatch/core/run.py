@@ -7,59 +7,195 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING, Lines, ProgressLine, render_progress
+from toolwatch.core.compositor import Lines, ProgressLine, render_progress
+from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.output import Output
-from toolwatch.core.text import plain
+from toolwatch.core.replies import Replies, Reply, StreamedText
+from toolwatch.core.statistics import Statistics, Usage
+from toolwatch.core.stopwatch import Stopwatch
+
+TOOL, REQUEST = "tool", "request"
+"""The kinds of `Call`."""
+WAITING, THINKING, WRITING, WRITING_CALL = "waiting", "thinking", "writing", "writing_call"
+"""The phases of a running `Request`."""
 
 
 class Limits(NamedTuple):
     finished_calls: int = 10_000
+    """Tool calls and model requests together."""
     call_lines: int = 2_000
     console_lines: int = 10_000
     line_chars: int = 10_000
-    output_bytes: int = 32 * 2**20
+    held_bytes: int = 48 * 2**20
+    """The one budget for output, values, errors, prompts and replies. See `core/budget.py`."""
     reply_chars: int = 200_000
 
 
 UNLIMITED = Limits(*[sys.maxsize] * len(Limits._fields))
 
 
+class StackFrame(NamedTuple):
+    file: str
+    line: int | None
+    function: str
+    source: str
+    user: bool
+    """It is the user's code, not a library's."""
+
+
+class Stack(NamedTuple):
+    frames: tuple[StackFrame, ...]
+    """Outermost first."""
+    unavailable: str | None
+    """Why there are no frames."""
+    taken: float | None
+
+
+class Subprocess(NamedTuple):
+    pid: int
+    command: str
+
+
+class AskedCall(NamedTuple):
+    """A tool call as the model wrote it."""
+
+    id: str | None
+    name: str
+    arguments: Any
+    row: str | None = None
+    """The id of its `Call`, exact or inferred. `None` while nobody is known to have run it."""
+
+
+@dataclass(slots=True)
+class Request:
+    """What a model request has beyond what every `Call` has. `None` is unknown."""
+
+    api: str | None = None
+    provider: str | None = None
+    host: str | None = None
+    stream: bool = False
+    calls_reported: bool = False
+    """Its source reports the tool calls itself, so none are inferred."""
+
+    # What was sent. `conversation.conversation` puts the whole of it together.
+    previous: str | None = None
+    kept: int = 0
+    """How many leading messages of the request `previous` come before `messages`."""
+    messages: tuple[dict[str, Any], ...] = ()
+    message_count: int = 0
+    """The length of `messages`, also once the budget has dropped them."""
+    system: str | None = None
+    tools: tuple[dict[str, Any], ...] = ()
+
+    # What came back.
+    phase: str = WAITING
+    writing_call: str | None = None
+    first_token_s: float | None = None
+    streamed_text: StreamedText = field(default_factory=StreamedText)
+    streamed_reasoning: StreamedText = field(default_factory=StreamedText)
+    asked: tuple[AskedCall, ...] = ()
+    status: int | None = None
+    reply_model: str | None = None
+    """The model as the reply names it. The `Call`'s name is the model that was asked for."""
+    unreadable: bool = False
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+    attempt: int = 1
+    retry_after_s: float | None = None
+    """The wait that the provider asked for."""
+    retried_after_s: float | None = None
+    """The wait that really came before the next attempt."""
+    forced_call: bool = False
+    """The model had to call one named tool, which is how structured output is asked for."""
+    reported_late_s: float = 0.0
+    """How far the run's clock had passed its start when it was reported, as in a transcript."""
+    other_s_at_end: float = 0.0
+    """The run's unexplained time when this request ended. See `Stopwatch.explain`."""
+
+    @property
+    def text(self) -> str:
+        """Raw, as is `reasoning`: pass it through `text.plain` to show it."""
+        return str(self.streamed_text)
+
+    @property
+    def reasoning(self) -> str:
+        return str(self.streamed_reasoning)
+
+
 @dataclass(slots=True)
 class Call:
-    """One tool call. Times are on the run's clock, and `None` where the source gave none."""
+    """One tool call or model request. Times are on the run's clock, and `None` where the source gave none."""
 
     id: str
     name: str
+    """The tool's name, or the model's."""
     number: int
     """Its place in start order."""
+    request: Request | None = None
     state: str = RUNNING
+    detail: str = ""
+    """One plain line: a tool's latest progress, its result or the error. For a request, see `words.request_detail`."""
     parent: str | None = None
+    depth: int = 0
     agent: str | None = None
+    group: str | None = None
+    pid: int | None = None
+    inferred: bool = False
+    """Nobody saw it run: it was read from a model's reply and the next request. Its times are its batch's."""
+    batch_size: int = 1
+    """How many calls the model asked for together with an inferred one, itself included."""
+    asked_by: str | None = None
+    """The request whose reply asked for it."""
     arguments: Any = None
     repeat: int = 1
     """How many calls of this tool have had these arguments, up to and with this one."""
     begun: bool = False
     """False while the model is still writing the call."""
     running_children: int = 0
+    """Exact tool calls only."""
     started: float | None = None
-    heard: float | None = None
+    last_active: float | None = None
     fraction: float | None = None
     pace: tuple[float, float] | None = None
     """The time and fraction from which its rate is measured."""
     advanced: float | None = None
+    """When its fraction last changed."""
     output: Output = field(default_factory=Output)
     shed: int = 0
+    stack: Stack | None = None
+    """The last one taken."""
+    subprocesses: tuple[Subprocess, ...] = ()
+    """Those still running, or that were when it was interrupted."""
     ended: float | None = None
     end_number: int = 0
     """Its place in end order."""
+    ends_before: int = 0
+    """How many calls had ended when it was made. It orders calls where there are no times."""
     result: Any = None
     error: str | None = None
     traceback: str | None = None
+    trimmed: bool = False
+    """Some of its values, error or prompt was dropped to stay in the budget. For its output, see `output.dropped`."""
+    value_bytes: int = 0
+    """What it counts against the budget, apart from its output."""
 
     def copy(self) -> "Call":
-        call = Call(*_fields_of(self))
+        call = Call(*_call_fields(self))
         call.output = self.output.copy()
+        if self.request:
+            call.request = Request(*_request_fields(self.request))
         return call
+
+    @property
+    def kind(self) -> str:
+        return REQUEST if self.request else TOOL
+
+    @property
+    def origin(self) -> "Origin":
+        return Origin(self.pid, self.group, self.parent)
 
     @property
     def duration(self) -> float | None:
@@ -70,17 +206,16 @@ class Call:
         return self.state in (ERROR, INTERRUPTED)
 
 
-_fields_of = attrgetter(*(field.name for field in fields(Call)))
+_call_fields = attrgetter(*(field.name for field in fields(Call)))
+_request_fields = attrgetter(*(field.name for field in fields(Request)))
 
 
-class Reply(NamedTuple):
-    """A model's text, raw: a control code may be split between two of its pieces."""
+class Origin(NamedTuple):
+    """Where a call or request was made. Those of one conversation have the same."""
 
-    text: str
-    agent: str | None
-    reasoning: bool
-    nested: bool
-    open: bool = True
+    pid: int | None
+    group: str | None
+    parent: str | None
 
 
 class Question(NamedTuple):
@@ -88,16 +223,18 @@ class Question(NamedTuple):
     text: str
     kind: str
     call: str | None
+    asked: float | None = None
 
 
-class Timing(NamedTuple):
-    """Totals that stay exact when calls are dropped. A call counts while none of its children runs."""
+class Ending(NamedTuple):
+    """How one run ended."""
 
-    working: int = 0
-    peak: int = 0
-    tool_s: float = 0.0
-    busy_s: float = 0.0
-    since: float | None = None
+    title: str
+    exit_code: int | None
+    error: str | None
+    cut_short: bool
+    interrupted: int
+    """How many of its tool calls were interrupted."""
 
 
 @dataclass(slots=True)
@@ -107,29 +244,50 @@ class Run:
     limits: Limits = field(default_factory=Limits)
     title: str = ""
     calls: dict[str, Call] = field(default_factory=dict)
-    """The calls held, in start order."""
+    """The tool calls and model requests held, in start order. An inferred row leaves if it proves to be no call."""
     running: dict[str, None] = field(default_factory=dict)
+    """The ids of those running, of both kinds."""
+    running_requests: dict[str, None] = field(default_factory=dict)
     lines: Lines = field(default_factory=dict)
+    """The feed. Requests have no line."""
     questions: dict[str, Question] = field(default_factory=dict)
     console: Output = field(default_factory=Output)
     replies: tuple[Reply, ...] = ()
+    """The conversation to show, with each text once. The same tuple for as long as nothing in it changes."""
     notices: tuple[str, ...] = ()
+    no_probe: str | None = None
+    """The notice that says why no probe could attach."""
     agents: frozenset[str] = frozenset()
     """The first two agents that made calls: enough to tell whether there are several."""
+    groups: frozenset[str] = frozenset()
+    """The first two groups, likewise. Show a call's group only if there are two."""
     latest_tool: str | None = None
+    last_ended: str | None = None
 
+    # Tool calls only.
     done: int = 0
     errors: int = 0
     interrupted: int = 0
+
+    requests: int = 0
+    failed_requests: int = 0
+    dropped: int = 0
+    """Finished calls and requests that are no longer held."""
     shed: int = 0
     events: int = 0
     shape: int = 0
-    """Grows whenever a call is added, moved or ended: a view's cue to lay its rows out again."""
+    """Grows whenever a call is added, moved, ended or removed: a view's cue to lay its rows out again."""
 
     started: float | None = None
     latest: float | None = None
-    timing: Timing = field(default_factory=Timing)
+    clock_shift: float | None = 0.0
+    """Add it to an event's timestamp to get the run's time. It is not 0 once a later run's clock has restarted."""
+    timing: Stopwatch = field(default_factory=Stopwatch)
     slowest: tuple[Call, ...] = ()
+    """Tool calls only."""
+    usage: Usage = field(default_factory=Usage)
+    statistics: dict[tuple[str, str], Statistics] = field(default_factory=dict)
+    """By kind and name. Views use `by_tool` and `by_model`."""
 
     over: bool = False
     cut_short: bool = False
@@ -137,29 +295,44 @@ class Run:
     exit_code: int | None = None
     error: str | None = None
     traceback: str | None = None
-    usage: dict[str, float] = field(default_factory=dict)
-    """`input_tokens`, `output_tokens`, `cost_usd` and `duration_s`, as far as the source gave them."""
+    earlier_runs: tuple[Ending, ...] = ()
+    """The runs before this one in the same file."""
 
-    # What the fold needs to keep the limits and to spot repeats.
+    # The fold's own bookkeeping.
+    calls_made: int = 0
+    calls_before: int = 0
+    """How many of them belong to earlier runs in the same file."""
+    calls_ended: int = 0
     successes: deque[str] = field(default_factory=deque)
     failures: deque[str] = field(default_factory=deque)
-    output_bytes: int = 0
+    call_bytes: int = 0
     signatures: dict[int, int] = field(default_factory=dict)
+    all_replies: Replies = field(default_factory=Replies)
+    earlier_usage: Usage = field(default_factory=Usage)
+    unanswered: dict[str, Origin] = field(default_factory=dict)
+    """The requests that asked for calls which have not all been seen to run."""
+    exactly_seen: frozenset[tuple[int | None, str | None]] = frozenset()
+    """By process, the tools whose calls are reported. A name of `None` stands for all: an adapter is attached."""
 
     @property
     def counts(self) -> dict[str, int]:
-        """Calls by state: exact, also of calls that are no longer held."""
-        return {RUNNING: len(self.running), DONE: self.done, ERROR: self.errors, INTERRUPTED: self.interrupted}
+        """Tool calls by state: exact, also of calls that are no longer held."""
+        running = len(self.running) - len(self.running_requests)
+        return {RUNNING: running, DONE: self.done, ERROR: self.errors, INTERRUPTED: self.interrupted}
 
     @property
     def total(self) -> int:
-        return len(self.running) + self.done + self.errors + self.interrupted
+        return sum(self.counts.values())
 
     @property
     def answer(self) -> str | None:
         """The last reply that is neither reasoning nor a sub-agent's."""
-        said = (reply for reply in reversed(self.replies) if not (reply.reasoning or reply.nested))
-        return next((text for reply in said if (text := plain(reply.text).strip())), None)
+        return self.all_replies.answer()
+
+    @property
+    def ending(self) -> Ending:
+        interrupted = self.interrupted - sum(earlier.interrupted for earlier in self.earlier_runs)
+        return Ending(self.title, self.exit_code, self.error, self.cut_short, interrupted)
 
     def feed(self, max_lines: int = 0) -> list[ProgressLine]:
         """The last `max_lines` lines of the feed; 0 gives all that are held."""
@@ -175,3 +348,14 @@ class Run:
         while call.parent is not None and (parent := self.calls.get(call.parent)) and parent.number < call.number:
             found.append(call := parent)
         return found
+
+    def by_tool(self) -> list[Statistics]:
+        """Figures for each tool's finished calls, held or not, with the most time first."""
+        return self._statistics_of(TOOL)
+
+    def by_model(self) -> list[Statistics]:
+        return self._statistics_of(REQUEST)
+
+    def _statistics_of(self, kind: str) -> list[Statistics]:
+        found = (figures for key, figures in self.statistics.items() if key[0] == kind and figures.calls)
+        return sorted(found, key=lambda figures: (-(figures.total_s or 0.0), -figures.calls))

@@ -1,16 +1,49 @@
 """How long things took and will take, and which calls the run waited for."""
 
 from bisect import bisect_right
+from typing import NamedTuple
 
 from toolwatch.core.compositor import RUNNING
 from toolwatch.core.run import Call, Run
+from toolwatch.core.stopwatch import ACTIVITIES, TOOLS
 
 _HANDOVER_S = 0.001  # Two threads may stamp an end and the start that follows it in either order.
 
 
+class TimeSplit(NamedTuple):
+    """Where the wall time went. Each moment counts once."""
+
+    startup_s: float
+    model_s: float
+    tools_s: float
+    person_s: float
+    other_s: float
+
+
 def wall_time(run: Run, now: float | None) -> float | None:
     end = run.latest if run.over or now is None else now
-    return run.usage.get("duration_s") if run.started is None or end is None else max(end - run.started, 0.0)
+    return run.usage.duration_s if run.started is None or end is None else max(end - run.started, 0.0)
+
+
+def time_split(run: Run, now: float | None) -> TimeSplit | None:
+    """`None` where the source has no times. An inferred batch that is still running counts as tools."""
+    if run.started is None:
+        return None
+    stopwatch = run.timing.copy()
+    stopwatch.switch(stopwatch.activity, wall_time(run, now) or 0.0)
+    for key in run.unanswered:
+        request = run.calls[key].request if key in run.calls else None
+        if request and any(asked.row in run.running for asked in request.asked):
+            stopwatch.explain(request.other_s_at_end, TOOLS)
+    return TimeSplit(*(stopwatch.seconds[activity] for activity in ACTIVITIES))
+
+
+def tool_time(run: Run, now: float | None) -> float | None:
+    """The sum of the calls' own times, which passes the wall time where they overlap."""
+    stopwatch = run.timing
+    if stopwatch.since is None:
+        return None
+    return stopwatch.tool_s + stopwatch.working * max((now or stopwatch.since) - stopwatch.since, 0.0)
 
 
 def elapsed(call: Call, now: float | None) -> float | None:
@@ -32,7 +65,7 @@ def time_left(call: Call, now: float | None) -> float | None:
 
 
 def critical_path(run: Run) -> set[str]:
-    """The calls that held the run up.
+    """The tool calls and model requests that held the run up.
 
     Among siblings that is the last to end, then the last to end before that one started, and so on back.
     A child counts only if its parent does.

@@ -145,7 +145,9 @@ class PlainLog:
         self._unsaid.pop(call.id, None)
         self._carried.pop(call.id, None)
         asides = words.telling_argument(call), words.duration(call.duration)
-        return _indent(run, call) + self._line(run.lines[call.id], *asides)
+        return _indent(run, call) + self._line(
+            run.lines.get(call.id) or ProgressLine(call.id, "tool", call.name, "error"), *asides
+        )
 
     def _line(self, line: ProgressLine, *asides: str) -> str:
         """The feed's line, then what tells it from its siblings, together within the cap on a line."""

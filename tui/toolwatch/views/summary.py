@@ -66,7 +66,11 @@ def summary_json(run: Run) -> Iterator[str]:
         "tool_s": run.timing.tool_s if timed else None,
         "peak_concurrency": run.timing.peak if timed else None,
         "slowest": [call.id for call in run.slowest],
-        "usage": {name: int(value) if name.endswith("tokens") else value for name, value in run.usage.items()},
+        "usage": {
+            name: int(value) if name.endswith("tokens") else value
+            for name, value in run.usage._asdict().items()
+            if value and "without" not in name
+        },
         "notices": run.notices,
         "console": run.console.plain_lines(),
     }
@@ -98,7 +102,7 @@ def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
     failed = sorted((run.calls[key] for key in run.failures), key=lambda call: call.state == INTERRUPTED)
     for call in islice(failed, most):
         last = call.output.plain_lines(last=_LAST_LINES)
-        if call.error and call.error.strip() not in run.lines[call.id].text[: _WIDTH // 2]:
+        if call.error and call.error.strip() not in call.detail[: _WIDTH // 2]:
             last += call.error.strip().split("\n")[-_LAST_LINES:]
         if last or most is not None:  # With every call listed, a failure is repeated only to say more.
             yield from ("", _call_line(run, call, notes), *(_INDENT + keep_ends(line, 2 * _WIDTH) for line in last))
@@ -107,7 +111,7 @@ def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
 
 
 def _call_line(run: Run, call: Call, notes: Notes) -> str:
-    detail = cut_at_word(run.lines[call.id].detail, _WIDTH)
+    detail = cut_at_word(words.request_detail(call), _WIDTH)
     asides = ", ".join(filter(None, [words.duration(call.duration), *notes.on(call)]))
     return (
         f"{words.STATE_GLYPHS[call.state]} {_label(call)}{DASH + detail if detail else ''}{asides and f'  ({asides})'}"

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from praisonaiagents import Agent  # type: ignore[import-untyped]
 
-from toolwatch.core.compositor import type_of
+from toolwatch.core.checking import type_of
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 from toolwatch.probe.adapters import praisonai_approvals, praisonai_replies
 from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library

@@ -1,0 +1,54 @@
+"""The one line that says how a call is doing. The feed and the tree of calls both take it from the checked event."""
+
+import json
+from typing import NamedTuple
+
+from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.failures import failure_in
+from toolwatch.core.text import cut_at_word, keep_ends, last_line, one_line, plain
+
+RUNNING, DONE, ERROR, INTERRUPTED = "running", "done", "error", "interrupted"
+
+_LINE_CHARS = 2_000
+_SHORT_ERROR_LINES = 3
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+class Outcome(NamedTuple):
+    state: str
+    detail: str
+    error: str | None = None
+
+
+def outcome_of(event: StreamEvent) -> Outcome:
+    """How a result or an error event ends its call."""
+    if event.type is StreamEventType.ERROR:
+        error = (event.content if event.error is None else event.error) or ""
+        if event.metadata and event.metadata.get("interrupted"):
+            return Outcome(INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, tidy(event.error)])), error)
+        return Outcome(ERROR, error_detail(error), error)
+    call = event.tool_call or {}
+    result = call.get("result")
+    if (failure := failure_in(result, bool(call.get("errors_as_text")))) is not None:
+        return Outcome(ERROR, error_detail(failure), failure)
+    return Outcome(DONE, tidy(call.get("result_summary")) or tidy(call.get("summary")) or tidy(result))
+
+
+def progress_detail(content: str | None) -> str:
+    return keep_ends(last_line(content), _LINE_CHARS) if content else ""
+
+
+def error_detail(error: str) -> str:
+    """A long error says what went wrong in its first line or its last."""
+    lines = [line for line in plain(keep_ends(error, 4 * _LINE_CHARS)).split("\n") if line.strip()]
+    if len(lines) > _SHORT_ERROR_LINES:
+        lines = [cut_at_word(lines[0], 60), "…", lines[-1]]
+    return keep_ends(" ".join(map(str.strip, lines)), _LINE_CHARS)
+
+
+def tidy(value: object) -> str:
+    """JSON data as one plain line of bounded length."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else _to_json(value)
+    return cut_at_word(one_line(text[: 2 * _LINE_CHARS]), _LINE_CHARS)

@@ -1,0 +1,210 @@
+"""What the events of a model request do to its `Call`, to the replies and to the totals."""
+
+from typing import Any
+
+from toolwatch.core.budget import charge, side_share, size_of
+from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, tidy
+from toolwatch.core.events import StreamEvent
+from toolwatch.core.ledger import Ledger
+from toolwatch.core.run import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request
+from toolwatch.core.statistics import Usage
+from toolwatch.core.stopwatch import MODEL, OTHER, STARTUP
+from toolwatch.core.text import keep_ends
+
+_UNNAMED = "model"
+
+
+def request_for(ledger: Ledger, event: StreamEvent) -> tuple[Call, Request] | None:
+    """The request that an event is about, made if this is the first of it. `None` if the id is a tool call's."""
+    run, metadata = ledger.run, event.metadata or {}
+    if not (key := metadata.get("request_id")):
+        return None
+    call = ledger.edit(key)
+    if call is None:
+        call = ledger.add(key, tidy(metadata.get("model")) or _UNNAMED)
+        call.request = Request()
+        run.running_requests[key] = None
+        run.requests += 1
+    return (call, call.request) if call.request else None
+
+
+def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+    run, metadata = ledger.run, event.metadata or {}
+    ledger.attribute(call, event)
+    ledger.place(call, metadata.get("parent_id"), now)
+    ledger.update_activity(now)
+    request.reported_late_s = run.timing.counted_s - ledger.wall_s(now)
+    request.api, request.provider, request.host = (
+        tidy(metadata.get(key)) or None for key in ("api", "provider", "host")
+    )
+    request.stream = metadata.get("stream") is True
+    request.calls_reported, request.forced_call = (
+        bool(metadata.get("calls_reported")),
+        bool(metadata.get("forced_call")),
+    )
+    request.previous, request.kept = metadata.get("previous_id"), metadata.get("kept") or 0
+    previous = run.calls.get(request.previous or "")
+    if previous and previous.request:
+        request.system, request.tools = previous.request.system, previous.request.tools
+        call.trimmed = previous.trimmed and (metadata.get("system") is None or metadata.get("tools") is None)
+    _hold_prompt(ledger, call, request, metadata)
+    if previous and previous.state == ERROR and not request.messages:
+        _note_retry(ledger, previous.id, request, now)
+
+
+def write(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+    run, piece = ledger.run, event.content
+    writing_call = (event.metadata or {}).get("writing_call")
+    if not piece and not writing_call:
+        return
+    if request.phase == WAITING and request.stream and now is not None and call.started is not None:
+        request.first_token_s = max(now - call.started, 0.0)
+    if now is not None:
+        call.last_active = now
+    if not piece:
+        request.phase, request.writing_call = WRITING_CALL, tidy(writing_call)
+        return
+    limit = run.limits.reply_chars
+    if event.is_reasoning:
+        before = request.streamed_reasoning
+        request.phase, request.streamed_reasoning = THINKING, (after := before.plus(piece, limit))
+    else:
+        before = request.streamed_text
+        request.phase, request.streamed_text = WRITING, (after := before.plus(piece, limit))
+    call.trimmed |= after.written > limit
+    charge(ledger, call, after.size - before.size)
+    run.all_replies.write((call.id, call.agent, call.parent), piece, event.is_reasoning, limit)
+    run.all_replies.trim(side_share(run.limits))
+
+
+def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+    """A second end restates the first: a transcript writes one reply over several lines, with growing usage."""
+    metadata, counted = event.metadata or {}, _usage(call, request)
+    status = metadata.get("status")
+    request.status = status if isinstance(status, int) else request.status
+    request.reply_model = tidy(metadata.get("model")) or request.reply_model
+    request.unreadable, request.retry_after_s = bool(metadata.get("unreadable")), metadata.get("retry_after_s")
+    request.input_tokens = metadata.get("input_tokens")
+    request.cached_tokens = metadata.get("cached_tokens")
+    request.output_tokens = metadata.get("output_tokens")
+    if calls := (metadata.get("calls") or [])[len(request.asked) :]:
+        request.asked += tuple(
+            AskedCall(new.get("id") or None, tidy(new["name"]), new.get("arguments")) for new in calls
+        )
+        charge(ledger, call, size_of(calls))
+    if call.state != RUNNING:
+        _extend(ledger, call, request, now)
+        _recount_usage(ledger, call, request, counted)
+        return
+    if call.name is _UNNAMED and request.reply_model:
+        call.name = request.reply_model
+    call.error = ledger.held_text(event.error) or None
+    charge(ledger, call, 2 * size_of(call.error))
+    if metadata.get("interrupted"):
+        state, call.detail = INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, tidy(call.error)]))
+    elif event.error is not None or (request.status or 0) >= 400:
+        state, call.detail = ERROR, error_detail(call.error or "")
+    else:
+        state = DONE
+    finish(ledger, call, request, state, now)
+
+
+def finish(ledger: Ledger, call: Call, request: Request, state: str, now: float | None) -> None:
+    run, counted = ledger.run, _usage(call, request)
+    del run.running_requests[call.id]
+    ledger.finish(call, state, now)
+    ledger.update_activity(now)
+    _recount_usage(ledger, call, request, counted)
+    late_s = min(request.reported_late_s, call.duration or 0.0)
+    late_s -= run.timing.move(late_s, OTHER, MODEL)
+    if run.requests == 1:
+        run.timing.move(late_s, STARTUP, MODEL)
+    request.other_s_at_end = run.timing.seconds[OTHER]
+    run.all_replies.close((call.id, call.agent, call.parent))
+    if state == ERROR:
+        run.failed_requests += 1
+        run.all_replies.discard(call.id)  # The next attempt writes it again. The request keeps its own text.
+
+
+def set_cost(ledger: Ledger, event: StreamEvent) -> None:
+    run, metadata = ledger.run, event.metadata or {}
+    if (cost := metadata.get("cost_usd")) is None:
+        return
+    call = ledger.edit(metadata.get("request_id"))
+    if call and call.request:
+        counted = _usage(call, call.request)
+        call.request.cost_usd = cost
+        _recount_usage(ledger, call, call.request, counted)
+    elif run.usage.without_cost:  # Its request is no longer held.
+        run.usage = run.usage.plus(Usage(cost_usd=cost, without_cost=-1))
+
+
+def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: dict[str, Any]) -> None:
+    limit = ledger.run.limits.reply_chars
+
+    def held(text: str) -> str:
+        call.trimmed |= len(text) > limit
+        return keep_ends(text, limit)
+
+    request.messages = tuple(
+        message
+        | {"parts": [part | {"text": held(part["text"])} if part.get("text") else part for part in message["parts"]]}
+        for message in metadata.get("messages") or ()
+    )
+    request.message_count = len(request.messages)
+    size = size_of(request.messages)
+    if (system := metadata.get("system")) is not None:
+        request.system = held(system) or None
+        size += size_of(request.system)
+    if (tools := metadata.get("tools")) is not None:
+        request.tools = tuple(tools)
+        size += size_of(tools)
+    charge(ledger, call, size)
+
+
+def _note_retry(ledger: Ledger, failed_id: str, retry: Request, now: float | None) -> None:
+    """The wait between two attempts is the provider's doing, so it counts as the model's time."""
+    failed = ledger.edit(failed_id)
+    if failed and failed.request and failed.request.retried_after_s is None:
+        retry.attempt = failed.request.attempt + 1
+        if now is not None and failed.ended is not None:
+            failed.request.retried_after_s = max(now - failed.ended, 0.0)
+            ledger.run.timing.explain(failed.request.other_s_at_end, MODEL)
+
+
+def _extend(ledger: Ledger, call: Call, request: Request, now: float | None) -> None:
+    run = ledger.run
+    run.all_replies.close((call.id, call.agent, call.parent))
+    if now is None or call.ended is None or now <= call.ended or (before := call.duration) is None:
+        return
+    call.ended = now
+    figures = ledger.statistics_of(call)
+    figures.add_duration(before, -1)
+    figures.add_duration(call.duration or 0.0)
+    ledger.update_activity(now)
+    run.timing.explain(request.other_s_at_end, MODEL)
+    run.shape += 1
+
+
+def _usage(call: Call, request: Request) -> Usage:
+    """What a request adds to the totals. One that was refused before it wrote anything leaves no gap in them."""
+    if call.state == RUNNING:
+        return Usage()
+    answered = call.state == DONE or request.phase != WAITING or request.input_tokens is not None
+    return Usage(
+        request.input_tokens,
+        request.cached_tokens,
+        request.output_tokens,
+        request.cost_usd,
+        without_tokens=int(answered and (request.input_tokens is None or request.output_tokens is None)),
+        without_cost=int(answered and request.cost_usd is None),
+    )
+
+
+def _recount_usage(ledger: Ledger, call: Call, request: Request, counted: Usage) -> None:
+    """Bring the totals of the run, the model and the calling tool up to date. They had `counted` for this request."""
+    run, change = ledger.run, _usage(call, request).plus(counted.negated())
+    run.usage = run.usage.plus(change)
+    for owner in filter(None, (call, run.calls.get(call.parent or ""))):
+        figures = ledger.statistics_of(owner)
+        figures.usage = figures.usage.plus(change)

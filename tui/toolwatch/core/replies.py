@@ -1,0 +1,178 @@
+"""The conversation: what models wrote and what the user asked.
+
+A reply can arrive twice: from the HTTP request that carried it, and from the framework that received it, in either
+order. Both are kept, and `Replies.visible` shows them as one.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from toolwatch.core.text import keep_ends, plain
+
+_MOST_REPLIES = 400
+_RECENT_CHARS = 2_048
+_COMPARED_CHARS = 200
+
+
+class StreamedText(NamedTuple):
+    """Text that grows by small pieces. They collect in `recent`, so that adding one does not copy the whole."""
+
+    settled: str = ""
+    recent: str = ""
+    written: int = 0
+    """The characters added so far, held or not."""
+
+    def __str__(self) -> str:
+        return self.settled + self.recent
+
+    def plus(self, piece: str, limit: int) -> "StreamedText":
+        """Past about `limit` characters, the middle is dropped."""
+        settled, recent, written = self
+        recent += piece
+        if len(recent) > _RECENT_CHARS or len(recent) > limit:
+            settled, recent = keep_ends(settled + recent, limit), ""
+        return StreamedText(settled, recent, written + len(piece))
+
+    def head(self, chars: int) -> str:
+        return (self.settled[:chars] + self.recent[:chars])[:chars]
+
+    def tail(self, chars: int) -> str:
+        return (self.settled[-chars:] + self.recent[-chars:])[-chars:]
+
+    @property
+    def size(self) -> int:
+        return self.settled.__sizeof__() + self.recent.__sizeof__()
+
+
+class Reply(NamedTuple):
+    """A model's text, or the user's."""
+
+    streamed: StreamedText
+    key: int
+    """It stays the same while the reply grows."""
+    agent: str | None = None
+    reasoning: bool = False
+    parent: str | None = None
+    """The tool call that it was written in, if it is a sub-agent's."""
+    request: str | None = None
+    """The request that carried it. `None` if a framework reported it, or if it is the user's."""
+    user: bool = False
+    open: bool = True
+
+    @property
+    def text(self) -> str:
+        """Raw: a control code may be split between two of its pieces."""
+        return str(self.streamed)
+
+    @property
+    def nested(self) -> bool:
+        return self.parent is not None
+
+
+Writer = tuple[str | None, str | None, str | None]
+"""Who is writing: the request, the agent and the parent call. Sub-agents of one name differ in their parent."""
+
+
+@dataclass(slots=True)
+class Replies:
+    """The latest replies. Only the fold changes one, and only a copy of its own."""
+
+    held: dict[int, Reply] = field(default_factory=dict)
+    writing: dict[Writer, int] = field(default_factory=dict)
+    """The key of each writer's open reply."""
+    count: int = 0
+    size: int = 0
+
+    def copy(self) -> "Replies":
+        return replace(self, held=self.held.copy(), writing=self.writing.copy())
+
+    def write(self, writer: Writer, piece: str, reasoning: bool, max_chars: int) -> None:
+        reply = self.held.get(self.writing.get(writer, -1))
+        if reply is None or reply.reasoning != reasoning:
+            self.close(writer)
+            request, agent, parent = writer
+            reply = self._add(Reply(StreamedText(), self.count, agent, reasoning, parent, request))
+            self.writing[writer] = reply.key
+        streamed = reply.streamed.plus(piece, max_chars)
+        self.size += streamed.size - reply.streamed.size
+        self.held[reply.key] = Reply(streamed, *reply[1:])
+
+    def add_user_message(self, text: str, max_chars: int) -> None:
+        self.close_reported(None, None)
+        self._add(Reply(StreamedText().plus(text, max_chars), self.count, user=True, open=False))
+
+    def close(self, writer: Writer) -> None:
+        if reply := self.held.get(self.writing.pop(writer, -1)):
+            self.held[reply.key] = reply._replace(open=False)
+
+    def close_reported(self, agent: str | None, parent: str | None) -> None:
+        """End a framework's reply. An end that names no agent, or no parent, fits any unless one fits exactly."""
+        writers = [writer for writer in self.writing if writer[0] is None and agent in (None, writer[1])]
+        same_parent = [writer for writer in writers if writer[2] == parent]
+        for writer in same_parent or (writers if parent is None else []):
+            self.close(writer)
+
+    def discard(self, request: str) -> None:
+        for reply in [reply for reply in self.held.values() if reply.request == request]:
+            self._remove(reply)
+
+    def trim(self, max_bytes: int) -> None:
+        """Drop the oldest replies until the rest fit. The newest always stays."""
+        while len(self.held) > _MOST_REPLIES or (self.size > max_bytes and len(self.held) > 1):
+            self._remove(next(iter(self.held.values())))
+
+    def visible(self) -> tuple[Reply, ...]:
+        """Each text once. A pair takes the place of whichever came first, and the framework's agent and parent."""
+        shown: dict[int, Reply] = {}
+        unpaired: dict[bool, list[tuple[Reply, str]]] = {True: [], False: []}  # By whether a request carried it.
+        for reply in self.held.values():
+            shown[reply.key] = reply
+            if reply.user or not (opening := reply.streamed.head(2 * _COMPARED_CHARS).strip()[:_COMPARED_CHARS]):
+                continue
+            others = unpaired[reply.request is None]
+            for at in reversed(range(len(others))):
+                first, first_opening = others[at]
+                if _same_text(first, first_opening, reply, opening):
+                    del others[at], shown[reply.key]
+                    shown[first.key] = _merged(first, reply)
+                    break
+            else:
+                unpaired[reply.request is not None].append((reply, opening))
+        return tuple(shown.values())
+
+    def answer(self) -> str | None:
+        """A framework knows which text is its agent's answer. Without one, it is the last top-level request's."""
+        replies = [reply for reply in reversed(self.visible()) if not (reply.reasoning or reply.nested or reply.user)]
+        replies.sort(key=lambda reply: reply.request is not None)
+        return next((text for reply in replies if (text := plain(reply.text).strip())), None)
+
+    def _add(self, reply: Reply) -> Reply:
+        self.held[reply.key] = reply
+        self.count += 1
+        self.size += reply.streamed.size
+        return reply
+
+    def _remove(self, reply: Reply) -> None:
+        self.size -= self.held.pop(reply.key).streamed.size
+        writer = (reply.request, reply.agent, reply.parent)
+        if self.writing.get(writer) == reply.key:
+            del self.writing[writer]
+
+
+def _same_text(first: Reply, first_opening: str, second: Reply, second_opening: str) -> bool:
+    """Compares how they begin. While a reply is open, it may lag behind its copy."""
+    return first.reasoning == second.reasoning and (
+        first_opening == second_opening
+        or (first.open and second_opening.startswith(first_opening))
+        or (second.open and first_opening.startswith(second_opening))
+    )
+
+
+def _merged(first: Reply, second: Reply) -> Reply:
+    reported, carried = (first, second) if first.request is None else (second, first)
+    lagging = reported.open and reported.streamed.written < carried.streamed.written
+    return reported._replace(
+        streamed=carried.streamed if lagging else reported.streamed,
+        key=first.key,
+        agent=reported.agent or carried.agent,
+    )

@@ -1,0 +1,79 @@
+"""Running totals of tokens, cost and time. They stay right when old calls are dropped."""
+
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
+
+_Number = TypeVar("_Number", int, float)
+
+
+class Usage(NamedTuple):
+    """Tokens and cost of some requests. `None` is unknown, which is not zero."""
+
+    input_tokens: int | None = None
+    """Cached tokens included."""
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    duration_s: float | None = None
+    """The run's length, where its source states it."""
+    without_tokens: int = 0
+    """How many answered requests are missing from the token totals."""
+    without_cost: int = 0
+
+    def plus(self, other: "Usage") -> "Usage":
+        return Usage(
+            _sum(self.input_tokens, other.input_tokens),
+            _sum(self.cached_tokens, other.cached_tokens),
+            _sum(self.output_tokens, other.output_tokens),
+            _sum(self.cost_usd, other.cost_usd),
+            _sum(self.duration_s, other.duration_s),
+            self.without_tokens + other.without_tokens,
+            self.without_cost + other.without_cost,
+        )
+
+    def negated(self) -> "Usage":
+        return Usage._make(None if figure is None else -figure for figure in self)
+
+
+def _sum(first: _Number | None, second: _Number | None) -> _Number | None:
+    return first if second is None else second if first is None else first + second
+
+
+@dataclass(slots=True)
+class Statistics:
+    """The finished calls of one tool, or requests to one model. A tool's usage is that of the requests it made."""
+
+    name: str
+    calls: int = 0
+    failures: int = 0
+    """Errors. An interrupted call is counted in `calls` only."""
+    inferred: int = 0
+    """How many of the calls were inferred, and so timed by their batch."""
+    total_s: float | None = None
+    slowest_s: float | None = None
+    usage: Usage = field(default_factory=Usage)
+    durations: dict[float, int] = field(default_factory=dict)
+    """A histogram. Durations are rounded to three digits, so it stays small however many calls there are."""
+
+    def copy(self) -> "Statistics":
+        return replace(self, durations=self.durations.copy())
+
+    def add_duration(self, seconds: float, count: int = 1) -> None:
+        """A `count` of -1 takes one back, for a request that turns out to have lasted longer."""
+        self.total_s = (self.total_s or 0.0) + count * seconds
+        self.slowest_s = max(self.slowest_s or 0.0, seconds)
+        rounded = round(seconds, 3) if seconds < 1 else float(f"{seconds:.3g}")
+        self.durations[rounded] = self.durations.get(rounded, 0) + count
+
+    @property
+    def median_s(self) -> float | None:
+        if self.slowest_s is None:
+            return None
+        durations = sorted(self.durations)
+        counts_so_far = list(accumulate(self.durations[duration] for duration in durations))
+        ranked = list(zip(durations, counts_so_far, strict=True))
+        total = counts_so_far[-1]
+        lower = next(duration for duration, count in ranked if 2 * count >= total)
+        upper = next(duration for duration, count in ranked if 2 * count > total)
+        return min((lower + upper) / 2, self.slowest_s)
