@@ -1,23 +1,22 @@
 """Watch the tool calls of LLM agents, live, in the terminal.
 
-The names in `__all__` are the public API. Importing this package loads neither Textual nor any framework.
+The names in `__all__` are the public API. Each is loaded on first use, because every Python process of a watched
+command imports this package as it starts.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from toolwatch.core.compositor import ProgressLine, merge_progress_line, render_progress
-from toolwatch.core.config import StreamingConfig
-from toolwatch.core.events import StreamEvent, StreamEventEmitter, StreamEventType
-from toolwatch.core.fold import fold
-from toolwatch.core.run import Run
-from toolwatch.probe.channel import emit_tool_progress, tool_progress_channel
-from toolwatch.probe.tracking import tool_call, tracked
+TYPE_CHECKING = False  # Importing `typing` for this one name would add milliseconds to each of those starts.
 
 if TYPE_CHECKING:
     from toolwatch.agent.agent import Agent
     from toolwatch.agent.scripted import ScriptedModel
+    from toolwatch.core.compositor import ProgressLine, merge_progress_line, render_progress
+    from toolwatch.core.config import StreamingConfig
+    from toolwatch.core.events import StreamEvent, StreamEventEmitter, StreamEventType
+    from toolwatch.core.fold import fold
+    from toolwatch.core.run import Run
     from toolwatch.host.watch import watch
+    from toolwatch.probe.channel import emit_tool_progress, tool_progress_channel
+    from toolwatch.probe.tracking import tool_call, tracked
 
 __all__ = [
     "Agent",
@@ -38,15 +37,29 @@ __all__ = [
     "watch",
 ]
 
-_LOADED_ON_USE = {
-    "Agent": "toolwatch.agent.agent",
-    "ScriptedModel": "toolwatch.agent.scripted",
-    "watch": "toolwatch.host.watch",
+_MODULES = {
+    "agent.agent": ("Agent",),
+    "agent.scripted": ("ScriptedModel",),
+    "core.compositor": ("ProgressLine", "merge_progress_line", "render_progress"),
+    "core.config": ("StreamingConfig",),
+    "core.events": ("StreamEvent", "StreamEventEmitter", "StreamEventType"),
+    "core.fold": ("fold",),
+    "core.run": ("Run",),
+    "host.watch": ("watch",),
+    "probe.channel": ("emit_tool_progress", "tool_progress_channel"),
+    "probe.tracking": ("tool_call", "tracked"),
 }
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
-        if name not in _LOADED_ON_USE:
-            raise AttributeError(f"module 'toolwatch' has no attribute {name!r}")
-        return getattr(import_module(_LOADED_ON_USE[name]), name)
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        for module, names in _MODULES.items():
+            if name in names:
+                globals()[name] = value = getattr(import_module(f"toolwatch.{module}"), name)
+                return value
+        raise AttributeError(f"module 'toolwatch' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,45 +1,51 @@
 """Running something once a module has been imported, without importing it."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
 
 
-@contextmanager
-def after_import(hooks: dict[str, Callable[[], None]]) -> Iterator[None]:
-    """Call each hook once: now if its module is loaded, else as soon as the module's code has run."""
-    finder = _Finder(dict(hooks))
-    sys.meta_path.insert(0, finder)
-    try:
-        for name in hooks:
+def after_import(hooks: Mapping[str, Callable[[], object]]) -> ImportHooks:
+    """Within the block, call each hook once: now if its module is loaded, else as soon as the module's code has run."""
+    return ImportHooks(dict(hooks))
+
+
+class ImportHooks:
+    """A finder for `sys.meta_path` that leaves the finding to those after it."""
+
+    def __init__(self, hooks: dict[str, Callable[[], object]]) -> None:
+        self._hooks = hooks
+
+    def __enter__(self) -> None:
+        sys.meta_path.insert(0, self)
+        for name in list(self._hooks):
             if name in sys.modules:
-                finder.fire(name)
-        yield
-    finally:
-        finder.hooks.clear()
-        with suppress(ValueError):
-            sys.meta_path.remove(finder)
+                self._call_hook(name)
 
-
-class _Finder:
-    def __init__(self, hooks: dict[str, Callable[[], None]]) -> None:
-        self.hooks = hooks
-
-    def fire(self, name: str) -> None:
-        if hook := self.hooks.pop(name, None):
-            hook()
+    def __exit__(self, *exception: object) -> None:
+        self._hooks.clear()
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in self.hooks:
+        if name not in self._hooks:
             return None
-        others = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
-        if spec and spec.loader:
-            spec.loader = _Loader(spec.loader, lambda: self.fire(name))  # type: ignore[assignment]
+        later = [finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec")]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _Loader(spec.loader, lambda: self._call_hook(name))  # type: ignore[assignment]
         return spec
+
+    def _call_hook(self, name: str) -> None:
+        if hook := self._hooks.pop(name, None):
+            hook()
 
 
 class _Loader:

@@ -1,21 +1,63 @@
 """The viewer, as the watched program's side sees it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Protocol
+from __future__ import annotations
 
-from toolwatch.core.events import StreamEvent
-from toolwatch.core.traffic import HttpStep
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, Protocol
+
+    from toolwatch.core.events import StreamEvent
+    from toolwatch.core.traffic import HttpStep
+
+    Writer = tuple[str | None, int, str, str]
+    """Whose text this is: the call's id, the thread or process, `stdout` or `stderr`, and one of the kinds below."""
+
+    class Link(Protocol):
+        """The way to the viewer: a `SocketLink` in a command's process, or the `Producer` itself in the viewer's."""
+
+        takes_all_output: bool
+        """Until the link is in use, text outside calls is left to reach the viewer through the terminal.
+
+        From then on it takes the link too, which keeps it in order with the calls.
+        """
+
+        on_tick: list[Callable[[], None]]
+        """Called many times a second, from a thread that is not the program's."""
+
+        def send(self, event: StreamEvent) -> None: ...
+
+        def send_progress(
+            self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: dict[str, Any] | None
+        ) -> None: ...
+
+        def send_output(self, writer: Writer, time: float, text: str) -> bool:
+            """Text in pieces of any size. Returns whether the viewer is still there."""
+
+        def send_http(self, step: HttpStep) -> None: ...
+
+        def send_secret(self, secret: str) -> None: ...
+
+        def send_question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
+            """With no text, the question is the line that the thread has left unfinished."""
+
+        def send_answered(self, key: str, approved: bool) -> None: ...
+
+        def send_stream(self, call_id: str, stream: str, reader: int, destination: int | None) -> bool:
+            """Have the viewer read a subprocess's output, and copy it on. The descriptors stay the caller's."""
+
+        def flush(self) -> None: ...
+
+        def catch_up(self, wait: bool) -> None:
+            """Have the viewer read all that subprocesses have written, before anything that is sent later."""
 
 
-class Link(Protocol):
-    """The way to the viewer."""
-
-    def send(self, event: StreamEvent) -> None: ...
-
-    def send_http(self, step: HttpStep) -> None: ...
-
-    def send_secret(self, secret: str) -> None: ...
+PRINTED = "printed"
+"""The program wrote it to a stream that only the viewer reads."""
+DELIVERED = "delivered"
+"""The program wrote it, and it has also reached a file, pipe or terminal of the user's."""
+CAPTURED = "captured"
+"""A subprocess wrote it, for the tool to read."""
 
 
 class Viewer:
@@ -23,6 +65,9 @@ class Viewer:
 
     def __init__(self) -> None:
         self.link: Link | None = None
+        self.has_keyboard = False
+        """The viewer holds the keys, so a question is asked there and not on the program's standard input."""
+        self.before_call: Callable[[], None] = lambda: None
 
     @property
     def watching(self) -> bool:
@@ -40,14 +85,6 @@ class Viewer:
         """Have this value masked wherever it turns up from now on."""
         if link := self.link:
             link.send_secret(secret)
-
-    @contextmanager
-    def linked(self, link: Link) -> Iterator[None]:
-        before, self.link = self.link, link
-        try:
-            yield
-        finally:
-            self.link = before
 
 
 viewer = Viewer()

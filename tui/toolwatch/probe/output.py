@@ -1,0 +1,129 @@
+"""Reporting what Python code writes to `sys.stdout` and `sys.stderr`, as the output of the call that wrote it.
+
+The stream object itself is changed, not replaced, so a logging handler or a reference saved earlier is seen too.
+Text for a terminal that only the viewer reads goes over the link in place of it. All other text is really written.
+"""
+
+from __future__ import annotations
+
+import codecs
+import io
+import sys
+from time import perf_counter
+
+from toolwatch.probe.context import current_call
+from toolwatch.probe.environment import READ_BY_VIEWER, REDIRECTED, RunStreams, identity
+from toolwatch.probe.replacements import hide_own_frame, replace
+from toolwatch.probe.unpatched import get_ident
+from toolwatch.probe.viewer import DELIVERED, PRINTED, viewer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_TAPPED = "_toolwatch_tapped"
+
+
+class Output:
+    def __init__(self, streams: RunStreams, undo: list[Callable[[], None]] | None) -> None:
+        """`undo` collects what removes the taps, where they are to be removed."""
+        self._streams = streams
+        self._undo = undo
+
+    def tap_first_streams(self) -> None:
+        for name in ("stdout", "stderr"):
+            self._tap(getattr(sys, name), name, is_first=True)
+
+    def tap_new_streams(self) -> None:
+        """Follow a stream that the program has put in place since. A proxy is left: it writes to one that is tapped."""
+        for name in ("stdout", "stderr"):
+            if isinstance(stream := getattr(sys, name), io.TextIOWrapper | io.StringIO):
+                self._tap(stream, name, is_first=False)
+
+    def _tap(self, stream: Any, name: str, is_first: bool) -> None:
+        if not hasattr(stream, "__dict__") or _TAPPED in vars(stream):
+            return
+        tap = _Tap(self._streams, stream, name, is_first)
+        changes = [(stream, _TAPPED, True), (stream, "write", tap.write), (stream, "flush", tap.flush)]
+        if tap.buffer is not None and _TAPPED not in vars(tap.buffer):
+            changes += [(tap.buffer, _TAPPED, True), (tap.buffer, "write", tap.write_bytes)]
+        for change in changes:
+            undo = replace(*change)
+            if self._undo is not None:
+                self._undo.append(undo)
+
+
+class _Tap:
+    def __init__(self, streams: RunStreams, stream: Any, name: str, is_first: bool) -> None:
+        self._stream, self._name = stream, name
+        self._write, self._flush = stream.write, getattr(stream, "flush", lambda: None)
+        self._readers = streams.outputs
+        try:
+            self._fd: int = stream.fileno()
+        except (AttributeError, OSError, ValueError):
+            self._fd = -1
+            if is_first:  # Such as a notebook's stream, under `watch()`.
+                self._readers = {None: REDIRECTED}
+        self._first_reader = self._readers.get(identity(self._fd))
+        self.buffer: Any = stream.buffer if isinstance(stream, io.TextIOWrapper) and self._fd >= 0 else None
+        if self.buffer is not None:
+            self._write_bytes = self.buffer.write
+            self._decode = codecs.getincrementaldecoder(stream.encoding)("replace").decode
+
+    def write(self, text: str) -> Any:
+        try:
+            if type(text) is not str or not self._is_reported():
+                return self._write(text)
+            reader = self._readers.get(identity(self._fd))
+            if reader == READ_BY_VIEWER and not self._stream.closed:
+                if not text.isascii():
+                    text.encode(self._stream.encoding, self._stream.errors)  # Raises what the write would.
+                if self._report(text, PRINTED):
+                    return len(text)
+            written = self._write(text)
+            if reader or current_call():
+                self._report(text, DELIVERED)
+            return written
+        except BaseException as error:
+            hide_own_frame(error)
+            raise
+
+    def write_bytes(self, data: Any) -> Any:
+        try:
+            # The text layer is C code, so when it passes on text that `write` has seen, the caller is this module.
+            caller = sys._getframe().f_back
+            if (caller and caller.f_globals is globals()) or not self._is_reported():
+                return self._write_bytes(data)
+            reader = self._readers.get(identity(self._fd))
+            if reader == READ_BY_VIEWER and not self.buffer.closed:
+                raw = memoryview(data).tobytes()
+                if self._report(self._decode(raw), PRINTED):
+                    return len(raw)
+            written = self._write_bytes(data)
+            if reader or current_call():
+                self._report(self._decode(memoryview(data).tobytes()[:written]), DELIVERED)
+            return written
+        except BaseException as error:
+            hide_own_frame(error)
+            raise
+
+    def flush(self) -> None:
+        try:
+            self._flush()
+        except BaseException as error:
+            hide_own_frame(error)
+            raise
+
+    def _is_reported(self) -> bool:
+        link = viewer.link
+        if link is None:
+            return False
+        if self._first_reader == READ_BY_VIEWER and link.takes_all_output:
+            return True
+        return self._first_reader == REDIRECTED or current_call() is not None
+
+    def _report(self, text: str, kind: str) -> bool:
+        link, call = viewer.link, current_call()
+        writer = (call and call.id, get_ident(), self._name, kind)
+        return link is not None and link.send_output(writer, perf_counter(), text)

@@ -1,0 +1,30 @@
+"""The few replacements that the probe makes in every process. `Patches` does more, but imports more too."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+def hide_own_frame(error: BaseException) -> None:
+    """Call before a bare `raise`, and the traceback reads as it would without the wrapper."""
+    if error.__traceback__:
+        error.__traceback__ = error.__traceback__.tb_next
+
+
+def replace(owner: object, name: str, value: Any) -> Callable[[], None]:
+    """Set an attribute. Returns the function that undoes this, unless somebody has replaced it again since."""
+    before = vars(owner).get(name)
+    setattr(owner, name, value)
+
+    def undo() -> None:
+        if vars(owner).get(name) is not value:
+            return
+        if before is None:
+            delattr(owner, name)
+        else:
+            setattr(owner, name, before)
+
+    return undo

@@ -1,0 +1,104 @@
+"""Putting the probe in place: in a command's process for good, or in the viewer's own for the length of a run."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+
+from toolwatch.probe import environment
+from toolwatch.probe.environment import RunStreams
+from toolwatch.probe.imports import after_import
+from toolwatch.probe.keyboard import Keyboard
+from toolwatch.probe.link import SocketLink
+from toolwatch.probe.output import Output
+from toolwatch.probe.viewer import viewer
+from toolwatch.probe.watched_modules import LISTENERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from toolwatch.probe.patches import Patches
+    from toolwatch.probe.viewer import Link
+
+
+class Probe:
+    """Taps the standard streams at once. All else is loaded when the program first needs it."""
+
+    def __init__(self, link: Link, streams: RunStreams, *, removable: bool) -> None:
+        self._link, self._streams = link, streams
+        self._undo: list[Callable[[], None]] = []
+        self._patches: Patches | None = None
+        self._first_call = iter([True])
+        self._output = Output(streams, self._undo if removable else None)
+
+    def __enter__(self) -> None:
+        viewer.link, viewer.before_call = self._link, self._before_call
+        viewer.has_keyboard = self._streams.viewer_answers
+        self._output.tap_first_streams()
+        keyboard = Keyboard(self._streams, self._undo)
+        keyboard.tap_standard_input()
+        hooks: dict[str, Callable[[], object]] = {module: self._attacher(module) for module in LISTENERS}
+        self._imports = after_import(hooks | {"getpass": keyboard.tap_getpass})
+        self._imports.__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        viewer.link, viewer.before_call, viewer.has_keyboard = None, lambda: None, False
+        self._imports.__exit__()
+        if self._patches:
+            self._patches.close()
+        while self._undo:
+            self._undo.pop()()
+
+    def _attacher(self, module: str) -> Callable[[], None]:
+        def attach() -> None:
+            from toolwatch.probe import attaching
+
+            if viewer.link is self._link:
+                attaching.attach(module, self._loaded_patches())
+
+        return attach
+
+    def _before_call(self) -> None:
+        self._output.tap_new_streams()
+        if next(self._first_call, False):
+            from toolwatch.probe import subprocesses, threads
+
+            threads.attach(self._loaded_patches())
+            subprocesses.attach(self._loaded_patches(), self._streams)
+
+    def _loaded_patches(self) -> Patches:
+        from toolwatch.probe.patches import Patches
+
+        self._patches = self._patches or Patches()
+        return self._patches
+
+
+def start_in_this_process(folder: str) -> None:
+    """Called by `boot/sitecustomize.py`, before the program's first line."""
+    link = SocketLink(os.path.join(folder, environment.SOCKET_NAME), os.environ.get(environment.PARENT))
+    Probe(link, RunStreams.decode(os.environ.get(environment.STREAMS, "")), removable=False).__enter__()
+    os.register_at_fork(before=link.before_fork, after_in_child=link.after_fork_in_child)
+    atexit.register(_finish, link)  # Registered first, so it runs after the program's threads and exit handlers.
+
+    def follow_processes() -> None:
+        from toolwatch.probe import processes
+
+        processes.follow_multiprocessing(link)
+
+    after_import({"multiprocessing.process": follow_processes}).__enter__()
+
+
+def _finish(link: SocketLink) -> None:
+    error = getattr(sys, "last_value", None)
+    # pytest and others also set `last_value`. Only an uncaught exception has passed the outermost frame.
+    if error is not None and error.__traceback__ and error.__traceback__.tb_frame.f_back is None:
+        try:
+            from toolwatch.core.errors import describe, format_traceback
+        except Exception:  # A module of the program's own hides one that this needs. The traceback is on stderr.
+            pass
+        else:
+            if not isinstance(error, KeyboardInterrupt):
+                link.send_crash(describe(error), format_traceback(error))
+    link.close()
