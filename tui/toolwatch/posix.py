@@ -3,12 +3,14 @@
 import os
 import select
 import signal
+import socket
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 AVAILABLE = os.name == "posix"
+
+_PATIENCE_S = 0.5
 
 
 def signals(*names: str) -> list[signal.Signals]:
@@ -23,17 +25,6 @@ def signal_name(number: int) -> str:
 def in_forked_children(action: Callable[[], object]) -> None:
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=action)
-
-
-def polled_pipe() -> tuple[int, int]:
-    """A pipe whose reading end never blocks."""
-    reader, writer = os.pipe()
-    os.set_blocking(reader, False)
-    return reader, writer
-
-
-def wait_readable(fd: int, seconds: float) -> None:
-    select.select([fd], [], [], seconds)
 
 
 def write_all(fd: int, data: bytes) -> None:
@@ -76,13 +67,87 @@ def remember_modes(fd: int) -> Callable[[], None]:
     return restore
 
 
-def spawn_in_own_group(argv: Sequence[str], keep: Sequence[int], **streams: Any) -> "subprocess.Popen[bytes]":
-    """A child that the terminal's signals do not reach and that cannot open the terminal to take its keys."""
-    return subprocess.Popen(argv, pass_fds=keep, start_new_session=True, **streams)
+def open_pty(like: int, columns: int, rows: int) -> tuple[int, int]:
+    """The master and slave of a new pseudo-terminal, with the modes of the terminal `like`."""
+    import termios
+
+    master, slave = os.openpty()
+    if edits_lines(like):
+        termios.tcsetattr(slave, termios.TCSANOW, termios.tcgetattr(like))
+    set_size(slave, columns, rows)
+    return master, slave
+
+
+def set_size(terminal: int, columns: int, rows: int) -> None:
+    import termios
+
+    with suppress(termios.error):
+        termios.tcsetwinsize(terminal, (rows, columns))
+
+
+def edits_lines(terminal: int) -> bool:
+    return _has_local_mode(terminal, "ICANON")
+
+
+def echoes(terminal: int) -> bool:
+    return _has_local_mode(terminal, "ECHO")
+
+
+def _has_local_mode(terminal: int, name: str) -> bool:
+    import termios
+
+    try:
+        return bool(termios.tcgetattr(terminal)[3] & getattr(termios, name))
+    except termios.error:
+        return True
+
+
+def is_read_key_by_key(terminal: int) -> bool:
+    """By our own job, that is. While the job is in the background, the modes are the shell's."""
+    with suppress(OSError):
+        return not edits_lines(terminal) and os.tcgetpgrp(terminal) == os.getpgrp()
+    return False
+
+
+def is_in_foreground() -> bool:
+    """Whether Ctrl-C on the terminal reaches this process's group."""
+    with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
+
+
+def lead_session(terminal: int) -> None:
+    import fcntl
+    import termios
+
+    os.setsid()
+    fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+
+
+def move_to_foreground(terminal: int) -> None:
+    before = signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    os.tcsetpgrp(terminal, os.getpgrp())
+    signal.signal(signal.SIGTTOU, before)
+
+
+def close_all_but(*kept: int) -> None:
+    for fd in set(map(int, os.listdir("/dev/fd"))) - set(kept):
+        with suppress(OSError):
+            os.close(fd)
+
+
+def send_all(connection: socket.socket, data: bytes) -> None:
+    """For a socket that does not block. Raises `TimeoutError` if its peer does not read."""
+    while data:
+        try:
+            data = data[connection.send(data) :]
+        except BlockingIOError:
+            if not select.select([], [connection], [], _PATIENCE_S)[1]:
+                raise TimeoutError from None
 
 
 def pass_on_for_good(pipe: int, to: int | None) -> None:
-    """Have a pipe copied to a descriptor, or to nowhere, until its last writer closes it, even if we exit first."""
+    """Have a pipe or pty copied to a descriptor, or to nowhere, until its last writer closes it, even if we exit first."""
     os.set_blocking(pipe, True)
     with suppress(OSError):
         subprocess.run(
@@ -96,7 +161,3 @@ def pass_on_for_good(pipe: int, to: int | None) -> None:
 def signal_group(leader: int, number: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, number)
-
-
-def kill_group(leader: int) -> None:
-    signal_group(leader, signal.SIGKILL)

@@ -1,8 +1,11 @@
 """Errors, and their wording."""
 
 import traceback
+from types import FrameType
 
 from toolwatch.core.values import as_text
+
+TRACEBACK_HEADER = "Traceback (most recent call last):\n"
 
 
 class UsageError(ValueError):
@@ -20,9 +23,13 @@ def describe(error: BaseException | str) -> str:
     return f"{name}: {message}" if message else name
 
 
+def is_own_frame(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith("toolwatch.")
+
+
 def format_traceback(error: BaseException) -> str:
     """The traceback as Python would print it, from the first frame that is not toolwatch's."""
     trace = error.__traceback__
-    while trace and str(trace.tb_frame.f_globals.get("__name__")).partition(".")[0] in ("toolwatch", "runpy"):
+    while trace and is_own_frame(trace.tb_frame):
         trace = trace.tb_next
     return "".join(traceback.format_exception(type(error), error, trace))

@@ -1,21 +1,24 @@
 """Reporting a tool call: its start, its progress and its one end. Every live source goes through `ToolCall`."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextvars import ContextVar
 from time import perf_counter
 from types import TracebackType
 from typing import Any, Self
 
-from toolwatch.core.errors import describe, format_traceback
+from toolwatch.core.errors import describe
 from toolwatch.core.events import StreamEvent, StreamEventEmitter, StreamEventType
 from toolwatch.core.text import keep_ends
-from toolwatch.core.values import RESULT_CHARS, as_text, portable, portable_arguments
+from toolwatch.core.values import RESULT_CHARS, as_number, as_text, portable, portable_arguments
 from toolwatch.probe.channel import Report, active_report, progress_event
+from toolwatch.probe.context import current_call, entered_call
+from toolwatch.probe.groups import current_group
 from toolwatch.probe.ids import ids
-from toolwatch.probe.secrets import scrubbed, worth_scrubbing
+from toolwatch.probe.stacks import Position, mark_position, stack_of
+from toolwatch.probe.tracebacks import Failure, failure_of
 from toolwatch.probe.viewer import viewer
 
-_current: ContextVar["ToolCall | None"] = ContextVar("toolwatch_call", default=None)
+__all__ = ["ToolCall", "current_call", "open_calls", "report_stack"]
+
 _open: dict["ToolCall", None] = {}
 
 
@@ -24,23 +27,24 @@ def open_calls() -> list["ToolCall"]:
     return list(_open)
 
 
-def current_call() -> "ToolCall | None":
-    """The innermost open call of this thread or task."""
-    call = _current.get()
-    while call is not None and call.ended:
-        call = call.parent
-    return call
+def report_stack(call_id: str) -> None:
+    """Answer the viewer's question where a call is. It is asked from a thread that is not the program's."""
+    for call in open_calls():
+        if call.id == call_id:
+            stack = stack_of(call.positions)
+            metadata = {"unavailable": stack} if isinstance(stack, str) else {"frames": stack}
+            viewer.send(StreamEvent(StreamEventType.CALL_STACK, tool_call={"id": call_id}, metadata=metadata))
 
 
 class ToolCall:
-    """One call, reported to the viewers and to `emitter`. With nobody listening at its start it does nothing.
+    """One call, reported to the viewer and to `emitter`. With nobody listening at its start it does nothing.
 
     Use it as a context manager, or call `start`, `activate` and then `succeed` or `fail` from a framework's
     callbacks. The first end wins.
 
-    A call that opens directly inside the same tool's call from another `source` is that call seen twice. It adds
-    no row, and if it fails, so does the outer one, even where the framework goes on to report a success.
-    `aliases` are other names that the same tool may be seen under.
+    A call that opens directly inside the same tool's call from another `source` is a duplicate: one call, seen twice.
+    It shares the outer call's row, and if it fails, so does that row, even where the framework goes on to report a
+    success. `aliases` are other names that the same tool may be seen under.
     """
 
     def __init__(
@@ -64,25 +68,28 @@ class ToolCall:
         """The source hands a failure on as a result, so a result that begins `Error:` counts as one."""
         self.ended = False
         self.before_end: list[Callable[[ToolCall], None]] = []
-        self._wanted_id = id
+        self.seen_by = {source}
+        self.positions: list[Position] = []
+        """The threads and tasks that work for the call now."""
+        self._wanted_id = None if id is None else as_text(id)
         self._source = source
         self._names = {self.name, *aliases}
         self._emitter = emitter
-        self._id = ""
+        self._id: str | None = None
         self._started = False
-        self._secrets: list[str] = []
-        self._twin_of: ToolCall | None = None
-        self.seen_by = {source}
-        self._twin_failure: BaseException | str | None = None
+        self._duplicate_of: ToolCall | None = None
+        self._duplicates_failure: BaseException | str | None = None
+        self._childs_failure: Failure | None = None
         self._users_sink: Report | None = None
-        self._viewers_only = False
+        self._position: Position | None = None
 
     @property
     def id(self) -> str:
-        """Unique in the run."""
-        if self._twin_of:
-            return self._twin_of.id
-        self._id = self._id or ids.take(self._wanted_id)
+        """Unique in the process."""
+        if self._duplicate_of:
+            return self._duplicate_of.id
+        if self._id is None:
+            self._id = ids.take(self._wanted_id)
         return self._id
 
     def announce(self) -> None:
@@ -90,92 +97,108 @@ class ToolCall:
         self._send(StreamEventType.DELTA_TOOL_CALL)
 
     def start(self) -> None:
-        if self._started or not (viewer.watching or (self._emitter and self._emitter.has_callbacks)):
+        if self._started or not (viewer.link or (self._emitter and self._emitter.has_callbacks)):
             return
         self._started = True
+        viewer.before_call()
         outer = self.parent
-        if outer and not self._id and self._source not in outer.seen_by and self._names & outer._names:
-            self._twin_of = outer
+        if outer and self._id is None and self._source not in outer.seen_by and self._names & outer._names:
+            self._duplicate_of = outer
             outer.seen_by.add(self._source)
             return
         _open[self] = None
         self.agent = self.agent or (outer.agent if outer else None)
-        sink = active_report.get()
-        owner = getattr(sink, "__self__", None)
-        self._users_sink = owner._users_sink if isinstance(owner, ToolCall) else sink
-        found: list[str] = []
-        arguments = portable_arguments({} if self.arguments is None else self.arguments, found)
-        self._secrets = worth_scrubbing(found) + (outer._secrets if outer else [])
-        self._viewers_only = not (self._users_sink or self._emitter or self._secrets)
-        self._send(StreamEventType.TOOL_CALL_START, arguments=self._scrubbed(arguments))
+        self._users_sink = _users_sink(active_report.get())
+        fields = {"arguments": _copied(portable_arguments, {} if self.arguments is None else self.arguments)}
+        if outer:
+            fields["parent_id"] = outer.id
+        group = current_group.get()
+        self._send(StreamEventType.TOOL_CALL_START, metadata={"group": group} if group else None, **fields)
 
     def activate(self) -> None:
         """Make this the current call of the running context, for a source that has no block to wrap."""
-        call = self._twin_of or self
-        if self._started and _current.get() is not call:
-            _current.set(call)
-            active_report.set(call._report)
+        row = self._duplicate_of or self
+        if self._started:
+            if entered_call.get() is not row:
+                entered_call.set(row)
+                active_report.set(row._report)
+            self._position = mark_position()
+            row.positions.append(self._position)
 
     def enter(self) -> None:
         """`activate`, until `leave`."""
-        self._outside = _current.get(), active_report.get()
+        self._outside = entered_call.get(), active_report.get()
         self.activate()
 
     def leave(self) -> None:
+        row = self._duplicate_of or self
+        if self._position in row.positions:
+            row.positions.remove(self._position)
         # Set, not reset: a generator may be closed in another context than the one that entered it.
-        if self._started and (_current.get() is (self._twin_of or self) or current_call() is self):
-            _current.set(self._outside[0])
+        if self._started and (entered_call.get() is row or current_call() is self):
+            entered_call.set(self._outside[0])
             active_report.set(self._outside[1])
 
-    def _report(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> bool:
-        self.progress(progress_event(output, fraction, metadata if isinstance(metadata, Mapping) else None))
-        return True
+    def join_from_another_thread(self) -> Callable[[], None]:
+        """Make this the current call of a thread that works for it. Returns the function that undoes this.
+
+        Unwatched, progress from that thread would reach none of the program's sinks, so it reaches none here.
+        """
+        position = mark_position()
+        self.positions.append(position)
+        call_token, report_token = entered_call.set(self), active_report.set(self._report_to_viewer)
+
+        def leave() -> None:
+            active_report.reset(report_token)
+            entered_call.reset(call_token)
+            self.positions.remove(position)
+
+        return leave
+
+    def disown_all(self) -> None:
+        """In a forked child. The open calls are the parent's, and their progress goes to the call that forked."""
+        for call in open_calls():
+            call.ended, call._id = True, ""
+        _open.clear()
+
+    def progress(self, event: StreamEvent) -> None:
+        """Report progress that came through a framework's own channel."""
+        (self._duplicate_of or self)._report(event.content, None, event.metadata)
 
     def show(self, text: str | None = None, fraction: float | None = None) -> None:
         """Report progress that exists only because somebody watches, and so reaches none of the program's sinks."""
-        self.printed(progress_event(text, fraction, None))
+        self._report_to_viewer(text, fraction, None)
 
-    def progress(self, event: StreamEvent) -> None:
-        """The call's sink. A sink that the program itself had opened around the call still hears the event."""
-        if self._users_sink:
-            self._users_sink(event.content, None, event.metadata)
-        if self._twin_of:
-            self._twin_of.progress(event)
-            return
-        event.tool_call = {"id": self._id, "name": self.name}
-        if self._secrets or (event.content is not None and type(event.content) is not str):
-            event.content = self._scrubbed(None if event.content is None else as_text(event.content))
-        viewer.send(event)
-        if self._emitter:
-            self._emitter.emit(event)
+    def show_no_fraction(self) -> None:
+        self._report_to_viewer(None, None, {"no_fraction": True})
 
-    def printed(self, event: StreamEvent) -> None:
-        """Report progress that exists only because somebody watches, and so reaches none of the program's sinks."""
-        row = self._twin_of or self
-        event.tool_call = {"id": row._id, "name": row.name}
-        event.content = row._scrubbed(event.content)
-        viewer.send(event)
-
-    def succeed(self, result: object = None) -> None:
-        if self._twin_failure is not None:
-            self.fail(self._twin_failure)
+    def succeed(self, result: object = None, *, closed_early: bool = False) -> None:
+        """`closed_early` is for a generator that was left before its end: no success, if Ctrl-C was the reason."""
+        if self._duplicates_failure is not None:
+            self.fail(self._duplicates_failure)
         elif self._end(None):
-            self._send(StreamEventType.TOOL_CALL_RESULT, result=self._scrubbed(portable(result)))
+            fields = {"result": _copied(_portable_result, result)}
+            if self.errors_as_text:
+                fields["errors_as_text"] = True
+            self._send(StreamEventType.TOOL_CALL_RESULT, None, {"closed_early": True} if closed_early else None, **fields)
 
     def fail(self, error: BaseException | str) -> None:
         if isinstance(error, KeyboardInterrupt):
             self.interrupt()
         if not self._end(error):
             return
-        metadata: dict[str, Any] = {}
+        description, metadata = keep_ends(describe(error), RESULT_CHARS), None
         if isinstance(error, BaseException) and error.__traceback__:
-            metadata["traceback"] = self._scrubbed(keep_ends(format_traceback(error), RESULT_CHARS))
-        self._send(StreamEventType.ERROR, self._scrubbed(keep_ends(describe(error), RESULT_CHARS)), metadata)
+            failure = failure_of(error, error.__traceback__, description, self._childs_failure)
+            metadata = {"traceback": failure.traceback}
+            if self.parent:
+                self.parent._childs_failure = failure
+        self._send(StreamEventType.ERROR, description, metadata)
 
     def interrupt(self, reason: str | None = None) -> None:
         """End a call that has neither succeeded nor failed. If it is resumed, that is a new call."""
-        if self._twin_of and not self.ended:
-            self._twin_of.interrupt(reason)
+        if self._duplicate_of and not self.ended:
+            self._duplicate_of.interrupt(reason)
         if self._end(None):
             self._send(StreamEventType.ERROR, reason, {"interrupted": True})
 
@@ -195,6 +218,29 @@ class ToolCall:
         else:
             self.fail(error)
 
+    def _report(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> bool:
+        """What `emit_tool_progress` calls. A sink that the program had opened around the call still gets it too."""
+        if self._users_sink or self._emitter:
+            event = progress_event(output, fraction, metadata if isinstance(metadata, Mapping) else None)
+            if self._users_sink:
+                self._users_sink(output, None, event.metadata)
+            if self._emitter:
+                event.tool_call = {"id": self.id, "name": self.name}
+                event.content = None if output is None else as_text(output)
+                self._emitter.emit(event)
+        return self._report_to_viewer(output, fraction, metadata)
+
+    def _report_to_viewer(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> bool:
+        if link := viewer.link:
+            if output is not None and type(output) is not str:
+                output = as_text(output)
+            if fraction is not None and type(fraction) is not float:
+                fraction = as_number(fraction)
+            if metadata is not None:
+                metadata = _portable_metadata(metadata)
+            link.send_progress(self._id or self.id, perf_counter(), output, fraction, metadata)
+        return True
+
     def _end(self, failure: BaseException | str | None) -> bool:
         """Close the call, and say whether its end is to be reported."""
         if self.ended or not self._started:
@@ -203,21 +249,46 @@ class ToolCall:
             finish(self)
         self.ended = True
         _open.pop(self, None)
-        if self._twin_of:
-            self._twin_of.seen_by.discard(self._source)
-            self._twin_of._twin_failure = failure
-        return self._twin_of is None
-
-    def _scrubbed(self, data: Any) -> Any:
-        return scrubbed(data, self._secrets)
+        if self._duplicate_of:
+            self._duplicate_of.seen_by.discard(self._source)
+            self._duplicate_of._duplicates_failure = failure
+        return self._duplicate_of is None
 
     def _send(
         self, kind: StreamEventType, error: str | None = None, metadata: dict[str, Any] | None = None, **fields: Any
     ) -> None:
         call = {"id": self.id, "name": self.name, **fields}
-        if self.parent and kind is StreamEventType.TOOL_CALL_START:
-            call["parent_id"] = self.parent.id
-        event = StreamEvent(kind, perf_counter(), None, call, metadata or None, error, False, self.agent)
+        event = StreamEvent(kind, perf_counter(), None, call, metadata, error, False, self.agent)
         viewer.send(event)
         if self._emitter:
             self._emitter.emit(event)
+
+
+def _users_sink(report: Report | None) -> Report | None:
+    """The sink that the program itself has opened, past any calls in between."""
+    owner = getattr(report, "__self__", None)
+    if not isinstance(owner, ToolCall):
+        return report
+    return owner._users_sink if report == owner._report else None
+
+
+def _copied(copy: Callable[[object, list[str]], Any], value: object) -> Any:
+    """The value as JSON data. What its class hides on purpose is left out, and masked wherever else it turns up."""
+    hidden: list[str] = []
+    data = copy(value, hidden)
+    for secret in hidden:
+        viewer.send_secret(secret)
+    return data
+
+
+def _portable_result(result: object, hidden: list[str]) -> Any:
+    return portable(result, RESULT_CHARS, hidden)
+
+
+def _portable_metadata(metadata: object) -> dict[str, Any] | None:
+    if not isinstance(metadata, Mapping):
+        return None
+    copied: dict[str, Any] = portable(metadata)
+    if "progress" in metadata:  # A NumPy number or a `Decimal` would become text.
+        copied["progress"] = as_number(metadata["progress"])
+    return copied

@@ -10,7 +10,7 @@ from typing import Any
 from toolwatch.core.events import PROGRESS, Sink, StreamEvent, logger
 
 Report = Callable[[str | None, float | None, dict[str, Any] | None], bool]
-"""Takes what `emit_tool_progress` was given. It is not yet an event, so that a call can make a cheaper one."""
+"""Takes what `emit_tool_progress` was given. A call and a sink of the program's own each have one."""
 
 active_report: ContextVar[Report | None] = ContextVar("toolwatch_report", default=None)
 _get_report = active_report.get

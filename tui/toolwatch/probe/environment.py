@@ -24,7 +24,9 @@ def identity(fd: int) -> Identity | None:
     """The device and inode behind a descriptor, which tell whether the program has pointed it elsewhere."""
     try:
         status = os.fstat(fd)
-    except OSError:
+    except OSError as error:
+        if error.errno is None:  # Not from the system: a signal handler's `TimeoutError`, meant for the program.
+            raise
         return None
     return status.st_dev, status.st_ino
 

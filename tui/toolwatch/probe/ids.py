@@ -1,30 +1,34 @@
-"""Ids for calls, unique in a run."""
+"""Ids for calls, unique in a process. The viewer keeps those of different processes apart."""
 
 import itertools
-import re
-import threading
+
+_REMEMBERED = 50_000
 
 
-class _Ids:
-    """Keeps a framework's id where it is new to the run, and makes one up where it is missing or reused."""
+class Ids:
+    """Keeps a framework's id where it is known to be new, and makes one up where it is missing or may be reused."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self.reset()
 
     def reset(self) -> None:
-        self._given: set[str] = set()
-        self._made = 0
+        self._given: dict[str, object] = {}
+        self._numbers = itertools.count(1)
+        self._last_number = 0
 
     def take(self, wanted: str | None) -> str:
-        with self._lock:
-            if wanted and wanted not in self._given:
-                like_ours = re.fullmatch(r"call_([1-9][0-9]{0,17})", wanted)
-                if not like_ours or int(like_ours[1]) > self._made:
-                    self._given.add(wanted)
-                    return wanted
-            self._made = next(n for n in itertools.count(self._made + 1) if f"call_{n}" not in self._given)
-            return f"call_{self._made}"
+        if wanted and len(self._given) < _REMEMBERED and not self._was_made_up(wanted):
+            claim = object()
+            if self._given.setdefault(wanted, claim) is claim:
+                return wanted
+        while True:
+            self._last_number = number = next(self._numbers)
+            if (made_up := f"call_{number}") not in self._given:
+                return made_up
+
+    def _was_made_up(self, wanted: str) -> bool:
+        number = wanted.removeprefix("call_")
+        return number != wanted and len(number) < 19 and number.isdecimal() and 0 < int(number) <= self._last_number
 
 
-ids = _Ids()
+ids = Ids()

@@ -123,7 +123,9 @@ class SocketLink:
                 self._is_flushing = True
                 if viewer.link is self:
                     self._connected().send(self._pending, fds)
-            except (OSError, ImportError):  # The viewer has gone, or the interpreter is shutting down.
+            except OSError as error:
+                if error.errno is None:  # Not from the system: a signal handler's `TimeoutError`.
+                    raise
                 viewer.link = None
             finally:
                 self._is_flushing = False

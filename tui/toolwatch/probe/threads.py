@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from toolwatch.probe.context import current_call
-from toolwatch.probe.groups import current_group
+from toolwatch.probe.groups import current_agent, current_group
 from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.replacements import hide_own_frame
@@ -59,13 +59,13 @@ def _run_in_current_call(thread: threading.Thread) -> None:
 
 
 def _in_current_call(function: Callable[..., Any], afterwards: Callable[[], object] | None = None) -> Callable[..., Any]:
-    call, group = current_call(), current_group.get()
+    call, group, agent = current_call(), current_group.get(), current_agent.get()
     if call is None:
         return function
 
     @functools.wraps(function, updated=())
     def run(*args: Any, **kwargs: Any) -> Any:
-        group_token = current_group.set(group)
+        group_token, agent_token = current_group.set(group), current_agent.set(agent)
         leave = call.join_from_another_thread()
         try:
             return function(*args, **kwargs)
@@ -74,6 +74,7 @@ def _in_current_call(function: Callable[..., Any], afterwards: Callable[[], obje
             raise
         finally:
             leave()
+            current_agent.reset(agent_token)
             current_group.reset(group_token)
             if afterwards:
                 afterwards()

@@ -2,11 +2,14 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any, ParamSpec, TypeVar, cast
 
 from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.generators import is_closed_by_an_exception
 from toolwatch.probe.viewer import viewer
 
 _P = ParamSpec("_P")
@@ -21,7 +24,8 @@ def tool_call(name: str, arguments: object = None) -> ToolCall:
 def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
     """Report each call of a function, with its arguments and result.
 
-    A coroutine or a generator, sync or async, is a call for as long as it runs.
+    A coroutine or a generator, sync or async, is a call for as long as it runs, and so is a function that returns a
+    task or a future.
     """
     tool: Any = function
     name = getattr(function, "__name__", type(function).__name__)
@@ -43,15 +47,17 @@ def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
             result = tool(*args, **kwargs)
         if inspect.iscoroutine(result):
             return _awaited(call, result)
-        call.succeed(result)
+        _finish(call, result)
         return result
 
     async def run_async(*args: Any, **kwargs: Any) -> Any:
         if not viewer.watching:
             return await tool(*args, **kwargs)
-        with call_with(args, kwargs) as call:
-            call.result = await tool(*args, **kwargs)
-        return call.result
+        call = call_with(args, kwargs)
+        with _step_of(call):
+            result = await tool(*args, **kwargs)
+        _finish(call, result)
+        return result
 
     def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         call, items = call_with(args, kwargs), tool(*args, **kwargs)
@@ -62,9 +68,13 @@ def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
                     item = resume(given)
             except StopIteration as end:
                 return end.value
+            asked_at = _place_of(sys._getframe().f_back)
             try:
                 resume, given = items.send, (yield item)
             except BaseException as error:
+                closed = isinstance(error, GeneratorExit) and viewer.watching
+                if closed and is_closed_by_an_exception(sys._getframe().f_back, asked_at):
+                    call.interrupt()
                 resume, given = items.throw, error
 
     async def generate_async(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
@@ -98,7 +108,7 @@ def _step_of(call: ToolCall, *good_ends: type[BaseException]) -> Iterator[None]:
     try:
         yield
     except good_ends as end:
-        call.succeed(getattr(end, "value", None))
+        call.succeed(getattr(end, "value", None), closed_early=isinstance(end, GeneratorExit))
         raise
     except BaseException as error:
         call.fail(error)
@@ -108,6 +118,31 @@ def _step_of(call: ToolCall, *good_ends: type[BaseException]) -> Iterator[None]:
 
 
 async def _awaited(call: ToolCall, coroutine: Coroutine[Any, Any, _R]) -> _R:
-    with call:
-        call.result = result = await coroutine
+    with _step_of(call):
+        result = await coroutine
+    _finish(call, result)
     return result
+
+
+def _finish(call: ToolCall, result: Any) -> None:
+    """End the call with its result, or when the task or future that it has returned is done."""
+    futures = sys.modules.get("concurrent.futures._base")
+    if not (hasattr(type(result), "_asyncio_future_blocking") or (futures and isinstance(result, futures.Future))):
+        call.succeed(result)
+    elif result.done():
+        _finish_with_future(call, result)
+    else:
+        result.add_done_callback(functools.partial(_finish_with_future, call))
+
+
+def _finish_with_future(call: ToolCall, future: Any) -> None:
+    if future.cancelled():
+        call.fail("cancelled")
+    elif future._exception is not None:  # `exception()` would silence asyncio's "never retrieved" warning.
+        call.fail(future._exception)
+    else:
+        call.succeed(future.result())
+
+
+def _place_of(frame: FrameType | None) -> tuple[int, int]:
+    return id(frame), frame.f_lasti if frame else 0

@@ -1,1 +1,1 @@
-"""Where events come from: programs, frameworks and JSON Lines files."""
+"""What feeds the viewer: a command, a worker thread, or a file."""

@@ -1,22 +1,181 @@
-"""One watched process, as the viewer sees it."""
+"""One watched process, as the viewer sees it: what its probe reports becomes events of the run."""
 
-from toolwatch.core.events import Sink, StreamEvent
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, Protocol
+
+from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.core.scoping import scoped
 from toolwatch.core.traffic import HttpStep
+from toolwatch.probe.viewer import CAPTURED, DELIVERED, PRINTED
+from toolwatch.sources.lines import LineJoiner, Writer
 from toolwatch.sources.model_apis.traffic import ModelTraffic
+
+if TYPE_CHECKING:
+    from toolwatch.sources.producers import Producers
+
+_STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
+_ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.ERROR)
+_CAPTURED_LINES = 5_000
+_OUTPUT_FLAGS = {PRINTED: {"printed": True}, DELIVERED: {"printed": True, "delivered": True}, CAPTURED: {"captured": True}}
+
+
+class ProbeControl(Protocol):
+    """The way back to a process's probe. Ids are the process's own."""
+
+    def answer(self, key: str, answer: str | None) -> None: ...
+
+    def request_stack(self, call_id: str) -> None: ...
+
+
+@dataclass
+class OpenCall:
+    id: str
+    """In the run."""
+    name: str
+    group: str
+    captured: Counter[str] = field(default_factory=Counter)
+    """Lines that the tool has read from its subprocess. If it reports one as its progress, that shows once."""
 
 
 class Producer:
-    def __init__(self, put: Sink) -> None:
-        self._put, self._traffic = put, ModelTraffic(put)
+    """It is the probe's `Link`: directly in the viewer's own process, and behind a `Connection` for any other."""
+
+    takes_all_output = True
+
+    def __init__(self, producers: "Producers", control: ProbeControl, pid: int, label: str) -> None:
+        self.control, self.pid = control, pid
+        self.on_tick: list[Callable[[], None]] = []
+        self.open_calls: dict[str, OpenCall] = {}
+        self.open_questions: dict[str, dict[str, Any]] = {}
+        self.lines = LineJoiner(self._report_lines)
+        self._producers, self._put = producers, producers.put
+        self._group = label
+        self._parent: tuple[Producer, str] | None = None
+        self._traffic = ModelTraffic(self.send)
+
+    @cached_property
+    def prefix(self) -> str:
+        """What keeps its ids apart from those of other processes."""
+        return self._producers.next_prefix()
+
+    def nest_under(self, parent: "Producer", call_id: str) -> None:
+        self._parent = parent, call_id
+        if call := parent.open_calls.get(call_id):
+            self._group = call.group
 
     def send(self, event: StreamEvent) -> None:
+        kind, own_id = event.type, payload(event.tool_call).get("id")
+        if kind is not StreamEventType.NOTICE:
+            event = scoped(event, self.prefix)
+        if kind in _STARTS:
+            event = self._with_origin(event)
+            call = payload(event.tool_call)
+            self.open_calls[own_id] = OpenCall(call["id"], call["name"], payload(event.metadata)["group"])
+        elif kind in _ENDS and own_id is not None:
+            self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
+            self.open_calls.pop(own_id, None)
+            if self._producers.interrupting and payload(event.metadata).get("closed_early"):
+                event = _interruption(payload(event.tool_call))
+        elif kind is StreamEventType.MODEL_REQUEST_START:
+            event = self._with_origin(event)
+        elif kind is StreamEventType.DELTA_TEXT and self._parent:
+            event = replace(event, metadata={"parent_id": self._parent_id(), **payload(event.metadata)})
+        self._producers.note(event)
         self._put(event)
+
+    def send_progress(
+        self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: dict[str, Any] | None
+    ) -> None:
+        if fraction is not None:
+            metadata = {**metadata, "progress": fraction} if metadata else {"progress": fraction}
+        call = self.open_calls.get(call_id) if call_id else self._parent_call()
+        if call is None:  # It comes from a thread that has outlived its call.
+            self._put(StreamEvent(PROGRESS, time, text, {"id": self.prefix + call_id} if call_id else None, metadata))
+            return
+        if call.captured and text and call.captured[line := text.strip()]:
+            call.captured[line] -= 1
+            text = None
+        self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
+
+    def send_output(self, writer: tuple[str | None, int, str, str], time: float, text: str) -> bool:
+        writer = Writer(*writer)
+        if writer.kind == PRINTED and self._producers.draw(text):
+            writer = writer._replace(call_id=None, kind=DELIVERED)
+        self.lines.write(writer, time, text)
+        return True
 
     def send_http(self, step: HttpStep) -> None:
         self._traffic.read(step)
 
     def send_secret(self, secret: str) -> None:
-        pass
+        self._producers.intake.learn_secret(secret)
+
+    def send_question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
+        if not text:
+            self.catch_up(wait=False)
+            text = self.lines.finish(lambda writer: writer.thread == thread) or self._producers.finish_terminal_lines()
+        call = self.open_calls.get(call_id) if call_id else self._parent_call()
+        about = {"approval_id": self.prefix + key, "call_id": call and call.id, "kind": kind}
+        self.open_questions[key] = about
+        self._put(StreamEvent(StreamEventType.APPROVAL_REQUEST, content=text, metadata=about))
+
+    def send_answered(self, key: str, approved: bool) -> None:
+        if about := self.open_questions.pop(key, None):
+            self._put(StreamEvent(StreamEventType.APPROVAL_RESULT, metadata={**about, "approved": approved}))
+
+    def send_stream(self, call_id: str, stream: str, reader: int, destination: int | None) -> bool:
+        return self._producers.read_stream(self, call_id, stream, reader, destination)
+
+    def flush(self) -> None:
+        """Nothing waits here."""
+
+    def catch_up(self, wait: bool) -> None:
+        self._producers.catch_up()
 
     def close(self) -> None:
+        """The process has ended, and so has all that it left open."""
+        self.lines.finish(lambda writer: True)
         self._traffic.close()
+        for key in list(self.open_questions):
+            self.send_answered(key, approved=False)
+        while self.open_calls:
+            call = self.open_calls.popitem()[1]
+            self._put(_interruption({"id": call.id, "name": call.name}))
+
+    def _parent_id(self) -> str | None:
+        return None if self._parent is None else self._parent[0].prefix + self._parent[1]
+
+    def _parent_call(self) -> OpenCall | None:
+        return None if self._parent is None else self._parent[0].open_calls.get(self._parent[1])
+
+    def _with_origin(self, event: StreamEvent) -> StreamEvent:
+        """A row with no group or parent of its own has those of its process."""
+        metadata = {**payload(event.metadata), "pid": self.pid}
+        metadata["group"] = metadata.get("group") or self._group
+        event = replace(event, metadata=metadata, tool_call=event.tool_call and dict(event.tool_call))
+        holder = event.tool_call or metadata
+        if self._parent and holder.get("parent_id") is None:
+            holder["parent_id"] = self._parent_id()
+        return event
+
+    def _report_lines(self, writer: Writer, time: float, text: str) -> None:
+        metadata = {"stream": writer.stream, **_OUTPUT_FLAGS[writer.kind]}
+        call = self.open_calls.get(writer.call_id) if writer.call_id else self._parent_call()
+        if call is None:
+            if writer.kind != CAPTURED:
+                self._put(StreamEvent(StreamEventType.CONSOLE_OUTPUT, time, text, None, metadata))
+            return
+        if writer.kind == CAPTURED and text.endswith("\n"):
+            if len(call.captured) > _CAPTURED_LINES:
+                call.captured.clear()
+            call.captured.update(map(str.strip, text.splitlines()))
+        self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
+
+
+def _interruption(call: dict[str, Any]) -> StreamEvent:
+    about = {"id": call["id"], "name": call["name"]}
+    return StreamEvent(StreamEventType.ERROR, perf_counter(), tool_call=about, metadata={"interrupted": True})

@@ -1,0 +1,55 @@
+"""From the words after `toolwatch run` to the program that is started."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from toolwatch.core.errors import UsageError
+from toolwatch.core.text import cut_at_word
+
+_TITLE_CHARS = 80
+
+
+class CommandLine(NamedTuple):
+    argv: list[str]
+    title: str
+    executable: str
+
+
+def resolve(words: Sequence[str], is_module: bool) -> CommandLine:
+    """Raises `UsageError` for a program that is not there."""
+    target = words[0]
+    if is_module:
+        _check_module(target)
+        return CommandLine([sys.executable, "-m", *words], target, sys.executable)
+    name = os.path.basename(os.path.abspath(target))
+    executable = None if target.endswith(".py") else shutil.which(target) or shutil.which(os.path.join(".", target))
+    if executable and _can_be_executed(executable) and not os.path.isfile(os.path.join(target, "__main__.py")):
+        return CommandLine(list(words), cut_at_word(shlex.join([name, *words[1:]]), _TITLE_CHARS), executable)
+    if not os.path.exists(target):
+        is_path = target.endswith(".py") or os.sep in target
+        raise UsageError(f"cannot open {target}: no such file{'' if is_path else ' or command'}")
+    if not os.access(target, os.R_OK):
+        raise UsageError(f"cannot open {target}: permission denied")
+    return CommandLine([sys.executable, *(["--"] if target.startswith("-") else []), *words], name, sys.executable)
+
+
+def _check_module(name: str) -> None:
+    top = name.partition(".")[0]
+    if not top or not (PathFinder.find_spec(top, [os.getcwd()]) or top in sys.modules or find_spec(top)):
+        raise UsageError(f"no module named {name!r}")
+
+
+def _can_be_executed(path: str) -> bool:
+    """The system runs a binary or a script with a `#!` line. Other text is a Python script with its x bit set."""
+    try:
+        with open(path, "rb") as file:
+            start = file.read(256)
+    except OSError:
+        return True
+    return start.startswith(b"#!") or (b"\0" in start and not start.startswith(b"PK"))

@@ -1,0 +1,52 @@
+"""What a source of live events must offer, and what it is given."""
+
+from abc import ABC, abstractmethod
+from time import perf_counter
+from typing import Protocol
+
+from toolwatch.core.events import StreamEvent
+from toolwatch.core.run import Run
+from toolwatch.core.source import ProgramTerminal
+
+
+class Intake(Protocol):
+    """Where a source hands its events in, from any thread."""
+
+    def put(self, event: StreamEvent) -> None: ...
+
+    def warn(self, text: str) -> None:
+        """Show a notice that is about this viewer and not the run, so it is not recorded."""
+
+    def learn_secret(self, secret: str) -> None: ...
+
+    def learn_environment(self, variables: dict[str, str]) -> None: ...
+
+    def end(self, event: StreamEvent | None) -> None:
+        """Close the run with `event`, unless the source has sent its own last one. Only the first call counts."""
+
+
+class LiveInput(ABC):
+    stops_with_us = False
+    takes_answers = False
+    terminal: ProgramTerminal | None = None
+
+    @abstractmethod
+    def start(self, intake: Intake) -> None:
+        """Start handing in events, in the background."""
+
+    @abstractmethod
+    def stop(self, signal: int) -> None:
+        """Stop the source, giving it a moment at most. It is called in a thread of its own."""
+
+    def now(self, run: Run) -> float | None:
+        """The time on the clock of a run that is not over."""
+        return perf_counter()
+
+    def answer(self, key: str, answer: str | None) -> None:  # noqa: B027
+        """Answer a question; `None` is the end of input."""
+
+    def request_stack(self, call_id: str) -> None:  # noqa: B027
+        """Ask for a running call's stack."""
+
+    def end_subprocess(self, pid: int) -> None:  # noqa: B027
+        """End a subprocess of a running call."""

@@ -1,0 +1,143 @@
+"""All the watched processes of one run, and the output streams that the viewer reads for them."""
+
+import itertools
+import os
+import threading
+from collections.abc import Callable
+from time import perf_counter
+
+from toolwatch.core.events import StreamEvent, StreamEventType, payload
+from toolwatch.core.scoping import scope_prefix
+from toolwatch.probe.viewer import DELIVERED, PRINTED
+from toolwatch.sources.descendants import ProcessTree
+from toolwatch.sources.lines import Writer
+from toolwatch.sources.live_input import Intake
+from toolwatch.sources.producer import ProbeControl, Producer
+from toolwatch.sources.receiver import Receiver, StreamReader
+
+_STACK_ANSWER_S = 1.0
+_NO_ANSWER = "The process does not answer: a call into C code may be holding the interpreter lock (GIL)."
+_SUBPROCESS_GRACE_S = 2.0
+
+
+class _NoProbe:
+    def answer(self, key: str, answer: str | None) -> None: ...
+
+    def request_stack(self, call_id: str) -> None: ...
+
+
+class Producers:
+    def __init__(self, intake: Intake, draw: Callable[[str], bool] = lambda text: False) -> None:
+        """`draw` gets all text that was meant for the terminal, and says whether the user has seen it as it is."""
+        self.intake, self.put, self.draw = intake, intake.put, draw
+        self.interrupting = False
+        """Ctrl-C has been passed on to the program."""
+        self.on_subprocess: Callable[[str, bool], None] = lambda command, unprobed: None
+        self.receiver = Receiver(self._tick)
+        self._live: dict[Producer, None] = {}
+        self._numbers, self._stream_numbers = itertools.count(1), itertools.count(-1, -1)
+        self._subprocesses: set[int] = set()
+        self._stacks_asked: dict[str, float] = {}
+        self._console = self.add(_NoProbe(), 0, "")
+
+    @property
+    def pids(self) -> list[int]:
+        return [producer.pid for producer in list(self._live) if producer.pid]
+
+    def add(self, control: ProbeControl, pid: int, label: str) -> Producer:
+        producer = Producer(self, control, pid, label)
+        self._live[producer] = None
+        return producer
+
+    def remove(self, producer: Producer) -> None:
+        if self._live.pop(producer, False) is None:
+            producer.close()
+
+    def close(self) -> None:
+        """Report all that is left. What processes in the background write from now on is no part of the run."""
+        with self.receiver.paused():
+            self.receiver.catch_up()
+            for producer in reversed(list(self._live)):
+                self.remove(producer)
+
+    def next_prefix(self) -> str:
+        return scope_prefix(next(self._numbers))
+
+    def note(self, event: StreamEvent) -> None:
+        """Keep track of what the keys can act on."""
+        metadata = payload(event.metadata)
+        if event.type is StreamEventType.SUBPROCESS_START:
+            self._subprocesses.add(metadata["pid"])
+            self.on_subprocess(metadata["command"], bool(metadata.get("unprobed")))
+        elif event.type is StreamEventType.SUBPROCESS_END:
+            self._subprocesses.discard(metadata["pid"])
+        elif event.type is StreamEventType.CALL_STACK:
+            self._stacks_asked.pop(payload(event.tool_call)["id"], None)
+
+    def read_console(self, stream: str, reader: int, encoding: str) -> None:
+        """Read one of the run's own output streams."""
+        writer = Writer(None, next(self._stream_numbers), stream, PRINTED)
+        self.receiver.add(StreamReader(os.dup(reader), self._reporter(self._console, writer), encoding, None))
+
+    def read_stream(self, owner: Producer, call_id: str, stream: str, reader: int, destination: int | None) -> bool:
+        writer = Writer(call_id, next(self._stream_numbers), stream, PRINTED if destination is None else DELIVERED)
+        copy_to = None if destination is None else os.dup(destination)
+        self.receiver.add(StreamReader(os.dup(reader), self._reporter(owner, writer), "utf-8", copy_to))
+        return True
+
+    def catch_up(self) -> None:
+        self.receiver.catch_up()
+
+    def finish_terminal_lines(self) -> str:
+        """End the unfinished lines that were read from a pty or pipe. Before a read, the last is the question."""
+        lines = [producer.lines.finish(lambda writer: writer.thread < 0) for producer in list(self._live)]
+        return next(filter(None, reversed(lines)), "")
+
+    def answer(self, key: str, answer: str | None) -> None:
+        for producer in list(self._live):
+            for own_key, about in list(producer.open_questions.items()):
+                if about["approval_id"] == key:
+                    producer.control.answer(own_key, answer)
+
+    def dismiss_questions(self) -> None:
+        """End every wait for an answer, as the end of input would."""
+        for producer in list(self._live):
+            for key in list(producer.open_questions):
+                producer.control.answer(key, None)
+
+    def request_stack(self, call_id: str) -> None:
+        for producer in list(self._live):
+            own_id = call_id.removeprefix(producer.prefix) if producer.open_calls else call_id
+            if (call := producer.open_calls.get(own_id)) and call.id == call_id:
+                self._stacks_asked.setdefault(call_id, perf_counter())
+                producer.control.request_stack(own_id)
+
+    def end_subprocess(self, pid: int) -> None:
+        if pid in self._subprocesses:
+            threading.Thread(target=lambda: ProcessTree([pid]).end(_SUBPROCESS_GRACE_S), daemon=True).start()
+
+    def _reporter(self, producer: Producer, writer: Writer) -> Callable[[str], None]:
+        def report(text: str) -> None:
+            if self._console not in self._live:
+                return
+            owner, owners_writer = producer, writer
+            if producer not in self._live:  # The subprocess has outlived the process that started it.
+                owner, owners_writer = self._console, writer._replace(call_id=None)
+            if text:
+                owner.send_output(owners_writer, perf_counter(), text)
+            else:
+                owner.lines.finish(lambda other: other == owners_writer)
+
+        return report
+
+    def _tick(self) -> None:
+        for producer in list(self._live):
+            for action in tuple(producer.on_tick):
+                action()
+            producer.lines.show_drafts()
+        for call_id, asked_at in list(self._stacks_asked.items()):
+            if perf_counter() - asked_at >= _STACK_ANSWER_S:
+                self._stacks_asked.pop(call_id, None)
+                if any(call.id == call_id for it in list(self._live) for call in list(it.open_calls.values())):
+                    about, why = {"id": call_id}, {"unavailable": _NO_ANSWER}
+                    self.put(StreamEvent(StreamEventType.CALL_STACK, tool_call=about, metadata=why))

@@ -1,0 +1,67 @@
+"""What watching a program takes, whether it is a command or a function in a worker thread."""
+
+import os
+import threading
+from time import perf_counter
+
+from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.sources.live_input import Intake, LiveInput
+from toolwatch.sources.producers import Producers
+from toolwatch.sources.program_streams import ProgramStreams
+
+GRACE_S = 0.8
+"""How long a stopped program has for its `finally` blocks."""
+
+
+class Program(LiveInput):
+    stops_with_us = True
+
+    def __init__(self, title: str, streams: ProgramStreams) -> None:
+        self.title, self.streams = title, streams
+        self.terminal = streams.pty
+        self.takes_answers = streams.for_probes.viewer_answers
+        self.exit_code = 0
+        self._stopped_by: int | None = None
+        self._exited = threading.Event()
+        self._ending = threading.Lock()
+        self._producers: Producers | None = None
+
+    def answer(self, key: str, answer: str | None) -> None:
+        if self._producers:
+            self._producers.answer(key, answer)
+
+    def request_stack(self, call_id: str) -> None:
+        if self._producers:
+            self._producers.request_stack(call_id)
+
+    def end_subprocess(self, pid: int) -> None:
+        if self._producers:
+            self._producers.end_subprocess(pid)
+
+    def close(self) -> None:
+        """The viewer is leaving."""
+        if self._producers:
+            self._producers.receiver.close()
+
+    def _begin_run(self, intake: Intake, started_at: float) -> Producers:
+        producers = self._producers = Producers(intake, self.streams.draw)
+        intake.learn_environment(dict(os.environ))
+        about = {"cwd": os.getcwd(), "probed": True}
+        intake.put(StreamEvent(StreamEventType.RUN_START, started_at, self.title, metadata=about))
+        for console in self.streams.consoles:
+            producers.read_console(console.stream, console.reader, self.streams.encoding)
+        producers.receiver.late_output = self.streams.screen
+        producers.receiver.on_tick.append(self.streams.follow_real_size)
+        return producers
+
+    def _end_run(self, producers: Producers, exit_code: int) -> None:
+        """Only the first call counts."""
+        if not self._ending.acquire(blocking=False):
+            return
+        ended_at = perf_counter()
+        self.exit_code = exit_code if self._stopped_by is None else 128 + self._stopped_by
+        self._report_the_rest(producers, exit_code)
+        producers.intake.end(StreamEvent(StreamEventType.RUN_END, ended_at, metadata={"exit_code": self.exit_code}))
+
+    def _report_the_rest(self, producers: Producers, exit_code: int) -> None:
+        producers.close()
