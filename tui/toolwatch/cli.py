@@ -11,11 +11,10 @@ from toolwatch.core.config import STYLES
 from toolwatch.core.errors import UsageError
 from toolwatch.core.formats import FORMATS
 from toolwatch.core.text import one_line
-from toolwatch.host import commands
-from toolwatch.host.options import UIS, Options
-from toolwatch.sources.script import INTERRUPTED_EXIT, Script
+from toolwatch.host.options import NO_UI, UIS, Options
 
 _USAGE_EXIT = 2
+_INTERRUPTED_EXIT = 130
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,37 +40,43 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"toolwatch: {one_line(str(error))}", file=sys.stderr)
         return _USAGE_EXIT
     except KeyboardInterrupt:
-        return INTERRUPTED_EXIT
+        return _INTERRUPTED_EXIT
 
 
 def _dispatch(given: argparse.Namespace) -> int:
+    """Each command imports only what it needs, so that `run` starts its program at once."""
+    options = Options(**{field.name: getattr(given, field.name) for field in fields(Options) if field.name in given})
+    if given.command in ("run", "demo"):
+        from toolwatch.host import run_commands
+
+        if given.command == "demo":
+            return run_commands.demo(given.scenario, options)
+        words = given.program[1:] if given.program[:1] == ["--"] else given.program
+        if not words:
+            raise UsageError("name a command, a script, or a module with -m (see toolwatch run --help)")
+        return run_commands.run(words, given.module, options, given.fail_on_error)
+
+    from toolwatch.host import file_commands
+
     if given.command == "summary":
-        return commands.summary(given.file, given.format, given.json)
-    options = Options(**{field.name: getattr(given, field.name) for field in fields(Options)})
-    if given.command == "demo":
-        return commands.demo(given.scenario, options)
-    if given.command == "view":
-        return commands.view(given.file, options, given.format, given.follow, given.speed)
-    program = given.program[1:] if given.program[:1] == ["--"] else given.program
-    if not program:
-        raise UsageError("name a script, or a module with -m (see toolwatch run --help)")
-    return commands.run(Script(program[0], program[1:], given.module), options, given.isolate)
+        return file_commands.summary(given.file, given.format, given.json, given.fail_on_error)
+    return file_commands.view(given.file, options, given.format, given.follow, given.speed)
 
 
 def _parser() -> _Parser:
-    parser = _Parser(prog="toolwatch", description="Watch the tool calls of LLM agents, live, in the terminal.")
+    parser = _Parser(prog="toolwatch", description="Watch what an LLM agent does, live, in the terminal.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     add = parser.add_subparsers(dest="command", required=True).add_parser
+
+    run = add("run", help="run a command and watch its agents", usage="%(prog)s [OPTIONS] [--] COMMAND [ARGS]...")
+    run.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND [ARGS]...", help="or a Python script")
+    run.add_argument("-m", dest="module", action="store_true", help="COMMAND is a Python module's name")
+    run.add_argument("--isolate", action="store_true", help=argparse.SUPPRESS)
 
     demo = add("demo", help="watch a built-in agent: no key, no network")
     demo.add_argument("scenario", nargs="?", default="default", help="default, quick, swarm or stuck")
 
-    run = add("run", help="run a Python program and watch its agents", usage="%(prog)s [OPTIONS] [-m] SCRIPT [ARGS]...")
-    run.add_argument("program", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGS]...", help="as you would give python")
-    run.add_argument("-m", dest="module", action="store_true", help="SCRIPT is a module's name")
-    run.add_argument("--isolate", action="store_true", help="run it in a child process's main thread")
-
-    view = add("view", help="open a recording, or the JSON Lines of Claude Code or Codex")
+    view = add("view", help="open a recording, or a session of Claude Code or Codex")
     summary = add("summary", help="print what happened in such a file")
     for reading in (view, summary):
         reading.add_argument("file", metavar="FILE", help="- is standard input")
@@ -80,9 +85,11 @@ def _parser() -> _Parser:
     view.add_argument("--speed", type=_speed, metavar="N", help="play it from the start, N times as fast")
     summary.add_argument("--json", action="store_true", help="print JSON, with every call's output")
 
+    for judging in (run, summary):
+        judging.add_argument("--fail-on-error", action="store_true", help="exit with 1 if a tool call failed")
     for watching in (demo, run, view):
         option = watching.add_argument
-        option("--ui", choices=UIS, help="default: full on a terminal, else plain")
+        option("--ui", choices=(*UIS, NO_UI) if watching is run else UIS, help="default: full on a terminal, else plain")
         option("--record", metavar="FILE", help="write every event to FILE")
         option("--force", action="store_true", help="let --record overwrite a file")
         option("--exit-when-done", action="store_true", help="do not wait for q")

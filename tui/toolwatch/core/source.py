@@ -72,21 +72,19 @@ class Source(ABC):
     def end_subprocess(self, pid: int) -> None:  # noqa: B027
         """End a subprocess of a running call, and its children. Only a source that `stops_with_us` can."""
 
+    def warn(self, text: str) -> None:  # noqa: B027
+        """Show a notice that is about this viewer and not the run, so it is not recorded."""
+
     def dismiss(self, signal: int = SIGINT) -> None:
         """Stop watching, and stop a program that is still running. Returns at once."""
         if self.dismissed_by:
             return
         self.dismissed_by, self.stopped_early = signal, not self._reached_end()
         self.on_dismissal(signal)
-        if self.stopped_early:
-            self._stop_early(signal)
 
     @abstractmethod
     def _reached_end(self) -> bool:
-        """Whether the source has had its say, even if the view has not yet caught up."""
-
-    def _stop_early(self, signal: int) -> None:  # noqa: B027
-        """Have the source stopped, without waiting for it."""
+        """Whether the last event has arrived, even if the view has not yet caught up."""
 
 
 class Playable(Source):

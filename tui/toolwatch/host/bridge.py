@@ -9,6 +9,7 @@ from toolwatch.core.compositor import correlation_id
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 
 LIMIT = 1024
+_LIMIT_WHILE_LOADING = 50 * LIMIT
 PAUSE_S = 0.05
 STALLED_AFTER_S = 0.5
 _CALL_TAIL = 50
@@ -19,12 +20,13 @@ _SHEDDABLE = (PROGRESS, StreamEventType.CONSOLE_OUTPUT)
 class Bridge:
     """Full, it pauses each emit for up to `PAUSE_S`, until the reader has been away for `STALLED_AFTER_S`.
 
-    From then on nobody waits. With `sheds`, only the last output of each call is kept, with its last fraction and
-    a count of the rest; every other event passes the limit. Without it, all do.
+    From then on nobody waits. Only the last output of each call is kept, with its last fraction and a count of the
+    rest; every other event passes the limit. Until the reader's first visit, while the app loads, it holds more.
     """
 
-    def __init__(self, *, sheds: bool, clock: Callable[[], float] = monotonic) -> None:
-        self._sheds, self._clock = sheds, clock
+    def __init__(self, clock: Callable[[], float] = monotonic) -> None:
+        self._clock = clock
+        self._limit = _LIMIT_WHILE_LOADING
         self._queue: deque[StreamEvent] = deque()
         self._changed = threading.Condition()
         self._full_since: float | None = None
@@ -33,18 +35,12 @@ class Bridge:
         self._shed: Counter[str | None] = Counter()
         self._shed_fractions: dict[str | None, StreamEvent] = {}
 
-    def put(self, event: StreamEvent) -> None:
-        if len(self._queue) < LIMIT:
-            self._queue.append(event)
-        else:
-            self.pause_if_full()
-            self.add(event)
-
     def pause_if_full(self) -> None:
-        if len(self._queue) < LIMIT or self._stalled:
+        """Call it before `add`, holding no lock."""
+        if len(self._queue) < self._limit or self._stalled:
             return
         with self._changed:
-            if len(self._queue) < LIMIT:
+            if len(self._queue) < self._limit:
                 return
             if self._full_since is None:
                 self._full_since = self._clock()
@@ -54,8 +50,7 @@ class Bridge:
                 self._changed.wait(PAUSE_S)
 
     def add(self, event: StreamEvent) -> None:
-        """`put` without the pause."""
-        if not (self._stalled and self._sheds):
+        if not self._stalled:
             self._queue.append(event)
             return
         with self._changed:
@@ -72,7 +67,7 @@ class Bridge:
         with self._changed:
             for key in list(self._tails):
                 self._release(key)
-            self._full_since, self._stalled = None, False
+            self._full_since, self._stalled, self._limit = None, False, LIMIT
             batch = [self._queue.popleft() for _ in range(len(self._queue))]
             self._changed.notify_all()
         return batch

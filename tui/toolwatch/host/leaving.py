@@ -1,37 +1,53 @@
 """Ending the watch on a signal, and making sure that the command's prompt comes back."""
 
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from toolwatch import posix
-from toolwatch.host.interpreter import exit_now
 
-_ENDING = posix.signals("SIGINT", "SIGTERM", "SIGHUP")
+FROM_KEYS = posix.signals("SIGINT", "SIGQUIT")
+_ENDING = posix.signals("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 _SET_BY_TEXTUAL = posix.signals("SIGWINCH", "SIGTSTP", "SIGCONT", "SIGTTOU", "SIGTTIN")
 
 
-@contextmanager
-def leaving_on_signals(leave: Callable[[int], None]) -> Iterator[None]:
-    """A signal that is ignored, as under `nohup`, stays so. Every handler is as it was afterwards."""
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            for number in (*_ENDING, *_SET_BY_TEXTUAL):
-                if (before := signal.getsignal(number)) is not None:
-                    stack.callback(signal.signal, number, before)
-                if number in _ENDING and before not in (signal.SIG_IGN, None):
-                    signal.signal(number, lambda number, frame: leave(number))
-        yield
+class EndingSignals:
+    """Catches them from before the program starts. One that comes before there is a viewer is kept for it."""
+
+    def __init__(self) -> None:
+        self._caught: list[int] = []
+        self._leave: Callable[[int], None] = self._caught.append
+
+    def pass_to(self, leave: Callable[[int], None]) -> None:
+        self._leave = leave
+        while self._caught:
+            leave(self._caught.pop(0))
+
+    @contextmanager
+    def caught(self) -> Iterator["EndingSignals"]:
+        """A signal that is ignored, as under `nohup`, stays so. Every handler is as it was afterwards."""
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        handlers = {number: signal.getsignal(number) for number in (*_ENDING, *_SET_BY_TEXTUAL) if in_main_thread}
+        for number in _ENDING:
+            if handlers.get(number) not in (signal.SIG_IGN, None):
+                signal.signal(number, lambda number, frame: self._leave(number))
+        try:
+            yield self
+        finally:
+            for number, handler in handlers.items():
+                if handler is not None:
+                    signal.signal(number, handler)
 
 
-def exit_at_deadline(seconds: float, exit_code: int, restore_terminal: Callable[[], None]) -> None:
+def exit_at_deadline(seconds: float, exit_code: int, clean_up: Callable[[], None]) -> None:
     """For when the orderly way out is blocked, as by a terminal that has stopped reading."""
 
     def wait_and_exit() -> None:
         time.sleep(seconds)
-        restore_terminal()
-        exit_now(exit_code)
+        clean_up()
+        os._exit(exit_code)
 
     threading.Thread(target=wait_and_exit, name="toolwatch-deadline", daemon=True).start()

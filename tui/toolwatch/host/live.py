@@ -1,100 +1,93 @@
-"""A run that is happening now: events cross the bridge, and the view's thread folds them."""
+"""A run that is happening now: its events cross the bridge, and the view's thread folds them."""
 
 import threading
-from abc import abstractmethod
+import time
 from collections import deque
-from collections.abc import Callable
-from time import perf_counter
+from collections.abc import Sequence
+from signal import SIGINT
 
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, cut_short, notice
-from toolwatch.core.fold import fold
+from toolwatch.core.events import StreamEvent, cut_short
+from toolwatch.core.fold import fold_checked
 from toolwatch.core.source import Source
 from toolwatch.host.bridge import LIMIT, Bridge
+from toolwatch.host.intake import EventIntake
+from toolwatch.host.silences import MOST_AT_ONCE, Silences
+from toolwatch.sources.live_input import LiveInput
 from toolwatch.store.recording import Recorder
 
 _LARGEST_BATCH = 4 * LIMIT
+_LAST_STACKS_S = 0.1
 
 
 class Live(Source):
-    """A subclass starts its source, hands each event to `put`, and calls `end` once the source has no more."""
-
-    def __init__(self, recorders: list[Recorder]) -> None:
+    def __init__(self, live_input: LiveInput, recorders: Sequence[Recorder]) -> None:
         super().__init__()
-        self.ended = threading.Event()
-        self._bridge = Bridge(sheds=True)
-        self._bridges = [*(recorder.bridge for recorder in recorders), self._bridge]
+        self.terminal, self.stops_with_us = live_input.terminal, live_input.stops_with_us
+        self.takes_answers = live_input.takes_answers
+        self._input = live_input
+        self._bridge = Bridge()
+        self.intake = EventIntake(self._bridge, recorders)
         self._backlog: deque[StreamEvent] = deque()
-        self._in_order = threading.RLock()
-        self._begun = self._ending = False
-        self.put: Callable[[StreamEvent], None] = self._put_everywhere if recorders else self._bridge.put
+        self._silences = Silences()
+        self._begun = self._folded_all = False
+
+    @property
+    def finished(self) -> bool:
+        """A followed file may hold another run after one that is over."""
+        return self._folded_all
 
     def begin(self) -> None:
         if not self._begun and not self.dismissed_by:
             self._begun = True
-            self._start()
+            self._input.start(self.intake)
 
     def advance(self) -> list[StreamEvent]:
+        ended = self.intake.ended.is_set()
         batch = self._bridge.take()
         if self._backlog or len(batch) > _LARGEST_BATCH:  # What a stall left is folded in slices, between frames.
             self._backlog.extend(batch)
             batch = [self._backlog.popleft() for _ in range(min(len(self._backlog), _LARGEST_BATCH))]
-        self.behind = len(batch) >= LIMIT // 2
+        self.behind = len(batch) >= LIMIT // 2 or bool(self._backlog)
         if batch:
-            self.run = fold(self.run, batch)
+            self.run = fold_checked(self.run, batch)
+        self._folded_all = ended and not self._backlog
+        if self.stops_with_us and not self.behind:
+            for call_id in self._silences.needing_a_stack(self.run, self.now()):
+                self.request_stack(call_id)
         return batch
 
     def wait(self, seconds: float) -> None:
-        if not self._backlog:
+        if not self._backlog and not self.intake.ended.is_set():
             self._bridge.wait(seconds)
 
     def now(self) -> float | None:
-        return self.run.latest if self.run.over else perf_counter()
+        return self.run.latest if self.run.over else self._input.now(self.run)
+
+    def answer(self, key: str, answer: str | None) -> None:
+        self._input.answer(key, answer)
+
+    def request_stack(self, call_id: str) -> None:
+        self._input.request_stack(call_id)
+
+    def end_subprocess(self, pid: int) -> None:
+        self._input.end_subprocess(pid)
 
     def warn(self, text: str) -> None:
-        """Show a notice that is about this viewer and not the run, so it is not recorded."""
-        self._bridge.add(notice(text))
-
-    def end(self, event: StreamEvent | None) -> None:
-        """Close the run with `event`, unless the source has sent its own last one. Only the first call counts."""
-        with self._in_order:
-            if self._ending:
-                return
-            self._ending = True
-        if event:
-            self.put(event)
-        self.ended.set()
-        self._bridge.wake()
-
-    def exit_event(self, exit_code: int) -> StreamEvent:
-        code = 128 + self.dismissed_by if self.stopped_early and self.dismissed_by else exit_code
-        return StreamEvent(StreamEventType.RUN_END, metadata={"exit_code": code})
-
-    @abstractmethod
-    def _start(self) -> None:
-        """Start the source in the background."""
-
-    @abstractmethod
-    def _stop(self, signal: int) -> None:
-        """Stop the source, giving it a moment at most, and `end`."""
+        self.intake.warn(text)
 
     def _reached_end(self) -> bool:
-        return self._ending
+        return self.run.over or self.intake.ended.is_set()
 
-    def _stop_early(self, signal: int) -> None:
-        threading.Thread(target=self._stop_and_end, args=(signal,), name="toolwatch-stop", daemon=True).start()
+    def dismiss(self, signal: int = SIGINT) -> None:
+        if not self.dismissed_by:
+            super().dismiss(signal)
+            threading.Thread(target=self._stop, args=(signal,), name="toolwatch-stop", daemon=True).start()
 
-    def _stop_and_end(self, signal: int) -> None:
-        if self._begun:
-            self._stop(signal)
-        self.end(cut_short())
-
-    def _put_everywhere(self, event: StreamEvent) -> None:
-        if event.type is PROGRESS:
-            for bridge in self._bridges:
-                bridge.put(event)
-            return
-        for bridge in self._bridges:
-            bridge.pause_if_full()
-        with self._in_order:  # The screen and the recording must agree on which call started first.
-            for bridge in self._bridges:
-                bridge.add(event)
+    def _stop(self, signal: int) -> None:
+        if self._begun and not self.intake.ended.is_set():
+            if self.stops_with_us and self.run.running:  # So that the summary can say where each call was.
+                for call_id in list(self.run.running)[-MOST_AT_ONCE:]:
+                    self.request_stack(call_id)
+                time.sleep(_LAST_STACKS_S)
+            self._input.stop(signal)
+        self.intake.end(cut_short())

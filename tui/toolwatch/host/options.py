@@ -1,8 +1,8 @@
 """The options that `demo`, `run`, `view` and `watch()` share, and the settings that they come to."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from toolwatch.core.config import StreamingConfig
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from toolwatch.host.botfile import Channel
 
 UIS = ("full", "inline", "plain", "json")
+NO_UI = "none"
 
 
 class Settings(NamedTuple):
@@ -30,11 +31,16 @@ class Options:
     max_line_chars: int | None = None
     config: str | os.PathLike[str] | None = None
     channel: str | None = None
+    history: bool = False
+    otlp: str | None = None
+
+    def refuse_to_record_over(self, source: str) -> None:
+        with suppress(OSError):
+            if self.record is not None and os.path.samefile(source, self.record):
+                raise UsageError(f"--record would overwrite {source}, which is the input")
 
     def settings(self) -> Settings:
         """Flags win over the bot file. The terminal keeps its feed unless one of them says `line` outright."""
-        if self.ui not in (None, *UIS):
-            raise UsageError(f"ui is {self.ui!r}; use {', '.join(UIS)}")
         given = {
             "progress_style": self.progress_style,
             "progress_max_lines": self.max_lines,
@@ -45,6 +51,8 @@ class Options:
             if self.channel is not None:
                 raise UsageError("--channel picks a channel of a bot file; name the file with --config")
             return Settings(replace(StreamingConfig("feed"), **flags), None)
+
+        from pathlib import Path
 
         from toolwatch.host.botfile import read_channel
 

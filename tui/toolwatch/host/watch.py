@@ -5,13 +5,10 @@ import inspect
 import os
 import signal
 from collections.abc import Callable, Coroutine
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
-from toolwatch.host.in_thread import InThread
-from toolwatch.host.options import Options
-from toolwatch.host.viewer import Viewer
-from toolwatch.sources.capture.capture import Capture
-from toolwatch.sources.script import report_ending
+from toolwatch.core.errors import UsageError
+from toolwatch.probe.viewer import viewer
 
 _R = TypeVar("_R")
 
@@ -39,30 +36,26 @@ def watch(
         result = function()
         return asyncio.run(result) if inspect.iscoroutine(result) else result
 
-    if Capture.active:
-        return call()  # type: ignore[no-any-return]
+    if viewer.watching:
+        return cast(_R, call())
 
-    results: list[_R] = []
-    errors: list[BaseException] = []
+    # Only now: under `toolwatch run`, the program's environment need not have the viewer's libraries.
+    from toolwatch.host.options import UIS, Options
+    from toolwatch.host.setup import Setup
+    from toolwatch.host.viewer import Viewer
+    from toolwatch.sources.worker import Worker
 
-    def main() -> int:
-        try:
-            results.append(call())
-        except BaseException as error:
-            errors.append(error)
-            return report_ending(error)
-        return 0
-
+    if ui not in (None, *UIS):
+        raise UsageError(f"ui is {ui!r}; use {', '.join(UIS)}")
     options = Options(ui, record, force, exit_when_done, progress_style, max_lines, max_line_chars, config, channel)
-    viewer = Viewer(options, owns_process=False)
-    with viewer.opened():
+    with Setup(options) as setup:
         title = getattr(function, "__name__", "").replace("<lambda>", "")
-        program = InThread(main, title, viewer.recorders, viewer.plumbing, owns_process=False)
-        viewer.show(program)
-    if program.dismissed_by not in (None, signal.SIGINT):
-        signal.raise_signal(program.dismissed_by)  # It was meant for the caller, whose own handling is back in place.
-    if program.stopped_early:
+        worker = Worker(call, title, setup.program_streams(), ends_children=False)
+        live = Viewer(setup, owns_process=False).show_live(worker)
+    if live.dismissed_by not in (None, signal.SIGINT):
+        signal.raise_signal(live.dismissed_by)  # It was meant for the caller, whose own handling is back in place.
+    if live.stopped_early:
         raise KeyboardInterrupt
-    if errors:
-        raise errors[0]
-    return results[0]
+    if worker.error:
+        raise worker.error
+    return cast(_R, worker.result)

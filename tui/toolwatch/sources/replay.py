@@ -1,17 +1,18 @@
 """A finished file, opened at its end or played, paused and wound both ways."""
 
 import math
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from toolwatch.core.events import StreamEvent, notice
-from toolwatch.core.fold import fold
+from toolwatch.core.checking import checked
+from toolwatch.core.events import Sink, StreamEvent, notice
+from toolwatch.core.fold import fold_checked
+from toolwatch.core.masking import Masker
 from toolwatch.core.run import Run
 from toolwatch.core.source import Playable
-from toolwatch.core.values import as_number
 from toolwatch.sources.formats.stream import Stream
-from toolwatch.store.recording import Recorder
 
 _BATCH = 4_000
 _MARKS = 16
@@ -33,16 +34,19 @@ class Replay(Playable):
     def __init__(
         self,
         stream: Stream,
-        recorders: list[Recorder],
+        record: Sink,
         speed: float | None,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
+        """`record` gets each event once, when it is first reached."""
         super().__init__()
+        self._masker = Masker()
+        self._masker.learn_environment(os.environ)
         self.playing, self.speed = speed is not None, speed or 1.0
         self.final: Run | None = None
         """The run at the end of the file, once that has been reached."""
-        self._stream, self._events = stream, iter(stream)
-        self._recorders, self._clock = recorders, clock
+        self._stream, self._events = stream, self._read(stream)
+        self._record, self._clock = record, clock
         self.run = Run(title=stream.title)
         self._at = _Position(self.run, 0, 0.0, None, next(self._events))
         self._marks: list[tuple[_Position, Any]] = [(self._at, stream.place())]
@@ -85,7 +89,7 @@ class Replay(Playable):
         self.behind = len(batch) == _BATCH
         warnings, self._warnings = self._warnings, []
         if batch or warnings:
-            self.run = fold(self.run, batch + warnings)
+            self.run = fold_checked(self.run, batch + warnings)
             self._at = self._at._replace(run=self.run)
             self._mark()
         if self.finished:
@@ -106,6 +110,9 @@ class Replay(Playable):
         start = self._wanted_moment if self.behind and self._wanted_moment < math.inf else self._playhead()
         self._go(max(start + seconds, 0.0), math.inf)
 
+    def _read(self, stream: Stream) -> Iterator[StreamEvent]:
+        return map(self._masker.mask_whole, filter(None, map(checked, stream)))
+
     def _reached_end(self) -> bool:
         return self.final is not None
 
@@ -118,13 +125,13 @@ class Replay(Playable):
         if moment < self._at.moment or count < self._at.folded:
             self._at, place = next(m for m in reversed(self._marks) if m[0].moment <= moment and m[0].folded <= count)
             self._stream.go_to(place)
-            self._events, self.run = iter(self._stream), self._at.run
+            self._events, self.run = self._read(self._stream), self._at.run
 
     def _read_on(self) -> list[StreamEvent]:
         run, count, moment, origin, event = self._at
         batch: list[StreamEvent] = []
         while event is not None and len(batch) < _BATCH and count < self._wanted_count:
-            stamp = as_number(event.timestamp)
+            stamp = event.timestamp
             if origin is None and stamp is not None:
                 origin = stamp - moment
             if origin is None:
@@ -137,8 +144,7 @@ class Replay(Playable):
             count, moment = count + 1, due
             if count > self._furthest:
                 self._furthest = count
-                for recorder in self._recorders:
-                    recorder.bridge.put(event)
+                self._record(event)
             event = next(self._events, None)
         self._at = _Position(run, count, moment, origin, event)
         return batch

@@ -25,10 +25,9 @@ class Terminal(ExitStack):
         self._fd: int | None = None
         with suppress(AttributeError, ValueError, OSError):
             stream.flush()
-            if stream.fileno() == 2:
-                self._fd = os.dup(2)
-                self.callback(os.close, self._fd)
-                self.callback(setattr, self, "_broken", True)
+            self._fd = os.dup(stream.fileno())
+            self.callback(os.close, self._fd)
+            self.callback(setattr, self, "_broken", True)
         self._is_terminal = self._fd is not None and os.isatty(self._fd)
         return self
 
@@ -81,12 +80,6 @@ class Terminal(ExitStack):
 
     def flush(self) -> None:
         """Nothing is buffered."""
-
-
-def is_terminal(stream: object) -> bool:
-    with suppress(AttributeError, ValueError, OSError):
-        return bool(stream.isatty())  # type: ignore[attr-defined]
-    return False
 
 
 def stdout_is_piped() -> bool:

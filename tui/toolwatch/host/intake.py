@@ -1,0 +1,48 @@
+"""The one way in for live events: each is checked and masked, then handed to the recorders and the bridge."""
+
+import threading
+from collections.abc import Sequence
+
+from toolwatch.core.checking import checked
+from toolwatch.core.events import StreamEvent, notice
+from toolwatch.core.masking import Masker
+from toolwatch.host.bridge import Bridge
+from toolwatch.store.recording import Recorder
+
+
+class EventIntake:
+    def __init__(self, bridge: Bridge, recorders: Sequence[Recorder]) -> None:
+        self.ended = threading.Event()
+        self._bridge, self._recorders = bridge, recorders
+        self._masker = Masker()
+        self._in_order = threading.RLock()  # The screen and the recordings must agree on what came first.
+
+    def put(self, event: StreamEvent) -> None:
+        self._bridge.pause_if_full()
+        self._add(event)
+
+    def warn(self, text: str) -> None:
+        self._bridge.add(self._masker.mask_whole(notice(text)))
+
+    def learn_secret(self, secret: str) -> None:
+        self._masker.learn(secret)
+
+    def learn_environment(self, variables: dict[str, str]) -> None:
+        self._masker.learn_environment(variables)
+
+    def end(self, event: StreamEvent | None) -> None:
+        with self._in_order:
+            if event:
+                self._add(event)
+            self.ended.set()
+        self._bridge.wake()
+
+    def _add(self, event: StreamEvent) -> None:
+        usable = checked(event)
+        with self._in_order:
+            if usable is None or self.ended.is_set():
+                return
+            for masked in self._masker.mask(usable):
+                self._bridge.add(masked)
+                for recorder in self._recorders:
+                    recorder.add(masked)

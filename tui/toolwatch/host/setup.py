@@ -1,0 +1,87 @@
+"""All that is decided or opened before a program starts, so that a bad option is refused before anything has run."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Self
+
+from toolwatch.host.leaving import EndingSignals
+from toolwatch.host.options import Options
+from toolwatch.sources.program_streams import ProgramStreams
+from toolwatch.store.files import create_file
+from toolwatch.views.terminal import Terminal, stdout_is_piped
+
+if TYPE_CHECKING:
+    from toolwatch.host.live import Live
+    from toolwatch.sources.replay import Replay
+    from toolwatch.views.telegram import TelegramMessage
+
+APP_UIS = ("full", "inline")
+_PANEL_MARGINS = 4
+
+
+class Setup(ExitStack):
+    """Making one checks the options and touches nothing. Entering it takes the terminal and opens the recording."""
+
+    source: "Live | Replay"
+    """What is watched, once there is something."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self.options = options
+        self.config, self.channel = options.settings()
+        self.record_fd: int | None = None
+        self.on_hasty_exit: list[Callable[[], object]] = []
+        if self.channel and self.channel.telegram:
+            from toolwatch.views.telegram import TelegramMessage
+
+            self.telegram: TelegramMessage | None = TelegramMessage(
+                self.channel.telegram,
+                self.channel.streaming,
+                lambda: self.source.run,
+                lambda text: self.source.warn(text),
+            )
+        else:
+            self.telegram = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as opened:
+            self.terminal = opened.enter_context(Terminal())
+            if (path := self.options.record) is not None:
+                self.record_fd = create_file(os.fspath(path), self.options.force)
+            self.ui = self._choose_ui()
+            self.signals = opened.enter_context(EndingSignals().caught())
+            self.push(opened.pop_all())
+        return self
+
+    def program_streams(self) -> ProgramStreams:
+        columns, rows = self.terminal.size()
+        if self.ui == "full":  # What the program lays out must fit the panel that shows it.
+            columns = max(columns - _PANEL_MARGINS, 1)
+        return self.enter_context(ProgramStreams(self.ui, (columns, rows)))
+
+    def clean_up_in_haste(self) -> None:
+        """The process is about to end without leaving this block."""
+        self.terminal.restore_modes()
+        for clean_up in self.on_hasty_exit:
+            clean_up()
+
+    def _choose_ui(self) -> str:
+        """The app needs the terminal's keys, and the main thread with no event loop running in it."""
+        ui = self.options.ui
+        if ui is None:
+            in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+            ui = "plain" if in_ci or os.environ.get("TERM") == "dumb" or stdout_is_piped() else "full"
+        if ui not in APP_UIS:
+            return ui
+        asyncio = sys.modules.get("asyncio")
+        in_a_loop = asyncio is not None and asyncio._get_running_loop() is not None
+        can_draw = threading.current_thread() is threading.main_thread() and not in_a_loop
+        if can_draw and self.terminal.take_keyboard():
+            return ui
+        if self.options.ui:
+            why = "a terminal on standard error" if can_draw else "the main thread, outside an event loop"
+            self.terminal.write_lines([f"toolwatch: the {ui} view needs {why}; showing the plain one."])
+        return "plain"
