@@ -17,13 +17,20 @@ os.environ.update(
     NO_PROXY="127.0.0.1,localhost",
     no_proxy="127.0.0.1,localhost",
 )
-for name in ("NO_COLOR", "PYTHONUNBUFFERED", "PYTHONIOENCODING", "COLUMNS", "LINES"):
+for name in ("NO_COLOR", "PYTHONUNBUFFERED", "PYTHONIOENCODING", "PYTHONDONTWRITEBYTECODE", "COLUMNS", "LINES"):
     os.environ.pop(name, None)
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_folders(monkeypatch, tmp_path_factory):
+    """No test writes to the user's history, or lists the sessions of their coding agents."""
+    for name in ("XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("home")))
 
 
 @pytest.fixture

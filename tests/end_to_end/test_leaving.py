@@ -6,7 +6,6 @@ import sys
 import psutil
 import pytest
 
-RUNS = pytest.mark.parametrize("how", [["run"], ["run", "--isolate"]], ids=["thread", "isolate"])
 CTRL_C = "\x03"
 BLOCKED_IN_A_POOL = """
     from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +15,11 @@ BLOCKED_IN_A_POOL = """
 """
 
 
-@RUNS
-def test_q_asks_once_while_calls_run(project, how):
-    terminal = project.on_terminal(*how, "--record", "run.jsonl", project.script(BLOCKED_IN_A_POOL))
+def test_q_asks_once_while_calls_run(project):
+    terminal = project.on_terminal("run", "--record", "run.jsonl", project.script(BLOCKED_IN_A_POOL))
     terminal.shows("1 running")
     terminal.press("q")
-    terminal.shows("Quitting stops 1 running call")
+    terminal.shows("Quitting stops", "1 running call")
     terminal.press("n")
     terminal.until(lambda: "Quitting stops" not in terminal.text)
     terminal.press("qy")
@@ -31,9 +29,8 @@ def test_q_asks_once_while_calls_run(project, how):
     assert project.summary()["counts"] == {"done": 0, "error": 0, "interrupted": 1}
 
 
-@RUNS
 @pytest.mark.parametrize("ui", ["full", "inline", "plain", "json"])
-def test_ctrl_c_runs_finally_blocks_and_ends_the_children(project, how, ui):
+def test_ctrl_c_runs_finally_blocks_and_ends_the_children(project, ui):
     script = project.script("""
         import subprocess, time
         child = subprocess.Popen(["sh", "-c", "trap '' INT TERM; sleep 600"], start_new_session=True)
@@ -44,7 +41,7 @@ def test_ctrl_c_runs_finally_blocks_and_ends_the_children(project, how, ui):
         finally:
             open("cleaned", "w")
     """)
-    terminal = project.on_terminal(*how, "--ui", ui, "--record", "run.jsonl", script)
+    terminal = project.on_terminal("run", "--ui", ui, "--record", "run.jsonl", script)
     terminal.shows("spin")
     child = psutil.Process(int((project.folder / "child").read_text()))
     terminal.press(CTRL_C)
@@ -62,15 +59,70 @@ def is_gone(process):
         return True
 
 
-@RUNS
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_restores_the_terminal_and_closes_the_recording(project, how, number):
-    terminal = project.on_terminal(*how, "--record", "run.jsonl", project.script(BLOCKED_IN_A_POOL))
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
+def test_a_signal_restores_the_terminal_and_closes_the_recording(project, number):
+    script = project.script("try:\n    tracked(forever)()\nfinally:\n    open('cleaned', 'w')")
+    terminal = project.on_terminal("run", "--record", "run.jsonl", script)
     terminal.shows("1 running")
     terminal.process.send_signal(number)
     assert terminal.exit_code() == 128 + number
     assert terminal.is_restored
     assert project.summary()["exit_code"] == 128 + number
+    assert (project.folder / "cleaned").exists()
+
+
+def test_quitting_works_while_a_regex_holds_the_gil(project):
+    script = project.script("import re\nwith tool_call('match'): re.match('(a+)+$', 'a' * 60 + '!')")
+    terminal = project.on_terminal("run", script)
+    terminal.shows("1 running")
+    terminal.press(CTRL_C)
+    assert terminal.exit_code() == 130
+    assert terminal.is_restored
+
+
+def test_the_terminal_is_restored_after_the_viewer_was_stopped_and_continued(project):
+    terminal = project.on_terminal("run", project.script("tracked(forever)()"))
+    terminal.shows("1 running")
+    terminal.process.send_signal(signal.SIGSTOP)
+    terminal.until(lambda: psutil.Process(terminal.process.pid).status() == psutil.STATUS_STOPPED)
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.until(lambda: terminal.raw.count(b"\x1b[?1049h") == 2)
+    terminal.press(CTRL_C)
+    assert terminal.exit_code() == 130
+    assert terminal.is_restored
+
+
+def test_with_no_view_ctrl_c_is_the_programs(project):
+    script = project.script("""
+        try:
+            with tool_call("wait"): print("ready", os.ttyname(1) == os.ttyname(0)); forever()
+        except KeyboardInterrupt:
+            print("got", input("again? "))
+    """)
+    terminal = project.on_terminal("run", "--ui", "none", script)
+    terminal.shows("ready True")
+    terminal.press(CTRL_C)
+    terminal.shows("again?")
+    terminal.press("yes\r")
+    assert terminal.exit_code() == 0
+    assert "got yes" in terminal.text
+
+
+def test_an_async_generator_that_ctrl_c_stops_is_interrupted(project):
+    script = project.script("""
+        import asyncio
+        @tracked
+        async def pages():
+            yield 1
+        async def main():
+            async for page in pages(): await asyncio.Event().wait()
+        asyncio.run(main())
+    """)
+    terminal = project.on_terminal("run", "--record", "run.jsonl", script)
+    terminal.shows("1 running")
+    terminal.press(CTRL_C)
+    assert terminal.exit_code() == 130
+    assert project.calls()["pages"]["state"] == "interrupted"
 
 
 def test_one_failure_among_many_successes_is_in_the_scrollback(project):
@@ -108,15 +160,14 @@ def test_watch_raises_keyboard_interrupt_and_its_caller_lives(project):
     assert "the caller goes on" in terminal.scrollback
 
 
-@RUNS
 @pytest.mark.parametrize("ui", ["full", "inline", "plain", "json"])
-def test_the_agent_and_its_recording_finish_while_the_terminal_is_not_reading(project, how, ui):
+def test_the_agent_and_its_recording_finish_while_the_terminal_is_not_reading(project, ui):
     script = project.script("""
         with tool_call("flood"):
             gate()
             for n in range(20_000): print(n)
     """)
-    terminal = project.on_terminal(*how, "--ui", ui, "--exit-when-done", "--record", "run.jsonl", script)
+    terminal = project.on_terminal("run", "--ui", ui, "--exit-when-done", "--record", "run.jsonl", script)
     terminal.shows("flood")
     terminal.stop_reading()
     project.open_gate()
@@ -138,14 +189,17 @@ def test_a_signal_ends_the_command_even_if_the_terminal_is_not_reading(project):
 
 def test_the_agent_runs_on_and_can_still_ask_after_the_viewer_crashes(project):
     script = project.script("""
-        from toolwatch.views.app.panes.tools import Tools
         with tool_call("work") as call:
-            Tools.rows = lambda *_: 1 / 0
             gate()
             call.result = input("Still there? ")
         sys.exit(5)
     """)
-    terminal = project.on_terminal("run", "--record", "run.jsonl", script)
+    broken = (
+        "import sys, toolwatch.cli, toolwatch.views.app.launch as launch\n"
+        "launch.FullApp.draw = lambda app: app.source.run.total and 1 / 0\n"
+        "sys.exit(toolwatch.cli.main())"
+    )
+    terminal = project.on_terminal("-c", broken, "run", "--record", "run.jsonl", script, command=sys.executable)
     terminal.shows("the viewer crashed (ZeroDivisionError")
     project.open_gate()
     terminal.shows("Still there?")
@@ -160,7 +214,7 @@ def test_the_agent_runs_on_and_can_still_ask_after_the_viewer_crashes(project):
 )
 def test_a_child_that_dies_leaves_its_calls_interrupted_and_says_why(project, death, name, code):
     script = project.script(f"import ctypes\nwith tool_call('native'):\n    print('last words')\n    {death}")
-    watched = project.piped("run", "--isolate", "--record", "run.jsonl", script)
+    watched = project.piped("run", "--record", "run.jsonl", script)
     assert watched.returncode == code
     assert f"killed by {name}" in watched.stderr.decode()
     call = project.calls()["native"]
@@ -168,7 +222,7 @@ def test_a_child_that_dies_leaves_its_calls_interrupted_and_says_why(project, de
 
 
 def test_os_exit_in_the_script_restores_the_terminal(project):
-    terminal = project.on_terminal("run", project.script("with tool_call('work'): os._exit(4)"))
+    terminal = project.on_terminal("run", "--exit-when-done", project.script("with tool_call('work'): os._exit(4)"))
     assert terminal.exit_code() == 4
     assert terminal.is_restored
     assert "✗ work — interrupted" in terminal.scrollback

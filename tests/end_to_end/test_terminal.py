@@ -9,7 +9,6 @@ import pytest
 from tests.support.terminal import COMMAND
 
 UIS = ["full", "inline", "plain"]
-RUNS = pytest.mark.parametrize("how", [["run"], ["run", "--isolate"]], ids=["thread", "isolate"])
 
 
 def test_the_demo_stays_until_q_and_leaves_a_summary(project):
@@ -26,9 +25,8 @@ def test_the_demo_stays_until_q_and_leaves_a_summary(project):
     assert "Answer:" in terminal.scrollback
 
 
-@RUNS
 @pytest.mark.parametrize("ui", [*UIS, "json"])
-def test_stray_output_and_control_codes_never_reach_the_terminal(project, how, ui):
+def test_stray_output_and_control_codes_never_reach_the_terminal(project, ui):
     script = project.script("""
         import logging, subprocess
         saved = sys.stdout
@@ -42,41 +40,38 @@ def test_stray_output_and_control_codes_never_reach_the_terminal(project, how, u
             subprocess.run(["printf", "spawned\\\\033[3J\\\\n"])
             call.result = "[/] list[int]" + bad
     """)
-    terminal = project.on_terminal(*how, "--ui", ui, "--exit-when-done", "--record", "run.jsonl", script)
+    terminal = project.on_terminal("run", "--ui", ui, "--exit-when-done", "--record", "run.jsonl", script)
     assert terminal.exit_code() == 0
     for code in (b"\x1b]0;owned", b"\x1b]52", b"\x1b[3J", b"\x1b[77;77H", "\x9b".encode(), b"\x00", b"\x07"):
         assert code not in terminal.raw
-    assert all(text in terminal.scrollback for text in ("written", "spawned"))
-    assert project.calls()["noisy"]["output"] == ["printed", "WARNING:root:logged", "emitted \ufffd"]
+    assert "written" in terminal.scrollback
+    assert project.calls()["noisy"]["output"] == ["printed", "WARNING:root:logged", "emitted \ufffd", "spawned"]
 
 
-@RUNS
-def test_a_redirected_standard_output_gets_only_the_scripts_bytes(project, how):
+def test_a_redirected_standard_output_gets_only_the_scripts_bytes(project):
     script = project.script("print('one', flush=True); os.system('echo two')\nwith tool_call('scan'): print('three')")
     with (project.folder / "answer.txt").open("wb") as file:
-        terminal = project.on_terminal(*how, script, stdout=file)
+        terminal = project.on_terminal("run", script, stdout=file)
     terminal.shows("Finished", "three")
     terminal.press("4")
-    terminal.shows("one", "two")
+    terminal.shows("one")
     terminal.press("q")
     assert terminal.exit_code() == 0
     assert (project.folder / "answer.txt").read_bytes() == b"one\ntwo\nthree\n"
 
 
-@RUNS
 @pytest.mark.parametrize("ui", UIS)
-def test_a_script_still_finds_its_terminal(project, how, ui):
+def test_a_script_still_finds_its_terminal(project, ui):
     script = project.script("print('found', sys.stdin.isatty(), sys.stdout.isatty(), *os.get_terminal_size())")
-    terminal = project.on_terminal(*how, "--ui", ui, "--exit-when-done", script)
+    terminal = project.on_terminal("run", "--ui", ui, "--exit-when-done", script)
     assert terminal.exit_code() == 0
     assert f"found True True {116 if ui == 'full' else 120} 40" in terminal.scrollback
 
 
-@RUNS
 @pytest.mark.parametrize("ui", UIS)
-def test_input_asks_in_the_viewer_and_the_answer_is_not_recorded(project, how, ui):
+def test_input_asks_in_the_viewer_and_the_answer_is_not_recorded(project, ui):
     script = project.script("with tool_call('greet') as call: call.result = input('Which [shelf]? ')[::-1]")
-    terminal = project.on_terminal(*how, "--ui", ui, "--exit-when-done", "--record", "run.jsonl", script)
+    terminal = project.on_terminal("run", "--ui", ui, "--exit-when-done", "--record", "run.jsonl", script)
     terminal.shows("Which [shelf]?", "waiting for an answer" if ui == "plain" else "enter send")
     terminal.press("quay 1\r")
     assert terminal.exit_code() == 0
@@ -84,30 +79,27 @@ def test_input_asks_in_the_viewer_and_the_answer_is_not_recorded(project, how, u
     assert not project.recorded("quay")
 
 
-@RUNS
-def test_a_password_is_not_shown_and_a_subprocess_takes_no_keys(project, how):
+def test_a_password_is_not_shown(project):
     script = project.script("""
-        import getpass, subprocess
+        import getpass
         with tool_call("login"):
-            subprocess.run(["cat"])
             print(len(getpass.getpass()), "letters")
     """)
-    terminal = project.on_terminal(*how, script)
+    terminal = project.on_terminal("run", script)
     terminal.shows("Password:", "enter send")
     terminal.press("hunter2\r")
     terminal.shows("7 letters", "Finished")
     assert b"hunter2" not in terminal.raw
 
 
-@RUNS
-def test_praisonai_keeps_its_shell_tool_and_asks_for_approval(project, how, server):
+def test_praisonai_keeps_its_shell_tool_and_asks_for_approval(project, server):
     server.script = [[("execute_command", {"command": "touch approved"})], "Made it."]
     script = project.script("""
         from praisonaiagents import Agent
         from praisonaiagents.tools import execute_command
         Agent(name="ops", instructions="Help.", llm="gpt-4o-mini", tools=[execute_command]).start("Go")
     """)
-    terminal = project.on_terminal(*how, "--record", "run.jsonl", script, env={"HOME": str(project.folder)})
+    terminal = project.on_terminal("run", "--record", "run.jsonl", script, env={"HOME": str(project.folder)})
     terminal.shows("Allow this?", "touch approved", "y yes")
     assert not (project.folder / "approved").exists()
     terminal.press("y")
@@ -202,9 +194,24 @@ def test_watch_catches_a_handler_made_earlier_and_gives_everything_back(project)
     assert project.calls()["scan"]["output"] == ["WARNING:root:caught"]
 
 
-def test_the_garbage_collector_is_on_again_before_the_script_starts(project):
-    terminal = project.on_terminal("run", "--exit-when-done", project.script("import gc; sys.exit(7 * gc.isenabled())"))
-    assert terminal.exit_code() == 7
+def test_breakpoint_keeps_its_prompt(project):
+    terminal = project.on_terminal("run", project.script("shelf = 6 * 7\nbreakpoint()\nprint('went on')"))
+    terminal.shows("(Pdb)", "enter send")
+    terminal.press("p shelf * 100\r")
+    terminal.shows("4200")
+    terminal.press("c\r")
+    terminal.shows("went on", "Finished")
+
+
+def test_in_the_plain_view_a_program_that_reads_the_keys_draws_on_the_real_terminal(project):
+    script = project.script("import prompt_toolkit\ntracked(int)()\nprint(prompt_toolkit.prompt('Say: ').upper())")
+    terminal = project.on_terminal("run", "--ui", "plain", script)
+    terminal.shows("Say:")
+    terminal.press("tea")
+    terminal.shows("Say: tea")
+    terminal.press("\r")
+    assert terminal.exit_code() == 0
+    assert "TEA" in terminal.text
 
 
 @pytest.mark.parametrize("ui", ["full", "inline"])

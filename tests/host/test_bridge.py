@@ -7,26 +7,32 @@ from toolwatch.host import bridge as module
 from toolwatch.host.bridge import LIMIT, Bridge
 
 
-def stalled(sheds):
+def put(bridge, event):
+    bridge.pause_if_full()
+    bridge.add(event)
+
+
+def stalled():
     """Full, with a reader that has been away for a second."""
-    bridge = Bridge(sheds=sheds, clock=iter([0.0, 1.0]).__next__)
+    bridge = Bridge(clock=iter([0.0, 1.0]).__next__)
+    bridge.take()
     for _ in range(LIMIT):
-        bridge.put(progress("filler"))
+        put(bridge, progress("filler"))
     return bridge
 
 
 def flood(bridge):
     for event in (start("a"), start("b"), progress("a", progress=0.75)):
-        bridge.put(event)
+        put(bridge, event)
     for n in range(5000):
-        bridge.put(progress("a", str(n)))
+        put(bridge, progress("a", str(n)))
     for event in (done("a"), progress("b", "last words"), failed("b"), ended()):
-        bridge.put(event)
+        put(bridge, event)
     return bridge.take()
 
 
 def test_a_stalled_viewer_loses_only_output_and_counts_it():
-    batch = flood(stalled(sheds=True))
+    batch = flood(stalled())
     run = run_of(*batch)
     a, b = run.calls["a"], run.calls["b"]
     assert len(batch) < LIMIT + 100
@@ -34,18 +40,19 @@ def test_a_stalled_viewer_loses_only_output_and_counts_it():
     assert (b.state, list(b.output), run.shed) == ("error", ["last words"], a.shed)
 
 
-def test_a_recorders_bridge_sheds_nothing():
-    assert len(flood(stalled(sheds=False))) == LIMIT + 5007
+def test_nothing_is_shed_while_the_app_loads():
+    assert len(flood(Bridge(clock=iter([0.0, 1.0]).__next__))) == 5007
 
 
 @pytest.mark.parametrize("threads", [1, 4])
 def test_a_full_bridge_pauses_tools_until_the_reader_takes(monkeypatch, threads):
     monkeypatch.setattr(module, "PAUSE_S", 60)
-    bridge, taken = Bridge(sheds=True, clock=float), []
+    bridge, taken = Bridge(clock=float), []
+    bridge.take()
 
     def emit(id):
         for n in range(3 * LIMIT):
-            bridge.put(progress(id, n))
+            put(bridge, progress(id, n))
 
     tools = [threading.Thread(target=emit, args=(str(id),)) for id in range(threads)]
     for tool in tools:

@@ -30,11 +30,14 @@ class Project:
     def open_gate(self):
         (self.folder / "gate").write_text("")
 
-    def piped(self, *arguments, env=None, **settings):
+    def piped(self, *arguments, **settings):
+        return self.run([COMMAND, *arguments], **settings)
+
+    def run(self, argv, env=None, **settings):
         settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | settings
         if "input" not in settings:
             settings.setdefault("stdin", subprocess.DEVNULL)
-        argv = [COMMAND, *map(str, arguments)]
+        argv = list(map(str, argv))
         return subprocess.run(argv, cwd=self.folder, env=environment(**env or {}), timeout=60, **settings)
 
     def on_terminal(self, *arguments, command=COMMAND, **settings):

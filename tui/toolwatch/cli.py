@@ -89,7 +89,9 @@ def _parser() -> _Parser:
         judging.add_argument("--fail-on-error", action="store_true", help="exit with 1 if a tool call failed")
     for watching in (demo, run, view):
         option = watching.add_argument
-        option("--ui", choices=(*UIS, NO_UI) if watching is run else UIS, help="default: full on a terminal, else plain")
+        option(
+            "--ui", choices=(*UIS, NO_UI) if watching is run else UIS, help="default: full on a terminal, else plain"
+        )
         option("--record", metavar="FILE", help="write every event to FILE")
         option("--force", action="store_true", help="let --record overwrite a file")
         option("--exit-when-done", action="store_true", help="do not wait for q")

@@ -147,7 +147,7 @@ def send_all(connection: socket.socket, data: bytes) -> None:
 
 
 def pass_on_for_good(pipe: int, to: int | None) -> None:
-    """Have a pipe or pty copied to a descriptor, or to nowhere, until its last writer closes it, even if we exit first."""
+    """Have a pipe or pty copied to a descriptor, or to nowhere, for as long as it has a writer, even after we exit."""
     os.set_blocking(pipe, True)
     with suppress(OSError):
         subprocess.run(

@@ -16,7 +16,6 @@ from toolwatch.views.terminal import Terminal, stdout_is_piped
 if TYPE_CHECKING:
     from toolwatch.host.live import Live
     from toolwatch.sources.replay import Replay
-    from toolwatch.views.telegram import TelegramMessage
 
 APP_UIS = ("full", "inline")
 _PANEL_MARGINS = 4

@@ -185,7 +185,9 @@ class ToolCall:
             fields = {"result": _copied(_portable_result, result)}
             if self.errors_as_text:
                 fields["errors_as_text"] = True
-            self._send(StreamEventType.TOOL_CALL_RESULT, None, {"closed_early": True} if closed_early else None, **fields)
+            self._send(
+                StreamEventType.TOOL_CALL_RESULT, None, {"closed_early": True} if closed_early else None, **fields
+            )
 
     def fail(self, error: BaseException | str) -> None:
         if isinstance(error, KeyboardInterrupt):

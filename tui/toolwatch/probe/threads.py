@@ -58,7 +58,9 @@ def _run_in_current_call(thread: threading.Thread) -> None:
         vars(thread)["run"] = _in_current_call(thread.run, afterwards=lambda: vars(thread).pop("run", None))
 
 
-def _in_current_call(function: Callable[..., Any], afterwards: Callable[[], object] | None = None) -> Callable[..., Any]:
+def _in_current_call(
+    function: Callable[..., Any], afterwards: Callable[[], object] | None = None
+) -> Callable[..., Any]:
     call, group, agent = current_call(), current_group.get(), current_agent.get()
     if call is None:
         return function

@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 _STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
 _ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.ERROR)
 _CAPTURED_LINES = 5_000
-_OUTPUT_FLAGS = {PRINTED: {"printed": True}, DELIVERED: {"printed": True, "delivered": True}, CAPTURED: {"captured": True}}
+_OUTPUT_FLAGS = {
+    PRINTED: {"printed": True},
+    DELIVERED: {"printed": True, "delivered": True},
+    CAPTURED: {"captured": True},
+}
 
 
 class ProbeControl(Protocol):

@@ -71,7 +71,9 @@ class Unseen:
         if text not in self._said:
             self._said.add(text)
             attached = os.path.exists(os.path.join(self._folder, "attached"))
-            self._put(StreamEvent(StreamEventType.NOTICE, None, text, metadata=None if attached else {"no_probe": True}))
+            self._put(
+                StreamEvent(StreamEventType.NOTICE, None, text, metadata=None if attached else {"no_probe": True})
+            )
 
 
 def _python_at(argv: Sequence[str]) -> int | None:
