@@ -2,6 +2,8 @@
 
 import asyncio
 import inspect
+import signal
+from concurrent.futures import Future
 
 import pytest
 
@@ -77,3 +79,58 @@ def test_unwatched_each_keeps_its_kind_and_its_items():
     assert inspect.isgeneratorfunction(pages)
     assert inspect.isasyncgenfunction(chunks)
     assert list(pages()) == [1, 2]
+
+
+def test_a_loop_that_breaks_leaves_its_generator_done(heard):
+    for _ in pages():
+        break
+    assert only_call(heard).state == "done"
+
+
+def test_a_generator_whose_reader_gets_ctrl_c_is_interrupted(heard):
+    with pytest.raises(KeyboardInterrupt):
+        for _ in pages():
+            signal.default_int_handler(signal.SIGINT, None)
+    assert only_call(heard).state == "interrupted"
+
+
+def test_a_function_that_returns_a_future_runs_until_that_fails(heard):
+    future = tracked(Future)()
+    assert only_call(heard).state == "running"
+    future.set_exception(OSError("torn"))
+    assert only_call(heard).error == "OSError: torn"
+
+
+def test_a_function_that_returns_a_task_runs_until_that_ends(heard):
+    @tracked
+    async def start():
+        return asyncio.create_task(asyncio.sleep(0, "slept"))
+
+    async def main():
+        task = await start()
+        assert only_call(heard).state == "running"
+        return await task
+
+    assert asyncio.run(main()) == "slept" == only_call(heard).result
+
+
+def test_an_error_through_many_levels_keeps_each_traceback_short_and_complete(heard):
+    @tracked
+    def descend(levels):
+        return descend(levels - 1) if levels else 1 / 0
+
+    with pytest.raises(ZeroDivisionError):
+        descend(100)
+    tracebacks = [event.metadata["traceback"] for event in heard if event.type == "error"]
+    assert [text.count("in descend") for text in tracebacks[:3]] == [1, 2, 3]
+    assert all(text.endswith("division by zero\n") and len(text) < 5_000 for text in tracebacks)
+
+
+def test_an_infinite_recursion_leaves_no_call_running(heard):
+    @tracked
+    def descend():
+        descend()
+
+    with pytest.raises(RecursionError):
+        descend()
+    assert run_of(*heard).counts["running"] == 0
