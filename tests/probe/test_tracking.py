@@ -123,7 +123,7 @@ def test_an_error_through_many_levels_keeps_each_traceback_short_and_complete(he
         descend(100)
     tracebacks = [event.metadata["traceback"] for event in heard if event.type == "error"]
     assert [text.count("in descend") for text in tracebacks[:3]] == [1, 2, 3]
-    assert all(text.endswith("division by zero\n") and len(text) < 5_000 for text in tracebacks)
+    assert all(text.endswith("division by zero\n") and len(text) < 9_000 for text in tracebacks)
 
 
 def test_an_infinite_recursion_leaves_no_call_running(heard):

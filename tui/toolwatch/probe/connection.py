@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 TICK_S = 0.05
-_REPLY_S = 5.0
+_REPLY_S = 2.0
 _NO_SIGPIPE = getattr(_socket, "MSG_NOSIGNAL", 0)
 _encode = _json.make_encoder(None, repr, _json.encode_basestring_ascii, None, ":", ",", False, True, True)
 

@@ -67,6 +67,8 @@ class Probe:
 
             threads.attach(self._loaded_patches())
             subprocesses.attach(self._loaded_patches(), self._streams)
+            if environment.READ_BY_VIEWER in self._streams.outputs.values():
+                self._link.catch_up(wait=True)  # So that what was printed before this call is shown before it.
 
     def _loaded_patches(self) -> Patches:
         from toolwatch.probe.patches import Patches

@@ -34,7 +34,7 @@ def attach(patches: Patches, streams: RunStreams) -> None:
 
 def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
     popen = sys.modules["subprocess"].Popen
-    if not hasattr(popen, "_handle_exitstatus"):  # Another library's class, in place of the standard one.
+    if popen.__module__ != "subprocess":  # gevent's class, in place of the standard one.
         return
 
     def starting(real: _Function) -> _Function:
