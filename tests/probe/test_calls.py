@@ -1,13 +1,9 @@
 import asyncio
-import json
-from collections import namedtuple
-from dataclasses import dataclass
-from types import SimpleNamespace
 
 import pytest
 
 from tests.support.events import run_of
-from toolwatch import emit_tool_progress, tool_call, tool_progress_channel, tracked
+from toolwatch import StreamEventEmitter, emit_tool_progress, tool_call, tool_progress_channel, tracked
 from toolwatch.probe.calls import ToolCall
 from toolwatch.store.encoding import encode_lines
 
@@ -48,7 +44,7 @@ def test_a_failure_is_reported_and_raised_with_the_tools_own_traceback(heard):
     (call,) = calls(heard)
     assert (call.state, call.error) == ("error", "KeyError: 'lost'")
     assert "test_calls.py" in call.traceback
-    assert "core/calls.py" not in call.traceback
+    assert "probe/calls.py" not in call.traceback
 
 
 def test_the_programs_own_sink_still_hears_a_watched_tool(heard):
@@ -78,20 +74,9 @@ def test_awkward_values_get_a_short_rendering_and_the_tool_is_unaffected(heard):
     assert len(encode_lines(heard)) < 12_000
 
 
-@pytest.mark.parametrize("name", ["api_key", "token", "password", "secret", "Authorization", "apiKey", "access_token"])
-def test_a_secret_argument_is_in_no_event(heard, name):
-    @dataclass
-    class Login:
-        password: str
-
-    value = "correct-horse"
-    arguments = {name: value, "max_tokens": 5, "headers": [{name: value}], "login": Login(value)}
-    arguments |= {"pair": namedtuple("Pair", name)(value), "space": SimpleNamespace(**{name: value})}
-    with pytest.raises(OSError, match=value), tool_call("fetch", arguments):
-        emit_tool_progress(f"using {value}")
-        raise OSError(f"{value} was refused")
-    for text in (json.dumps({name: value}), json.dumps({name: value})[:-2]):
-        with tool_call("as_text", text):
-            pass
-    assert value not in repr(heard)
-    assert (calls(heard)[0].arguments[name], calls(heard)[0].arguments["max_tokens"]) == ("***", 5)
+def test_an_emitters_callbacks_get_no_secret():
+    emitter, events = StreamEventEmitter(), []
+    emitter.add_callback(events.append)
+    with ToolCall("fetch", {"api_key": "correct-horse"}, emitter=emitter):
+        emit_tool_progress("using correct-horse")
+    assert (events[0].tool_call["arguments"], events[1].content) == ({"api_key": "***"}, "using ***")

@@ -20,6 +20,8 @@ class Failure(NamedTuple):
 
 
 def failure_of(error: BaseException, trace: TracebackType, description: str, of_child: Failure | None) -> Failure:
+    while trace.tb_next and is_own_frame(trace.tb_frame):
+        trace = trace.tb_next
     try:
         text = _continued(trace, of_child) if of_child and of_child.description == description else None
         text = text or keep_ends(format_traceback(error), RESULT_CHARS)
