@@ -81,6 +81,8 @@ class Live(Source):
     def dismiss(self, signal: int = SIGINT) -> None:
         if not self.dismissed_by:
             super().dismiss(signal)
+            if self.stopped_early:
+                self._input.expect_stop(signal)
             threading.Thread(target=self._stop, args=(signal,), name="toolwatch-stop", daemon=True).start()
 
     def _stop(self, signal: int) -> None:

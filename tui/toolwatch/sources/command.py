@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from toolwatch import posix
 from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.probe import environment
 from toolwatch.sources.descendants import ProcessTree
 from toolwatch.sources.launch import Launch
 from toolwatch.sources.live_input import Intake
@@ -37,11 +38,13 @@ class Command(Program):
     def stop(self, signal_number: int) -> None:
         """Stop it as Ctrl-C would, which runs Python's `finally` blocks. What is left then is ended."""
         assert self._producers
-        self._stopped_by, self._producers.interrupting = signal_number, True
         processes = ProcessTree([self._process.pid, *self._producers.pids])
         if self._process.has_own_group:
             posix.signal_group(self._process.pid, signal.SIGINT)
-        elif not (signal_number == signal.SIGINT and posix.is_in_foreground()):  # Else the terminal has sent it.
+        elif signal_number == signal.SIGINT and posix.is_in_foreground():
+            # The terminal has sent it already, so children may have lost the parent that they are traced by.
+            processes.add_those_with(environment.FOLDER, self._launch.folder)
+        else:
             for process in processes.processes:
                 with suppress(OSError):
                     if os.getpgid(process.pid) == os.getpgrp():

@@ -29,6 +29,15 @@ class ProcessTree:
                 root = psutil.Process(pid)
                 self.processes.update(root.children(recursive=True), [root] if with_roots else [])
 
+    def add_those_with(self, variable: str, value: str) -> None:
+        """Add the processes that have inherited an environment variable."""
+        import psutil
+
+        for process in psutil.process_iter():
+            with suppress(self._gone, OSError):
+                if process.environ().get(variable) == value:
+                    self.processes.add(process)
+
     def signal(self, number: int) -> None:
         for process in self.processes:
             with suppress(self._gone, ValueError):

@@ -34,6 +34,9 @@ class LiveInput(ABC):
     def start(self, intake: Intake) -> None:
         """Start handing in events, in the background."""
 
+    def expect_stop(self, signal: int) -> None:  # noqa: B027
+        """`stop` is about to be called. Ctrl-C may end a program before then, and that is no end of its own."""
+
     @abstractmethod
     def stop(self, signal: int) -> None:
         """Stop the source, giving it a moment at most. It is called in a thread of its own."""

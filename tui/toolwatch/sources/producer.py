@@ -82,7 +82,7 @@ class Producer:
         elif kind in _ENDS and own_id is not None:
             self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
             self.open_calls.pop(own_id, None)
-            if self._producers.interrupting and payload(event.metadata).get("closed_early"):
+            if self._producers.interrupting and _was_left_unfinished(event):
                 event = _interruption(payload(event.tool_call))
         elif kind is StreamEventType.MODEL_REQUEST_START:
             event = self._with_origin(event)
@@ -178,6 +178,11 @@ class Producer:
                 call.captured.clear()
             call.captured.update(map(str.strip, text.splitlines()))
         self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
+
+
+def _was_left_unfinished(end: StreamEvent) -> bool:
+    """How Ctrl-C reaches a generator or a task."""
+    return bool(payload(end.metadata).get("closed_early")) or end.error == "cancelled"
 
 
 def _interruption(call: dict[str, Any]) -> StreamEvent:

@@ -26,6 +26,11 @@ class Program(LiveInput):
         self._ending = threading.Lock()
         self._producers: Producers | None = None
 
+    def expect_stop(self, signal: int) -> None:
+        self._stopped_by = signal
+        if self._producers:
+            self._producers.interrupting = True
+
     def answer(self, key: str, answer: str | None) -> None:
         if self._producers:
             self._producers.answer(key, answer)

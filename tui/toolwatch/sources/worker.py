@@ -70,7 +70,6 @@ class Worker(Program):
 
     def stop(self, signal: int) -> None:
         assert self._producers
-        self._stopped_by, self._producers.interrupting = signal, True
         children = ProcessTree([os.getpid()] if self._ends_children else [], with_roots=False)
         self._throw(KeyboardInterrupt)
         threading.Thread(target=self._signals.deliver, args=(signal,), daemon=True).start()
