@@ -29,7 +29,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def private_folders(monkeypatch, tmp_path_factory):
     """No test writes to the user's history, or lists the sessions of their coding agents."""
-    for name in ("XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+    for name in ("TOOLWATCH_HISTORY_DIR", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
         monkeypatch.setenv(name, str(tmp_path_factory.mktemp("home")))
 
 

@@ -1,6 +1,6 @@
 """Events as a recording, and that as a replay on a clock that the test moves."""
 
-from toolwatch.host.replay import Replay
+from toolwatch.sources.replay import Replay
 from toolwatch.sources.formats.stream import Stream
 from toolwatch.store import encoding
 
@@ -19,7 +19,7 @@ def recording(events):
 def replay_of(file, events, speed=None, clock=float):
     file.write(recording(events))
     file.seek(0)
-    return Replay(Stream(file, "run.jsonl"), [], speed, clock)
+    return Replay(Stream(file, "run.jsonl"), lambda event: None, speed, clock)
 
 
 def settled(replay):

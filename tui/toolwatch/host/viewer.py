@@ -34,7 +34,7 @@ class Viewer:
         self._setup, self._owns_process = setup, owns_process
         self._terminal, self._config, self._ui = setup.terminal, setup.config, setup.ui
         shared = {"stderr", "stdout"} if setup.terminal.shares_file_with_stdout() else {"stderr"}
-        self._log = PlainLog(self._config, shared)
+        self._log = PlainLog(self._config, not setup.terminal.isatty(), "stdout" in shared)
         self._traceback_was_printed = False
 
     def show_live(self, live_input: LiveInput) -> Live:
@@ -140,7 +140,7 @@ class Viewer:
         lines: list[str] = []
         if unlogged is not None:
             crashed_midway = not (unlogged.over or self._source.dismissed_by)
-            lines += printed_lines(unlogged if crashed_midway else run)
+            lines += printed_lines(unlogged if crashed_midway else run, False)
         if self._ui == "inline":
             config = self._config
             feed = run.render(max_lines=config.progress_max_lines, max_line_chars=config.progress_max_line_chars)
