@@ -1,10 +1,13 @@
-"""Answer: the model's text."""
+"""Answer: what the models wrote, and the prompts of a transcript."""
 
-from toolwatch.core.run import Reply
+from toolwatch.core.replies import Reply, StreamedText
+from toolwatch.core.run import Run
 from toolwatch.core.text import plain
 from toolwatch.views.app.frame import Frame
-from toolwatch.views.app.panes.text_pane import Document, TextPane, lines_of
-from toolwatch.views.app.spans import Span
+from toolwatch.views.app.panes.text_pane import TextPane
+from toolwatch.views.app.reading.document import Document, Section, hint
+from toolwatch.views.app.reading.markdown import markdown_passages
+from toolwatch.views.app.reading.passages import BLANK, Passage, lines_of
 
 
 class AnswerPane(TextPane):
@@ -12,28 +15,56 @@ class AnswerPane(TextPane):
 
     def __init__(self) -> None:
         super().__init__("answer")
-        self._replies: tuple[Reply, ...] = ()
-        self._lines = _transcript(())
+        self._made_from: object = None
+        self._document = Document(None)
 
     def document(self, frame: Frame, width: int) -> Document:
-        if frame.run.replies is not self._replies:
-            self._replies, self._lines = frame.run.replies, _transcript(frame.run.replies)
-        return Document(self.id, self._lines)
+        made_from = (frame.run.replies, frame.run.over, self.raw)
+        if made_from != self._made_from:
+            self._made_from, self._document = made_from, _conversation(frame.run, self.raw)
+        return self._document
 
     def clean_text(self, frame: Frame) -> str:
-        return frame.run.answer or ""
+        """The whole conversation while its raw text is shown, and otherwise the answer alone."""
+        return super().clean_text(frame) if self.raw and frame.run.replies else frame.run.answer or ""
 
 
-def _transcript(replies: tuple[Reply, ...]) -> list[Span]:
-    several = len({reply.agent for reply in replies}) > 1
-    latest = next((reply for reply in reversed(replies) if not (reply.reasoning or reply.nested)), None)
-    lines: list[Span] = []
-    speaker = ""
+def _conversation(run: Run, raw: bool) -> Document:
+    """It follows the text while the run goes on, and then opens at the start of the answer."""
+    replies = [reply for reply in run.replies if reply.streamed.settled or reply.streamed.recent.strip()]
+    if not replies:
+        return hint("The model's text shows here.")
+    several_agents = len({reply.agent for reply in replies if not reply.user}) > 1
+    answer = _answer_among(replies, run)
+    sections: list[Section] = []
+    previous_heading = ""
     for reply in replies:
-        if not plain(reply.text).strip():
-            continue
-        heading = " · ".join(filter(None, [reply.agent if several else "", "reasoning" * reply.reasoning]))
-        lines += [("", "text")] * bool(lines) + [(heading, "accent")] * bool(heading and heading != speaker)
-        speaker = heading
-        lines += lines_of(reply.text.strip("\n"), "text" if reply is latest else "muted")
-    return lines or [("The model's text shows here.", "muted")]
+        heading = _heading(reply, several_agents)
+        tone = "strong" if reply.user else "text" if reply is answer else "muted"
+        if sections:
+            sections.append(Section((reply.key, "gap"), list, [BLANK]))
+        shown_heading = "" if heading == previous_heading else heading
+        sections.append(Section(reply.key, _reply, reply.streamed, shown_heading, tone, reply.user, raw))
+        previous_heading = heading
+    return Document("answer", sections, answer.key if answer and run.over else None)
+
+
+def _answer_among(replies: list[Reply], run: Run) -> Reply | None:
+    """The latest top-level reply. At the end it is the run's answer, which a later request may follow."""
+    candidates = [reply for reply in reversed(replies) if not (reply.reasoning or reply.nested or reply.user)]
+    if run.over and (answer := run.answer):
+        return next((reply for reply in candidates if plain(reply.text).strip() == answer), None)
+    return next(iter(candidates), None)
+
+
+def _heading(reply: Reply, several_agents: bool) -> str:
+    if reply.user:
+        return "user"
+    parts = [reply.agent if several_agents else None, "reasoning" if reply.reasoning else None]
+    return " · ".join(filter(None, parts))
+
+
+def _reply(streamed: StreamedText, heading: str, tone: str, is_users: bool, raw: bool) -> list[Passage]:
+    text = str(streamed).strip("\n")
+    body = lines_of(text, tone, "› ") if is_users else markdown_passages(text, tone, raw)
+    return (lines_of(heading, "accent") if heading else []) + body

@@ -1,68 +1,71 @@
-"""Call: the selected call's arguments, output, and result or traceback."""
-
-import json
+"""Call: the selected tool call or model request in full."""
 
 from rich.cells import cell_len
 
-from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED
 from toolwatch.core.run import Call
 from toolwatch.core.text import one_line, plain
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
-from toolwatch.views.app.panes.text_pane import Document, TextPane, dropped_note, lines_of
-from toolwatch.views.app.spans import Row, Span, spread, width_of
+from toolwatch.views.app.panes.text_pane import TextPane
+from toolwatch.views.app.panes.wrapping import wrapped
+from toolwatch.views.app.reading.document import Document, hint
+from toolwatch.views.app.reading.layout import with_matches
+from toolwatch.views.app.reading.request import request_document
+from toolwatch.views.app.reading.stack import STACK
+from toolwatch.views.app.reading.tool_call import tool_call_document
+from toolwatch.views.app.reading.values import raw_text
+from toolwatch.views.app.spans import Row, spread
+
+_MAX_ID_CHARS = 24
 
 
 class CallPane(TextPane):
     def __init__(self) -> None:
         super().__init__("call")
 
+    def show_stack(self) -> None:
+        self.open_at(STACK)
+
     def pinned(self, frame: Frame, width: int) -> list[Row]:
-        if frame.selected is None:
-            return []
         call = frame.selected
-        heading: Row = [(f" {call.name}", "key"), (words.signature(call)[len(call.name) :], "text")]
-        return [spread(heading, _identity(call, width), width)]
+        if call is None:
+            return []
+        name = f"{words.REQUEST_GLYPH} {call.name}" if call.request else call.name
+        heading = with_matches(f" {name}", "key", frame.query)
+        if not call.request:
+            heading += with_matches(words.signature(call)[len(call.name) :][: 2 * width], "text", frame.query)
+        rows = [spread(heading, with_matches(_identity(frame, call, width), "muted", frame.query), width)]
+        if call.inferred:
+            rows += [[(" ", "text"), *row] for row in wrapped(_inferred_note(call), "warning", width - 2)]
+        return rows
 
     def document(self, frame: Frame, width: int) -> Document:
         call = frame.selected
         if call is None:
-            return Document(None, [("The selected call's arguments and output show here.", "muted")])
-        head: list[Span] = []
-        if cell_len(words.signature(call)) + width_of(_identity(call, width)) + 2 > width:
-            arguments = call.arguments if isinstance(call.arguments, dict) else {"arguments": call.arguments}
-            head = [span for name, value in arguments.items() for span in lines_of(f"{name}: {_text(value)}", "muted")]
-        return Document(call.id, head + dropped_note(call.output, call.shed), call.output, _outcome(call))
+            return hint("The selected call or request shows here.")
+        if call.request:
+            return request_document(frame.run, call, call.request, self.raw)
+        signature = words.signature(call)
+        fits = len(signature) < width and cell_len(signature + _identity(frame, call, width)) + 2 <= width
+        return tool_call_document(call, frame.now, self.raw, with_arguments=self.raw or not fits or "\\" in signature)
 
     def clean_text(self, frame: Frame) -> str:
-        """The output alone, or for a call that has none, its result or error."""
+        """All of the raw text while that is shown. Otherwise the output, error, result or reply alone."""
         call = frame.selected
         if call is None:
             return ""
-        return "\n".join(call.output.plain_lines()) or call.traceback or call.error or plain(_text(call.result))
+        result = call.request.text if call.request else raw_text(call.result)
+        main = "\n".join(call.output.plain_lines()) or plain(call.traceback or call.error or result)
+        return super().clean_text(frame) if self.raw or not main else main
 
 
-def _identity(call: Call, width: int) -> Row:
-    return [(one_line(" · ".join(filter(None, [call.id[-24:], call.agent])))[: width // 3] + " ", "muted")]
+def _identity(frame: Frame, call: Call, width: int) -> str:
+    """Its group and agent come before its id, which is the first to be cut."""
+    parts = [words.group(frame.run, call), call.agent, call.id[-_MAX_ID_CHARS:]]
+    text, room = one_line(" · ".join(filter(None, parts))), width // 3
+    return (text if len(text) <= room else text[: max(room - 1, 0)] + "…") + " "
 
 
-def _outcome(call: Call) -> list[Span]:
-    glyph = words.STATE_GLYPHS[call.state]
-    if call.state == DONE:
-        (first, _), *rest = lines_of(_text(call.result), "text")
-        return [(f"{glyph} {first or 'done'}", DONE), *rest]
-    if call.state == ERROR:
-        error = call.error or "failed"
-        trace = (call.traceback or "").rstrip()
-        if trace.endswith(error.rstrip()):  # Said below, without the module that its class is in.
-            trace = trace.removesuffix(error.rstrip()).rpartition("\n")[0]
-        return (lines_of(trace, "muted") if trace else []) + lines_of(f"{glyph} {error}", ERROR)
-    return (
-        [(f"{glyph} interrupted: {call.error or 'still running when the run ended'}", "muted")]
-        if call.state == INTERRUPTED
-        else []
-    )
-
-
-def _text(value: object) -> str:
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+def _inferred_note(call: Call) -> str:
+    batch = f"that of its batch of {call.batch_size:,} calls" if call.batch_size > 1 else "the gap between two requests"
+    return f"Inferred, not seen to run. Its time is {batch}."

@@ -1,8 +1,9 @@
 """Console: output that belongs to no call, toolwatch's notices, and the error that ended the run."""
 
 from toolwatch.views.app.frame import Frame
-from toolwatch.views.app.panes.text_pane import Document, TextPane, dropped_note, lines_of
-from toolwatch.views.app.spans import Span
+from toolwatch.views.app.panes.text_pane import TextPane
+from toolwatch.views.app.reading.document import Document, Section, dropped_section, hint, output_section
+from toolwatch.views.app.reading.passages import lines_of
 
 
 class ConsolePane(TextPane):
@@ -11,9 +12,12 @@ class ConsolePane(TextPane):
 
     def document(self, frame: Frame, width: int) -> Document:
         run = frame.run
-        foot: list[Span] = [(f"toolwatch: {notice}", "warning") for notice in run.notices]
+        if not (run.console or run.notices or run.error):
+            return hint("Output that belongs to no call shows here.")
+        sections = [dropped_section(run.console), output_section(run.console)]
+        sections += [
+            Section(index, lines_of, f"toolwatch: {text}", "warning") for index, text in enumerate(run.notices)
+        ]
         if run.error:
-            foot += lines_of(run.traceback or run.error, "error")
-        if not (foot or run.console):
-            foot = [("Output that belongs to no call shows here.", "muted")]
-        return Document(self.id, dropped_note(run.console), run.console, foot)
+            sections.append(Section("error", lines_of, run.traceback or run.error, "error"))
+        return Document(self.id, sections)

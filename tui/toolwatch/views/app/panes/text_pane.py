@@ -1,57 +1,38 @@
-"""What the Call, Answer and Console tabs share: wrapped text that follows its end until a person scrolls."""
+"""What the text tabs share: scrolling through a document, its raw text, and the matches of a search."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Hashable
+from functools import partial
+from itertools import islice
 
-from toolwatch.core.output import Output, StderrLine
-from toolwatch.core.text import plain, uncoloured
+from toolwatch.core.text import uncoloured
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import ALL_THE_WAY, ScrollingPane
-from toolwatch.views.app.panes.wrapping import wrapped
+from toolwatch.views.app.reading.document import Document, Section
+from toolwatch.views.app.reading.layout import laid_out
+from toolwatch.views.app.reading.pager import START, Pager, Place
+from toolwatch.views.app.reading.passages import joined
 from toolwatch.views.app.spans import Row, Span
 
-_Place = tuple[int, int]
-"""A line, and a row of that line once wrapped."""
-
-
-class Document(NamedTuple):
-    """Lines in three parts, so that a long output need not be copied to be shown."""
-
-    key: object
-    """When it changes, the place is forgotten."""
-    head: Sequence[Span] = ()
-    output: Output = Output()
-    foot: Sequence[Span] = ()
-
-    def size(self) -> int:
-        return len(self.head) + len(self.output) + len(self.foot)
-
-    def line(self, index: int) -> Span:
-        if index < len(self.head):
-            return self.head[index]
-        index -= len(self.head)
-        return (self.output[index], "text") if index < len(self.output) else self.foot[index - len(self.output)]
-
-
-def lines_of(text: str, tone: str) -> list[Span]:
-    return [(line, tone) for line in plain(text).rstrip().split("\n")]
-
-
-def dropped_note(output: Output, shed: int = 0) -> list[Span]:
-    said = [f"{words.counted(output.dropped, 'earlier line')} no longer held"] * bool(output.dropped)
-    said += [words.shed(shed)] * bool(shed)
-    return [(f"… {'; '.join(said)}", "warning")] if said else []
+_MAX_LINES_COUNTED = 999
+_CURRENT_MATCH: Span = ("▶", "warning")
 
 
 class TextPane(ScrollingPane):
-    """Only the lines on screen are ever wrapped."""
+    """It stays where its document opens until a person scrolls. Scrolled to the end, it follows the end."""
 
     def __init__(self, id: str) -> None:
         super().__init__(id)
-        self._document = Document(None)
+        self.raw = False
+        self._key: object = None
+        self._pager = Pager((), lambda passage: [])
         self._query = ""
-        self._place: _Place | None = None
+        self._match: Place | None = None
+        self._scrolled = False
+        self._place: Place | None = None
+        """The top row, or `None` at the end."""
+        self._opens_at: Hashable = None
+        """A section that the person asked for, in place of the document's own choice."""
         self._room = 1
 
     def document(self, frame: Frame, width: int) -> Document:
@@ -62,58 +43,83 @@ class TextPane(ScrollingPane):
 
     def clean_text(self, frame: Frame) -> str:
         """What `y` copies."""
-        document = self.document(frame, self.size.width)
-        return "\n".join(uncoloured(document.line(index)[0]) for index in range(document.size()))
+        sections = self.document(frame, self.size.width).sections
+        return uncoloured(joined(passage for section in sections for passage in section.passages))
+
+    def toggle_raw(self) -> str:
+        """Returns what to tell the person."""
+        self.raw, self._query = not self.raw, ""  # A match is looked for again, in the other text.
+        if self._place:
+            self._place = Place(self._place.section)
+        self.redraw()
+        return "Showing the raw text." if self.raw else "Showing the formatted text."
+
+    def open_at(self, section_key: Hashable) -> None:
+        self._opens_at, self._scrolled = section_key, False
+        self.redraw()
+
+    def next_match(self, step: int) -> bool:
+        """Go to the next match, or with -1 to the previous one. False if there is none in this pane."""
+        match = self._pager.match_after(self._match, self._query, step) if self._query else None
+        if match:
+            self._go_to_match(match)
+            self.redraw()
+        return match is not None
+
+    def scroll_rows(self, rows: int) -> None:
+        if abs(rows) == ALL_THE_WAY:
+            self._place = START if rows < 0 else None
+        else:
+            self._place = self._pager.moved(self._place or self._last_page(), rows)
+        self._scrolled = True
+        self.redraw()
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
         pinned = self.pinned(frame, width)
-        self._room = max(height - len(pinned), 1)
-        self._take(self.document(frame, width), frame.query)
-        line, skip = self._place or self._last_page()
-        rows: list[Row] = []
-        while len(rows) < self._room + skip and line < self._document.size():
-            rows += self._wrap(line)
-            line += 1
-        below = self._document.size() - line + (len(rows) > self._room + skip)
-        self.caption(f"↓ {words.counted(below, 'more line')}" if below else "")
-        return pinned + rows[skip : skip + self._room]
+        room = self._room = max(height - len(pinned), 1)
+        self._take(self.document(frame, width), frame, width)
+        page = list(islice(self._pager.rows_from(self._place), room + 1)) if self._place else []
+        if len(page) <= room:
+            page = list(self._pager.rows_from(self._last_page()))
+            if self._match is None:
+                self._place = None
+        self.caption(" · ".join(self._caption(page[room][0] if len(page) > room else None)))
+        return pinned + [[_CURRENT_MATCH, *row[1:]] if place == self._match else row for place, row in page[:room]]
 
-    def scroll_rows(self, rows: int) -> None:
-        last_page = self._last_page()
-        line, row = self._place or last_page
-        place = (0, 0) if rows == -ALL_THE_WAY else last_page if rows == ALL_THE_WAY else self._moved(line, row + rows)
-        self._place = place if place < last_page else None
-        self.redraw()
+    def _take(self, document: Document, frame: Frame, width: int) -> None:
+        before, is_new = self._pager, document.key != self._key
+        known = {} if is_new else {section.key: section for section in before.sections}
+        sections = [_reused(section, known.get(section.key)) for section in document.sections]
+        pager = self._pager = Pager(sections, partial(laid_out, width=width, palette=frame.palette, query=frame.query))
+        if is_new:
+            self._key, self._scrolled, self._opens_at, self._query, self._match = document.key, False, None, "", None
+        self._place, self._match = pager.carried_over(self._place, before), pager.carried_over(self._match, before)
+        if frame.query != self._query:
+            self._query, self._match = frame.query, None
+            if frame.query and (match := pager.match_after(None, frame.query, 1)):
+                self._go_to_match(match)
+        if not self._scrolled:
+            self._place = pager.start_of(self._opens_at) or self._opening(document)
 
-    def _take(self, document: Document, query: str) -> None:
-        before, self._document = self._document, document
-        if document.key != before.key or query != self._query:
-            self._query, self._place = query, self._first_match(query)
-        elif self._place and self._place[0] >= len(before.head):
-            shift = document.output.dropped - before.output.dropped - len(document.head) + len(before.head)
-            self._place = (self._place[0] - shift, self._place[1]) if self._place[0] >= shift else (0, 0)
-        if self._place:
-            self._place = min(self._place, self._last_page())
+    def _opening(self, document: Document) -> Place | None:
+        start = self._pager.start_of(document.opens_at)
+        return self._pager.moved(Place(start.section + 1), -self._room) if start and document.growing else start
 
-    def _first_match(self, query: str) -> _Place | None:
-        document, query = self._document, query.lower()
-        lines = range(document.size() if query else 0)
-        found = next((at for at in lines if query in uncoloured(document.line(at)[0]).lower()), None)
-        return None if found is None else (max(found - 1, 0), 0)
+    def _go_to_match(self, match: Place) -> None:
+        self._match, self._scrolled = match, True
+        self._place = self._pager.moved(match, -(self._room // 3))
 
-    def _last_page(self) -> _Place:
-        return self._moved(self._document.size(), -self._room)
+    def _last_page(self) -> Place:
+        return self._pager.moved(self._pager.end, -self._room)
 
-    def _moved(self, line: int, row: int) -> _Place:
-        while row < 0 and line > 0:
-            line -= 1
-            row += len(self._wrap(line))
-        while line < self._document.size() and row >= (height := len(self._wrap(line))):
-            line, row = line + 1, row - height
-        return line, max(row, 0)
+    def _caption(self, first_below: Place | None) -> list[str]:
+        parts = ["raw"] if self.raw else []
+        if first_below:
+            count = self._pager.lines_from(first_below, _MAX_LINES_COUNTED)
+            many = count > _MAX_LINES_COUNTED
+            parts.append(f"↓ {_MAX_LINES_COUNTED}+ more lines" if many else f"↓ {words.counted(count, 'more line')}")
+        return parts
 
-    def _wrap(self, index: int) -> list[Row]:
-        """Standard error has a mark in the margin as well as a colour."""
-        text, tone = self._document.line(index)
-        margin, tone = ("┃", "warning") if isinstance(text, StderrLine) else (" ", tone)
-        return [[(margin, "warning"), *row] for row in wrapped(text, tone, self.size.width - 2, self._query)]
+
+def _reused(section: Section, known: Section | None) -> Section:
+    return known if known and known.same_as(section) else section

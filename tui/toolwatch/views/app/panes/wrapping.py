@@ -10,25 +10,24 @@ from toolwatch.views.app.spans import Row
 from toolwatch.views.app.theme import Tone
 
 _console = Console(color_system=None, force_terminal=False)  # Lays text out, and prints nothing.
-_MATCH = Style(reverse=True, bold=True, meta={"match": True})
 
-
-def wrapped(line: str, tone: Tone, width: int, query: str = "") -> list[Row]:
-    """What the tool coloured keeps its colour, what `query` finds is marked, and the rest is in `tone`."""
-    if len(line) <= width and line.isascii() and "\x1b" not in line and not query:
-        return [[(line, tone)]]
-    return _laid_out(line, tone, max(width, 2), query)
+MATCH = Style(reverse=True, meta={"match": True})
+"""Text in this style comes out in the tone `match`."""
 
 
 @lru_cache(maxsize=256)
-def _laid_out(line: str, tone: Tone, width: int, query: str) -> list[Row]:
-    text = Text.from_ansi(line) if "\x1b" in line else Text(line)
-    if query:
-        text.highlight_words([query], _MATCH, case_sensitive=False)
-    return [
-        [(segment.text, _tone(segment.style, tone)) for segment in row.render(_console)]
-        for row in text.wrap(_console, width, overflow="fold")
-    ]
+def wrapped(line: str, tone: Tone, width: int) -> list[Row]:
+    """What the tool coloured keeps its colour, and the rest is in `tone`."""
+    return rows_of(styled(line), tone, width)
+
+
+def styled(line: str) -> Text:
+    return Text.from_ansi(line) if "\x1b" in line else Text(line)
+
+
+def rows_of(text: Text, tone: Tone, width: int) -> list[Row]:
+    rows = [text] if text.cell_len <= width else text.wrap(_console, max(width, 2), overflow="fold")
+    return [[(piece, _tone(style, tone)) for piece, style, _ in row.render(_console)] for row in rows]
 
 
 def _tone(style: Style | None, otherwise: Tone) -> Tone:

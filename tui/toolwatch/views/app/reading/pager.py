@@ -1,0 +1,91 @@
+"""Moving through a document by rows, laying out only the passages that are passed."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from toolwatch.views.app.reading.document import Section
+from toolwatch.views.app.reading.layout import has_match, is_marked
+from toolwatch.views.app.reading.passages import Passage
+from toolwatch.views.app.spans import Row
+
+
+class Place(NamedTuple):
+    """A row, by indices. Places sort in reading order."""
+
+    section: int
+    passage: int = 0
+    row: int = 0
+
+
+START = Place(0)
+
+
+class Pager:
+    def __init__(self, sections: Sequence[Section], lay_out: Callable[[Passage], list[Row]]) -> None:
+        self.sections, self._lay_out = sections, lay_out
+        self.end = Place(len(sections))
+
+    def start_of(self, key: Hashable) -> Place | None:
+        return next((Place(index) for index, section in enumerate(self.sections) if section.key == key), None)
+
+    def carried_over(self, place: Place | None, before: "Pager") -> Place | None:
+        """Where a place in an earlier version of the document is now; the start if its section has gone."""
+        if place is None or place.section >= len(before.sections):
+            return None
+        old = before.sections[place.section]
+        if (start := self.start_of(old.key)) is None:
+            return START
+        passage = place.passage - (self.sections[start.section].dropped - old.dropped)
+        return Place(start.section, passage, place.row) if passage >= 0 else start
+
+    def rows_from(self, place: Place) -> Iterator[tuple[Place, Row]]:
+        for at, passage in self._passages(place, 1):
+            for index, row in enumerate(self._lay_out(passage)):
+                if (here := at._replace(row=index)) >= place:
+                    yield here, row
+
+    def moved(self, place: Place, rows: int) -> Place:
+        """The place so many rows further down, or up if negative, as far as the document goes."""
+        if rows >= 0:
+            return next((at for at, _ in islice(self.rows_from(place), rows, None)), self.end)
+        return next(islice(self._places_before(place), -rows - 1, None), START)
+
+    def lines_from(self, place: Place, at_most: int) -> int:
+        """About how many lines there are from `place` on, before wrapping. It stops counting past `at_most`."""
+        count = 0
+        for at, passage in self._passages(place, 1):
+            count += max(passage.text.count("\n") + 1 - (place.row if at[:2] == place[:2] else 0), 1)
+            if count > at_most:
+                break
+        return count
+
+    def match_after(self, place: Place | None, query: str, step: int) -> Place | None:
+        """The next row with a match, or with a `step` of -1 the previous one. With no place, the first or the last."""
+        for at, passage in self._passages(place or (START if step > 0 else self.end), step, skip_repeats=True):
+            if has_match(passage, query):
+                marked = [at._replace(row=index) for index, row in enumerate(self._lay_out(passage)) if is_marked(row)]
+                for found in marked[::step]:
+                    if place is None or (found > place if step > 0 else found < place):
+                        return found
+        return None
+
+    def _places_before(self, place: Place) -> Iterator[Place]:
+        for at, passage in self._passages(place, -1):
+            for index in reversed(range(len(self._lay_out(passage)))):
+                if (here := at._replace(row=index)) < place:
+                    yield here
+
+    def _passages(self, place: Place, step: int, skip_repeats: bool = False) -> Iterator[tuple[Place, Passage]]:
+        """From the passage at `place`, forwards or backwards."""
+        for section in _indices(place.section, len(self.sections), step):
+            if skip_repeats and self.sections[section].repeat:
+                continue
+            passages = self.sections[section].passages
+            first = place.passage if section == place.section else 0 if step > 0 else len(passages)
+            for index in _indices(first, len(passages), step):
+                yield Place(section, index), passages[index]
+
+
+def _indices(first: int, count: int, step: int) -> range:
+    return range(first, count) if step > 0 else range(min(first, count - 1), -1, -1)

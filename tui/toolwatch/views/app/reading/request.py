@@ -1,0 +1,167 @@
+"""A model request as a document: what is new in it, what came back, and then the rest of what was sent."""
+
+from typing import Any
+
+from rich.filesize import decimal
+
+from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.conversation import Message, conversation
+from toolwatch.core.replies import StreamedText
+from toolwatch.core.run import AskedCall, Call, Request, Run
+from toolwatch.views import words
+from toolwatch.views.app.reading.document import Document, Section
+from toolwatch.views.app.reading.markdown import markdown_passages
+from toolwatch.views.app.reading.passages import Passage, indented, lines_of
+from toolwatch.views.app.reading.values import argument_passages, raw_text, value_passages
+
+_STEP = "  "
+
+
+def request_document(run: Run, call: Call, request: Request, raw: bool) -> Document:
+    sent = conversation(run, call)
+    system_is_new, tools_are_new = new_settings(run, request)
+    first_new = len(sent.earlier) + 1
+    sections = [
+        Section("error", _error, call.state, call.error, _retry(request)),
+        Section("facts", _unless_empty, _facts(call, request), "muted"),
+        _heading("new", _new_heading(request)),
+        *(Section(number, _message, message, raw) for number, message in enumerate(sent.new, first_new)),
+        Section("reasoning", _written, "Reasoning", request.streamed_reasoning, "muted", raw),
+        Section("reply", _written, "Reply", request.streamed_text, "text", raw),
+        Section("asked", _asked, request.asked, tuple(_fate(run, asked) for asked in request.asked), raw),
+        Section("phase", _phase, call.state, words.phase(call), request.unreadable),
+        Section("system", _system, sent.system, repeat=not system_is_new),
+        Section("tools", _tools, sent.tools, raw, repeat=not tools_are_new),
+    ]
+    if sent.missing or call.trimmed:
+        lost = words.counted(sent.missing, "message") if sent.missing else "part of its prompt or reply"
+        sections.append(Section("missing", lines_of, f"… {lost} no longer held", "warning"))
+    if sent.earlier:
+        sections.append(_heading("earlier", f"Earlier messages ({len(sent.earlier):,}), oldest first"))
+        sections += [Section(n, _message, message, raw, repeat=True) for n, message in enumerate(sent.earlier, 1)]
+    running = call.state == RUNNING
+    return Document(call.id, sections, "phase" if running else "error", growing=running)
+
+
+def new_settings(run: Run, request: Request) -> tuple[bool, bool]:
+    """Whether the system prompt, and whether the tools, differ from those of the previous request."""
+    previous = run.calls.get(request.previous or "")
+    if previous is None or previous.request is None:
+        return True, True
+    return request.system != previous.request.system, request.tools != previous.request.tools
+
+
+def _heading(key: str, text: str) -> Section:
+    return Section(key, lines_of, text, "accent", repeat=True)
+
+
+def _unless_empty(text: str, tone: str) -> list[Passage]:
+    return lines_of(text, tone) if text else []
+
+
+def _new_heading(request: Request) -> str:
+    if request.previous is None:
+        return "Sent" if request.message_count else "What was sent is not known"
+    return "New since the previous request" if request.message_count else "Nothing new since the previous request"
+
+
+def _facts(call: Call, request: Request) -> str:
+    cached = f" ({request.cached_tokens:,} cached)" if request.cached_tokens else ""
+    facts = [
+        request.input_tokens is not None and f"{request.input_tokens:,} tokens in{cached}",
+        request.output_tokens is not None and f"{request.output_tokens:,} out",
+        call.state == DONE and request.input_tokens is None and request.output_tokens is None and "tokens unknown",
+        request.cost_usd is not None and f"{words.cost(request.cost_usd)} estimated",
+        request.first_token_s is not None and f"first token after {words.duration(request.first_token_s)}",
+        request.attempt > 1 and f"attempt {request.attempt}",
+        call.failed and request.status and f"status {request.status}",
+        request.reply_model not in (None, call.name) and f"answered by {request.reply_model}",
+        request.host,
+    ]
+    return " · ".join(fact for fact in facts if isinstance(fact, str))
+
+
+def _retry(request: Request) -> str:
+    if request.retried_after_s is not None:
+        return f"Tried again after {words.duration(request.retried_after_s)}."
+    return "" if request.retry_after_s is None else f"Asked to wait {words.duration(request.retry_after_s)}."
+
+
+def _error(state: str, error: str | None, retry: str) -> list[Passage]:
+    glyph = words.STATE_GLYPHS[state]
+    if state == INTERRUPTED:
+        return lines_of(f"{glyph} interrupted: {error or 'still running when the run ended'}", "muted")
+    return lines_of(f"{glyph} {error or 'failed'}\n{retry}", ERROR) if state == ERROR else []
+
+
+def _phase(state: str, phase: str, unreadable: bool) -> list[Passage]:
+    if state == RUNNING:
+        return lines_of(f"{words.STATE_GLYPHS[RUNNING]} {phase}", RUNNING)
+    return lines_of("The reply could not be read.", "warning") if unreadable else []
+
+
+def _written(title: str, streamed: StreamedText, tone: str, raw: bool) -> list[Passage]:
+    text = str(streamed)
+    if not text.strip():
+        return []
+    return [Passage(title, "accent"), *indented(markdown_passages(text, tone, raw), _STEP)]
+
+
+def _fate(run: Run, asked: AskedCall) -> tuple[str, str]:
+    """What became of a call that the model asked for, and the tone to say it in."""
+    if asked.row is None:
+        return "not seen to run", "strong"
+    row = run.calls.get(asked.row)
+    if row is None:
+        return "no longer held", "strong"
+    return words.STATE_GLYPHS[row.state] + (" inferred" if row.inferred else ""), row.state
+
+
+def _asked(calls: tuple[AskedCall, ...], fates: tuple[tuple[str, str], ...], raw: bool) -> list[Passage]:
+    passages = [Passage("Calls asked for", "accent")] if calls else []
+    for asked, (fate, tone) in zip(calls, fates, strict=True):
+        passages += lines_of(f"{asked.name}  {fate}", tone, _STEP)
+        passages += argument_passages(asked.arguments, raw, 2 * _STEP)
+    return passages
+
+
+def _system(system: str | None) -> list[Passage]:
+    return [Passage("System prompt", "accent"), *lines_of(system, indent=_STEP)] if system else []
+
+
+def _tools(tools: tuple[dict[str, Any], ...], raw: bool) -> list[Passage]:
+    passages = [Passage(f"Tools offered ({len(tools):,})", "accent")] if tools else []
+    for tool in tools:
+        passages += lines_of(raw_text(tool.get("name")), "strong", _STEP)
+        if description := raw_text(tool.get("description")):
+            passages += lines_of(description, indent=2 * _STEP)
+        if parameters := tool.get("parameters"):
+            passages += argument_passages(parameters, raw, 2 * _STEP)
+    return passages
+
+
+def _message(message: Message, raw: bool) -> list[Passage]:
+    role = raw_text(message.get("role"))
+    parts = message.get("parts") or []
+    only_results = bool(parts) and all(part.get("type") == "tool_result" for part in parts)
+    passages = [] if only_results else lines_of(role, "key", _STEP)
+    for part in parts:
+        passages += indented(_part(part, role, raw), _STEP if only_results else 2 * _STEP)
+    return passages
+
+
+def _part(part: dict[str, Any], role: str, raw: bool) -> list[Passage]:
+    kind, text = part.get("type"), raw_text(part.get("text"))
+    if kind == "tool_call":
+        return lines_of(f"calls {part.get('name')}", "strong") + argument_passages(part.get("arguments"), raw)
+    if kind == "tool_result":
+        failed = bool(part.get("is_error"))
+        title = f"{'error from' if failed else 'result of'} {part.get('name') or part.get('id') or 'a call'}"
+        return lines_of(title, ERROR if failed else "key") + value_passages(part.get("result"), raw, indent=_STEP)
+    if kind == "file":
+        size = f", {decimal(part['size'])}" if isinstance(part.get("size"), int) else ""
+        return lines_of(f"[{part.get('media_type') or 'file'}{size}]", "warning")
+    if kind == "reasoning":
+        return lines_of(text, "muted")
+    # Only the model's own text is Markdown. A prompt is shown as the model got it.
+    return markdown_passages(text, "text", raw) if role == "assistant" else value_passages(text, raw)
