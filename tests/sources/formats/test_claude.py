@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.streams import plan_of, read, states
+from tests.support.streams import plan_of, read, requests, states, tokens, tools
 from toolwatch.sources.formats.claude.stream_json import ClaudeStreamReader
 
 NOON = "2026-03-01T12:00:00Z"
@@ -52,7 +52,7 @@ def test_a_sub_agents_calls_and_text_are_nested():
         system("task_notification", task_id="t", tool_use_id="a", status="completed", summary="List"),
         returns("a", [{"type": "text", "text": "two"}]),
     )
-    assert [(c.id, c.state, c.parent, c.agent, c.result, c.output.plain_lines()) for c in run.calls.values()] == [
+    assert [(c.id, c.state, c.parent, c.agent, c.result, c.output.plain_lines()) for c in tools(run)] == [
         ("a", "done", None, "main", "two", ["Listing"]),
         ("b", "done", "a", "Scout", "x\ny", ["x", "y"]),
     ]
@@ -104,7 +104,7 @@ def test_partial_messages_show_early_and_are_not_repeated():
     assert claude(*pieces, finish=False).render() == "⏳ Read"
     run = claude(*pieces, uses("a", arguments={"path": "x"}), returns("a"))
     assert [(reply.text, reply.reasoning) for reply in run.replies] == [("Hm.", True), ("Reading.", False)]
-    assert [(call.id, call.arguments) for call in run.calls.values()] == [("a", {"path": "x"})]
+    assert [(call.id, call.arguments) for call in tools(run)] == [("a", {"path": "x"})]
     assert [reply.text for reply in claude(*pieces[3:]).replies] == ["Reading."]
 
 
@@ -182,12 +182,29 @@ def test_totals_are_restated_within_a_session_and_added_across_sessions():
         return result(session=session, duration_ms=1500, usage={"output_tokens": 999}, **totals)
 
     run = claude(spent("s1", 1), spent("s1", 0), spent("s1", 3), spent("s2", 4))
-    assert run.usage == {"input_tokens": 154, "output_tokens": 28, "cost_usd": 0.7, "duration_s": 6}
+    assert (tokens(run.usage), run.usage.cost_usd, run.usage.duration_s) == ((154, 140, 28), 0.7, 6)
 
 
 def test_without_totals_by_model_the_turns_are_added():
     turn = result(usage={"input_tokens": 5, "cache_creation_input_tokens": 20, "output_tokens": 7})
-    assert claude(turn, turn).usage == {"input_tokens": 50, "output_tokens": 14}
+    assert tokens(claude(turn, turn).usage) == (50, None, 14)
+
+
+def test_a_requests_output_tokens_are_unknown_until_the_model_has_stopped():
+    early = {"id": "m1", "model": "big", "stop_reason": None, "usage": {"input_tokens": 9, "output_tokens": 1}}
+    whole = says("Hi.")
+    whole["message"] |= early
+    (request,) = requests(claude(whole, result("Hi.")))
+    assert (request.name, request.state, tokens(request.request)) == ("big", "done", (9, None, None))
+    pieces = [piece("message_start", message=early), whole, piece("message_delta", usage={"output_tokens": 40})]
+    assert tokens(claude(*pieces, piece("message_stop"), finish=False).usage) == (9, None, 40)
+
+
+@pytest.mark.parametrize(("task_type", "state"), [("mcp_task", "error"), ("local_bash", "done")])
+def test_a_task_that_is_never_in_the_foreground_outlives_its_result(task_type, state):
+    started = system("task_started", task_id="t", tool_use_id="a", task_type=task_type)
+    run = claude(uses("a"), started, returns("a"), system("task_notification", task_id="t", status="failed"))
+    assert states(run) == {"a": state}
 
 
 def test_irrelevant_records_are_known_and_others_are_not():

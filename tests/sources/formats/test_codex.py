@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.streams import plan_of, read, states
+from tests.support.streams import plan_of, read, states, tokens
 from toolwatch.sources.formats.codex.exec_json import CodexExecReader
 
 TURN = {"type": "turn.started"}
@@ -23,7 +23,10 @@ def command(stage, output="", code=None, status="in_progress"):
 
 
 def completed(tokens_in=0, tokens_out=0):
-    return {"type": "turn.completed", "usage": {"input_tokens": tokens_in, "output_tokens": tokens_out}}
+    return {
+        "type": "turn.completed",
+        "usage": {"input_tokens": tokens_in, "cached_input_tokens": tokens_in // 2, "output_tokens": tokens_out},
+    }
 
 
 def test_a_run_has_its_calls_answer_and_tokens_and_no_times():
@@ -41,7 +44,7 @@ def test_a_run_has_its_calls_answer_and_tokens_and_no_times():
     assert (call.arguments, call.duration, run.started) == ({"command": "make"}, None, None)
     assert run.render() == "✓ command_execution — built"
     assert (run.answer, run.error, run.notices) == ("It builds.", None, ())
-    assert run.usage == {"input_tokens": 900, "output_tokens": 40}
+    assert tokens(run.usage) == (900, 450, 40)
 
 
 def test_growing_output_is_shown_once_in_whole_lines():
@@ -112,8 +115,8 @@ def test_runs_in_one_file_keep_their_calls_apart():
 
 def test_tokens_are_a_threads_running_total():
     run = codex(thread("t1"), completed(100, 10), thread("t2"), completed(500, 50), thread("t1"), completed(130, 15))
-    assert run.usage == {"input_tokens": 630, "output_tokens": 65}
-    assert codex(completed(100, 10), completed(40, 20)).usage == {"input_tokens": 140, "output_tokens": 30}
+    assert tokens(run.usage) == (630, 315, 65)
+    assert tokens(codex(completed(100, 10), completed(40, 20)).usage) == (140, 70, 30)
 
 
 def test_only_an_error_that_ends_the_turn_or_the_stream_fails_the_run():

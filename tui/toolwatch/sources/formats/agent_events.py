@@ -63,7 +63,7 @@ def text_of(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(map(text_of, content))
     if isinstance(content, dict):
-        return str(content.get("text", f"[{content.get('type', 'data')}]"))
+        return str(content.get("text", content.get("tool_name") or f"[{content.get('type', 'data')}]"))
     return "" if content is None else str(content)
 
 

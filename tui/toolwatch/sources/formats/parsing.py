@@ -1,6 +1,7 @@
 """Bytes in, JSON objects out, a chunk at a time. What is no object is counted, so that a warning can say so."""
 
 import codecs
+import io
 import json
 import re
 from abc import ABC, abstractmethod
@@ -20,6 +21,7 @@ _NO_OBJECT = "with no whole JSON object"
 _TOO_LONG = f"of more than {LONGEST_LINE >> 20} MiB"
 _DOCUMENT_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\[\s*(\{|\Z)|\{[\r\n])")
 _BETWEEN_OBJECTS = re.compile(r"[\s\ufeff\[\],]*")
+_LONE_CR = re.compile(rb"\r(?=[^\n])")
 _decode = msgspec.json.Decoder().decode
 _lenient = json.JSONDecoder(strict=False)
 
@@ -72,14 +74,17 @@ class JsonLines(Parser):
         self._too_long = False
 
     def feed(self, chunk: bytes) -> list[Line]:
-        end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r") + 1
-        if not end:
+        if self._unfinished.endswith(b"\r"):  # Only the next byte tells a CR from half a CRLF.
+            chunk = bytes([self._unfinished.pop()]) + chunk
+        if b"\r" in chunk:
+            chunk = _LONE_CR.sub(b"\n", chunk)
+        if not (end := chunk.rfind(b"\n") + 1):
             self._unfinished += chunk
             if len(self._unfinished) > LONGEST_LINE:
                 self._too_long = True
                 self._unfinished.clear()
             return []
-        lines = b"".join((self._unfinished, chunk[:end])).splitlines()
+        lines = io.BytesIO(b"".join((self._unfinished, chunk[:end]))).readlines()
         self._unfinished = bytearray(chunk[end:])
         if self._too_long:
             self.skipped.add(self.name, self.lines + 1, _TOO_LONG)

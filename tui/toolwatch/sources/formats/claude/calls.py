@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from toolwatch.core.events import StreamEvent, StreamEventType, payload
+from toolwatch.core.failures import failure_in
 from toolwatch.sources.formats.agent_events import MAIN, Agent, ForeignCall, text_of
 from toolwatch.sources.formats.claude.background import Task, launched_task, reported_task
 from toolwatch.sources.formats.claude.plans import Plans
@@ -137,9 +138,7 @@ def _error(block: Record, text: str, details: Record) -> str | None:
         return str(error_code)
     if block.get("is_error") in (True, "true"):
         return text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>") or "failed"
-    if details.get("success") is False or (details.get("error") and isinstance(details["error"], str | dict)):
-        return str(details.get("error") or text)
-    return None
+    return failure_in(details)
 
 
 def _new_part(before: str, snapshot: str) -> str:

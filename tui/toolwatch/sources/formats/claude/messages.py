@@ -1,12 +1,14 @@
 """The messages that stream-json and transcripts have in common, with their blocks of text, calls and results."""
 
 from toolwatch.core.events import StreamEvent, payload
-from toolwatch.sources.formats.agent_events import Agent, text_end, text_piece
+from toolwatch.sources.formats.agent_events import Agent
 from toolwatch.sources.formats.claude.calls import Calls
-from toolwatch.sources.formats.claude.replies import Replies, Reply
+from toolwatch.sources.formats.claude.replies import Replies
 from toolwatch.sources.formats.reader import Record
 
-_NO_MODEL = "<synthetic>"
+SYNTHETIC = "<synthetic>"
+"""The model of a message that Claude Code wrote itself. It is no request."""
+
 _PLAIN_BLOCKS = ("text", "thinking", "tool_use", "tool_result")
 
 
@@ -29,29 +31,21 @@ class Messages:
     def assistant(
         self, message: Record, blocks: list[Record], tokens: dict[str, float], agent: Agent, time: float | None
     ) -> list[StreamEvent]:
-        """The events in one line of a reply. A message that Claude Code wrote itself is no request."""
+        """The events in one line of a reply."""
         events: list[StreamEvent] = []
-        reply = Reply("", changed=False)
-        if is_request := message.get("model") != _NO_MODEL:
-            reply = self.replies.reply_to(message, agent, time, events)
-            reply.count(tokens, time)
+        reply = self.replies.reply_to(message, agent, time, events)
+        reply.count(tokens, time)
         call_events: list[StreamEvent] = []
         for block in blocks:
             kind = block["type"]
             reply.thinking = kind.endswith("thinking")
             if kind.endswith("tool_use"):
                 call_events += self.calls.start(block, agent, time)
-                reply.calls.append({"id": block["id"], "name": block.get("name"), "arguments": block.get("input")})
+                reply.add_call(self.calls.open[str(block["id"])], time)
             elif kind.endswith("tool_result"):
                 call_events += self.calls.end(block, {}, agent, time)
-            elif (text := block.get("text") or block.get("thinking")) and hash(text) not in reply.texts:
-                if is_request:
-                    events.append(reply.piece(text, time, reply.thinking))
-                events += (text_piece(text, agent, time, reply.thinking), text_end(agent))
-                reply.texts.add(hash(text))
-            else:
-                continue
-            reply.changed, reply.time = is_request, time
+            elif text := block.get("text") or block.get("thinking"):
+                events += reply.add_text(text, time)
         if call_events:  # The model is done, or nearly: the request must not seem to last as long as the tool.
             events += reply.close() + call_events
         return events

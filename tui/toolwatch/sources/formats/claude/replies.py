@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from toolwatch.core.events import StreamEvent
-from toolwatch.sources.formats.agent_events import Agent, ForeignRequest
+from toolwatch.sources.formats.agent_events import Agent, ForeignCall, ForeignRequest
 from toolwatch.sources.formats.reader import Record
 
 
@@ -11,8 +11,8 @@ from toolwatch.sources.formats.reader import Record
 class Reply(ForeignRequest):
     tokens: dict[str, float] = field(default_factory=dict)
     calls: list[Record] = field(default_factory=list)
-    texts: set[int] = field(default_factory=set)
-    """Hashes of its texts, since a line may be written twice."""
+    texts: tuple[tuple[bool, int], ...] = ()
+    """Whether each text is reasoning, and its hash, since a line may be written twice."""
     time: float | None = None
     """Of the latest line that added something."""
     changed: bool = True
@@ -25,6 +25,19 @@ class Reply(ForeignRequest):
         for name, value in tokens.items():
             if value > self.tokens.get(name, -1):
                 self.tokens[name], self.changed, self.time = value, True, time
+
+    def add_call(self, call: ForeignCall, time: float | None) -> None:
+        self.calls.append({"id": call.id, "name": call.name})
+        self.changed, self.time = True, time
+
+    def add_text(self, text: str, time: float | None) -> list[StreamEvent]:
+        if (key := (self.thinking, hash(text))) in self.texts:
+            return []
+        events = []
+        if any(reasoning == self.thinking for reasoning, _ in self.texts):  # An end keeps the two texts apart.
+            events, text = self.close(), f"\n\n{text}"
+        self.texts, self.changed, self.time = (*self.texts, key), True, time
+        return [*events, self.piece(text, time, self.thinking)]
 
     def close(self) -> list[StreamEvent]:
         """Report its end. If a further line comes after all, closing it again restates the end."""

@@ -8,7 +8,7 @@ from toolwatch.core.events import StreamEvent, notice, payload
 from toolwatch.sources.formats.agent_events import MAIN, Agent, run_end, run_failure, text_end, text_of, text_piece
 from toolwatch.sources.formats.claude.background import streamed_task
 from toolwatch.sources.formats.claude.calls import Calls
-from toolwatch.sources.formats.claude.messages import Messages, blocks_of
+from toolwatch.sources.formats.claude.messages import SYNTHETIC, Messages, blocks_of
 from toolwatch.sources.formats.numbers import number, seconds
 from toolwatch.sources.formats.reader import Reader, Record
 from toolwatch.sources.formats.totals import ANTHROPIC_TOKENS, FieldNames, Totals, figures
@@ -89,7 +89,13 @@ class ClaudeStreamReader(Reader):
             self._last_text = "".join(block.get("text") or "" for block in blocks) or self._last_text
         if self._streaming.get(agent.parent, False) == message.get("id"):  # Its text has come in pieces.
             blocks = [block for block in blocks if "tool" in block["type"]]
-        return self._messages.assistant(message, blocks, _tokens(message), agent, time)
+        events: list[StreamEvent] = []
+        for block in blocks:  # Programs that read `--ui json` expect the text as the agent's, not only the request's.
+            if text := block.get("text") or block.get("thinking"):
+                events += (text_piece(text, agent, time, "thinking" in block), text_end(agent))
+        if message.get("model") != SYNTHETIC:
+            events += self._messages.assistant(message, blocks, _tokens(message), agent, time)
+        return events
 
     def _piece(self, piece: Record, agent: Agent) -> Iterator[StreamEvent]:
         """A message in pieces, which then comes again whole. Text is taken only if its beginning was seen."""
@@ -107,12 +113,10 @@ class ClaudeStreamReader(Reader):
             reasoning = "thinking" in piece["delta"]
             yield reply.piece(text, None, reasoning)
             yield text_piece(text, agent, None, reasoning)
-        elif kind == "content_block_stop":
-            yield text_end(agent)
         elif kind == "message_delta":
             reply.count(figures(ANTHROPIC_TOKENS, piece.get("usage")), reply.time)
         elif kind == "message_stop":
-            yield from reply.close()
+            yield from (text_end(agent), *reply.close())
 
     def _system(self, record: Record) -> Iterator[StreamEvent]:
         subtype, key = record.get("subtype", ""), record.get("tool_use_id")

@@ -10,7 +10,7 @@ from toolwatch.sources.formats.agent_events import MAIN, Agent, run_end, run_fai
 from toolwatch.sources.formats.claude import subagents
 from toolwatch.sources.formats.claude.background import NOTIFICATION, notified_tasks
 from toolwatch.sources.formats.claude.calls import INTERRUPTED_BY_USER, Calls
-from toolwatch.sources.formats.claude.messages import Messages, blocks_of
+from toolwatch.sources.formats.claude.messages import SYNTHETIC, Messages, blocks_of
 from toolwatch.sources.formats.claude.prompts import slash_command, typed_text
 from toolwatch.sources.formats.numbers import seconds
 from toolwatch.sources.formats.reader import Reader, Record
@@ -23,7 +23,7 @@ _FIRST_LINES = {
     "summary": "leafUuid",
 }
 _UNLINKED = Agent("sub-agent")
-_TEXTS = (StreamEventType.DELTA_TEXT, StreamEventType.MODEL_DELTA)
+_TEXT = StreamEventType.MODEL_DELTA
 
 
 class ClaudeTranscriptReader(Reader):
@@ -79,7 +79,7 @@ class ClaudeTranscriptReader(Reader):
     def finish(self) -> Iterable[StreamEvent]:
         for line in self._subagents.unlinked_lines():  # Their calls and tokens count, but their text is no answer.
             with suppress(Exception):
-                yield from (event for event in self._conversation(line, _UNLINKED) if event.type not in _TEXTS)
+                yield from (event for event in self._conversation(line, _UNLINKED) if event.type is not _TEXT)
         yield from self._replies.close_all(also_thinking=not self._mid_turn)
         if self._api_error:
             yield run_failure(self._api_error)
@@ -129,7 +129,7 @@ class ClaudeTranscriptReader(Reader):
             if agent is MAIN:
                 self._api_error, self._mid_turn = text_of(blocks), False
             return [notice(f"Claude Code: {text_of(blocks)}")]
-        if message.get("model") == "<synthetic>" and text_of(blocks) == "No response requested.":
+        if message.get("model") == SYNTHETIC:
             return []
         if agent is MAIN:
             if self._command:

@@ -76,7 +76,7 @@ class RolloutRequests:
             start = None
         texts = [event for event in reply if event.type is StreamEventType.DELTA_TEXT]
         started = [payload(event.tool_call) for event in reply if event.type is StreamEventType.TOOL_CALL_START]
-        calls = [{key: call[key] for key in ("id", "name", "arguments")} for call in started]
+        calls = [{key: call[key] for key in ("id", "name")} for call in started]
         first_call = next((at for at, event in enumerate(self._held) if event.tool_call), len(self._held))
         self._held[:first_call] = [
             request.start(start, self.model),
