@@ -22,9 +22,12 @@ _MAX_ID_CHARS = 24
 class CallPane(TextPane):
     def __init__(self) -> None:
         super().__init__("call")
+        self._stack_asked_of: str | None = None
 
     def show_stack(self) -> None:
-        self.open_at(STACK)
+        """Keep the selected call's stack in sight for as long as the call runs, also if its output goes on."""
+        self._stack_asked_of = self.frame.selected.id if self.frame and self.frame.selected else None
+        self.reopen()
 
     def pinned(self, frame: Frame, width: int) -> list[Row]:
         call = frame.selected
@@ -47,7 +50,10 @@ class CallPane(TextPane):
             return request_document(frame.run, call, call.request, self.raw)
         signature = words.signature(call)
         fits = len(signature) < width and cell_len(signature + _identity(frame, call, width)) + 2 <= width
-        return tool_call_document(call, frame.now, self.raw, with_arguments=self.raw or not fits or "\\" in signature)
+        document = tool_call_document(call, frame.now, self.raw, with_arguments=self.raw or not fits or "\\" in signature)
+        if call.id != self._stack_asked_of or call.id not in frame.run.running:
+            self._stack_asked_of = None
+        return document._replace(opens_at=STACK) if self._stack_asked_of else document
 
     def clean_text(self, frame: Frame) -> str:
         """All of the raw text while that is shown. Otherwise the output, error, result or reply alone."""

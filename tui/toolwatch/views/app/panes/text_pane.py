@@ -1,6 +1,5 @@
 """What the text tabs share: scrolling through a document, its raw text, and the matches of a search."""
 
-from collections.abc import Hashable
 from functools import partial
 from itertools import islice
 
@@ -31,8 +30,6 @@ class TextPane(ScrollingPane):
         self._scrolled = False
         self._place: Place | None = None
         """The top row, or `None` at the end."""
-        self._opens_at: Hashable = None
-        """A section that the person asked for, in place of the document's own choice."""
         self._room = 1
 
     def document(self, frame: Frame, width: int) -> Document:
@@ -54,8 +51,9 @@ class TextPane(ScrollingPane):
         self.redraw()
         return "Showing the raw text." if self.raw else "Showing the formatted text."
 
-    def open_at(self, section_key: Hashable) -> None:
-        self._opens_at, self._scrolled = section_key, False
+    def reopen(self) -> None:
+        """Go back to where the document opens."""
+        self._scrolled = False
         self.redraw()
 
     def next_match(self, step: int) -> bool:
@@ -80,9 +78,9 @@ class TextPane(ScrollingPane):
         self._take(self.document(frame, width), frame, width)
         page = list(islice(self._pager.rows_from(self._place), room + 1)) if self._place else []
         if len(page) <= room:
-            page = list(self._pager.rows_from(self._last_page()))
-            if self._match is None:
-                self._place = None
+            last_page = self._last_page()
+            page = list(self._pager.rows_from(last_page))
+            self._place = last_page if self._place and self._match else None  # New output must not push a match away.
         self.caption(" · ".join(self._caption(page[room][0] if len(page) > room else None)))
         return pinned + [[_CURRENT_MATCH, *row[1:]] if place == self._match else row for place, row in page[:room]]
 
@@ -92,14 +90,14 @@ class TextPane(ScrollingPane):
         sections = [_reused(section, known.get(section.key)) for section in document.sections]
         pager = self._pager = Pager(sections, partial(laid_out, width=width, palette=frame.palette, query=frame.query))
         if is_new:
-            self._key, self._scrolled, self._opens_at, self._query, self._match = document.key, False, None, "", None
+            self._key, self._scrolled, self._query, self._match = document.key, False, "", None
         self._place, self._match = pager.carried_over(self._place, before), pager.carried_over(self._match, before)
         if frame.query != self._query:
             self._query, self._match = frame.query, None
             if frame.query and (match := pager.match_after(None, frame.query, 1)):
                 self._go_to_match(match)
         if not self._scrolled:
-            self._place = pager.start_of(self._opens_at) or self._opening(document)
+            self._place = self._opening(document)
 
     def _opening(self, document: Document) -> Place | None:
         start = self._pager.start_of(document.opens_at)
