@@ -12,6 +12,7 @@ from tests.support.events import (
     frame,
     is_clean,
     message,
+    printed,
     progress,
     replied,
     requested,
@@ -54,7 +55,7 @@ class Reader:
 @asynccontextmanager
 async def reading(events, tab="Call", now=40.0, size=(80, 30)):
     async with app_at(now, events).run_test(size=size) as pilot:
-        await pilot.press({"Call": "1", "Answer": "3"}[tab], "enter")
+        await pilot.press({"Call": "1", "Answer": "3", "Console": "4"}[tab], "enter")
         yield Reader(pilot.app, tab)
 
 
@@ -242,3 +243,11 @@ async def test_a_match_is_shown_in_every_kind_of_value(events, query):
         reader.show(query=query)
         found = "".join(marked(reader.pane)).replace("\\", "").lower()
         assert found and query.startswith(found)
+
+
+@pytest.mark.parametrize("was_printed", [True, False])
+async def test_the_console_shows_a_traceback_once(was_printed):
+    traceback = "Traceback (most recent call last):\n  main()\nValueError: no\n"
+    events = [printed(traceback if was_printed else "starting"), failed(None, "ValueError: no", traceback=traceback)]
+    async with reading(events, "Console") as reader:
+        assert reader.show().count("main()") == 1

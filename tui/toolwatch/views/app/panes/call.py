@@ -50,7 +50,9 @@ class CallPane(TextPane):
             return request_document(frame.run, call, call.request, self.raw)
         signature = words.signature(call)
         fits = len(signature) < width and cell_len(signature + _identity(frame, call, width)) + 2 <= width
-        document = tool_call_document(call, frame.now, self.raw, with_arguments=self.raw or not fits or "\\" in signature)
+        document = tool_call_document(
+            call, frame.now, self.raw, with_arguments=self.raw or not fits or "\\" in signature
+        )
         if call.id != self._stack_asked_of or call.id not in frame.run.running:
             self._stack_asked_of = None
         return document._replace(opens_at=STACK) if self._stack_asked_of else document

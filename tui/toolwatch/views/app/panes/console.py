@@ -1,9 +1,13 @@
 """Console: output that belongs to no call, toolwatch's notices, and the error that ended the run."""
 
+from toolwatch.core.compositor import ERROR
+from toolwatch.core.output import Output
+from toolwatch.core.text import last_line
+from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.reading.document import Document, Section, dropped_section, hint, output_section
-from toolwatch.views.app.reading.passages import lines_of
+from toolwatch.views.app.reading.passages import Passage, lines_of
 
 
 class ConsolePane(TextPane):
@@ -19,5 +23,12 @@ class ConsolePane(TextPane):
             Section(index, lines_of, f"toolwatch: {text}", "warning") for index, text in enumerate(run.notices)
         ]
         if run.error:
-            sections.append(Section("error", lines_of, run.traceback or run.error, "error"))
+            sections.append(Section("error", _error, run.error, run.traceback, run.console))
         return Document(self.id, sections)
+
+
+def _error(error: str, traceback: str | None, console: Output) -> list[Passage]:
+    """A Python program prints its own traceback, which is then not shown a second time."""
+    if traceback and last_line(traceback) not in map(str.strip, console.plain_lines()):
+        return lines_of(traceback, ERROR)
+    return lines_of(f"{words.STATE_GLYPHS[ERROR]} {error}", ERROR)
