@@ -1,5 +1,7 @@
 """The app on a fake clock: a run that moves only when it is given events."""
 
+from textual.events import Key
+
 from toolwatch import StreamingConfig, fold
 from toolwatch.core.source import Source
 from toolwatch.views.app.full import FullApp
@@ -12,6 +14,7 @@ class Still(Source):
         super().__init__()
         self.run, self.time = fold(self.run, events), now
         self.takes_answers, self.answers = True, []
+        self.stacks_asked, self.pids_ended = [], []
 
     def begin(self):
         pass
@@ -28,10 +31,56 @@ class Still(Source):
     def answer(self, key, answer):
         self.answers.append((key, answer))
 
+    def request_stack(self, call_id):
+        self.stacks_asked.append(call_id)
+
+    def end_subprocess(self, pid):
+        self.pids_ended.append(pid)
+
     def _reached_end(self):
         return self.run.over
 
 
-def app_at(now, events, style="feed", **settings):
+class StillTerminal:
+    """A program's terminal on which `output` has been drawn."""
+
+    def __init__(self, output=b"", wants_keys=True):
+        self.output, self.wants_keys = output, wants_keys
+        self.keys, self.size = b"", None
+
+    def take_output(self):
+        output, self.output = self.output, b""
+        return output
+
+    def send_keys(self, keys):
+        self.keys += keys
+
+    def resize(self, columns, rows):
+        self.size = columns, rows
+
+
+def app_at(now, events, style="feed", terminal=None, **settings):
     """The full app, `now` seconds into a run that has sent `events`."""
-    return FullApp(Still(events, now), StreamingConfig(style), exit_when_done=False, **settings)
+    source = Still(events, now)
+    source.terminal = terminal
+    return FullApp(source, StreamingConfig(style), exit_when_done=False, **settings)
+
+
+def shown(app, pane):
+    """The text of each row that a pane has drawn."""
+    return ["".join(text for text, _ in row) for row in app.query_one(f"#{pane}").painted]
+
+
+async def send(pilot, *events, seconds=0.0):
+    """Let `seconds` pass on the fake clock, and then the events arrive."""
+    source = pilot.app.source
+    source.run, source.time = fold(source.run, events), source.time + seconds
+    pilot.app.draw()
+    await pilot.pause()
+    pilot.app.draw()
+
+
+def type_at_once(app, text):
+    """As a fast typist does: no key waits for the screen to show the one before."""
+    for character in text:
+        app.post_message(Key({"\r": "enter", "\x7f": "backspace", " ": "space"}.get(character, character), character))

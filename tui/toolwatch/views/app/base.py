@@ -1,176 +1,175 @@
-"""What the full and the inline app share: the frame loop, questions and quitting."""
+"""What the full and the inline app share: taking keys, talking to the program, and quitting."""
 
-import asyncio
-from collections.abc import Callable, Sequence
-from functools import cache
-from time import monotonic
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
-from textual.app import App
-from textual.binding import Binding, BindingType
+from textual.geometry import Size
 from textual.theme import Theme
 
 from toolwatch.core.config import StreamingConfig
-from toolwatch.core.notes import Notes
-from toolwatch.core.run import Question
-from toolwatch.core.source import Playable, Source
+from toolwatch.core.source import Source
 from toolwatch.probe.questions import YES
 from toolwatch.views import words
-from toolwatch.views.app.frame import Frame, Playback
-from toolwatch.views.app.lead_in import LeadIns
-from toolwatch.views.app.theme import DARK, LIGHT, Palette
+from toolwatch.views.app.boxes import Boxes
+from toolwatch.views.app.chat import END_OF_INPUT
+from toolwatch.views.app.drawing import DrawingApp
+from toolwatch.views.app.frame import Focus, Frame
+from toolwatch.views.app.keyboard import Confirmation, Keyboard
+from toolwatch.views.app.keys import Key, action_for
+from toolwatch.views.app.panes.terminal import TerminalPane
+from toolwatch.views.app.theme import DARK
 
 if TYPE_CHECKING:
-    from toolwatch.views.app.prompts import Prompt
+    from toolwatch.views.app.prompts import LineInput
 
-_FRAME_S = 1 / 15
-_FLOODED_FRAME_S = 1 / 8
-_QUIET_FRAME_S = 1 / 4
-_CATCHING_UP_S = 0.001
-_KEYS_STILL_S = 0.75
-_KEY_FIRST_S = 0.02
+_QUIT = "Quit?"
+_ECHO_S = 0.015
 
 
-class Shows(Protocol):
-    def show(self, frame: Frame) -> None: ...
+class WatchApp(DrawingApp, inherit_bindings=False):
+    """Keys are looked up in `KEYS` and acted on one at a time, so each finds the screen as the last one left it."""
 
-
-class WatchApp(App[None]):
-    CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False
-    AUTO_FOCUS = None
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q,ctrl+q", "ask_to_quit", priority=True),
-        Binding("ctrl+c", "leave", priority=True),
-    ]
+    KEYS: ClassVar[Sequence[Key]] = ()
 
     def __init__(self, source: Source, config: StreamingConfig, exit_when_done: bool, theme: Theme = DARK) -> None:
-        super().__init__(ansi_color=theme.ansi)
-        self.source, self.config, self._exit_when_done = source, config, exit_when_done
-        self.panes: Sequence[Shows] = ()
-        self.before_begin: Callable[[], None] = lambda: None
-        self.prompt: Prompt | None = None
-        self._answered: set[str] = set()
-        self._lead_ins = LeadIns()
-        self._last_key: float | None = None
-        self._key_due = 0.0
-        self._palette = cache(lambda name: Palette(self.available_themes[name]))
-        self.register_theme(DARK)
-        self.register_theme(LIGHT)
-        self.theme = theme.name
+        super().__init__(source, config, exit_when_done, theme)
+        self.keyboard = Keyboard(source)
+        self.boxes = Boxes()
+        self.terminal_pane = TerminalPane()
+        self.shown: Frame | None = None
+        """The frame that is on screen. A key means what its hint said."""
 
-    def get_theme_variable_defaults(self) -> dict[str, str]:
-        return {"muted": "ansi_default", "faint": "ansi_bright_black"}
-
-    def on_mount(self) -> None:
-        self.draw()
-
-    def on_ready(self) -> None:
-        self.run_worker(self._keep_up())
-
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key):
-            self._last_key, self._key_due = self.source.now(), monotonic() + _KEY_FIRST_S
-        await super().on_event(event)
-
-    def is_typing(self, question: Question) -> bool:
-        """A question waits while a key may be on its way that was meant for something else: `y` also copies."""
-        now, last = self.source.now(), self._last_key
-        return question.kind == "confirm" and now is not None and last is not None and now - last < _KEYS_STILL_S
+    def terminal_size(self) -> Size:
+        """The room that the program's terminal has, or would have if it were in sight."""
+        raise NotImplementedError
 
     def frame(self) -> Frame:
-        source = self.source
-        run, now = source.run, source.now()
-        frame = Frame(run, now, Notes(run, now), self.config, self._palette(self.theme))
-        if isinstance(source, Playable):
-            return frame._replace(playback=Playback(source.playing, source.speed, source.loading, source.finished))
-        return frame
+        frame, keyboard = super().frame(), self.keyboard
+        terminal = None if frame.run.over else self.source.terminal
+        return frame._replace(
+            focus=keyboard.focus,
+            live=self.source.stops_with_us and not frame.run.over,
+            has_terminal=terminal is not None,
+            wants_keys=terminal is not None and terminal.wants_keys,
+            chat=keyboard.chat,
+            question=keyboard.question,
+        )
 
     def draw(self) -> None:
-        frame = self.frame()
-        for pane in self.panes:
-            pane.show(frame)
+        self.keyboard.update(line_begun=self.boxes.line_begun)
+        super().draw()
 
-    async def _keep_up(self) -> None:
-        """Fold a batch, and draw if a frame is due.
+    def show(self, frame: Frame) -> None:
+        self.shown = frame
+        self.boxes.show(frame, self.keyboard.confirmation)
+        if self.source.terminal and (frame.wants_keys or frame.tab == "Terminal"):
+            self.terminal_pane.follow(self.source.terminal, self.terminal_size())
+        super().show(frame)
 
-        Under a flood it folds many batches a frame, since each makes room for a paused tool, but stands back while
-        a key is being answered. While nothing is heard, only clocks and pulses move; after the run, nothing does.
-        """
-        source, drawn, drawn_at = self.source, self.source.run, 0.0
-        pause = _CATCHING_UP_S
-        self.before_begin()
-        source.begin()
-        while not source.dismissed_by:
-            source.advance()
-            waited = monotonic() - drawn_at
-            due = waited >= (_FLOODED_FRAME_S if source.behind else _FRAME_S)
-            if (due and source.run is not drawn) or (waited >= _QUIET_FRAME_S and not source.finished):
-                drawn, drawn_at = source.run, monotonic()
-                self.draw()
-                await self._ask_open_question()
-            if source.finished and self._exit_when_done:
-                break
-            resting = source.finished and source.run is drawn
-            pause = _CATCHING_UP_S if source.behind else min(2 * pause, _QUIET_FRAME_S if resting else _FRAME_S)
-            await asyncio.sleep(pause)
-            if (left := self._key_due - monotonic()) > 0:
-                await asyncio.sleep(left)
-        self.exit()
+    def changes_without_events(self) -> bool:
+        return self.shown is not None and self.shown.has_terminal and self.shown.tab == "Terminal"
 
-    async def action_ask_to_quit(self) -> None:
-        """Asks only where quitting would stop running calls, and a second `q` is a yes."""
-        running = len(self.source.run.running) if self.source.stops_with_us else 0
-        if not running or (self.prompt and self.prompt.key is None):
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Key | events.Paste):
+            await super().on_event(event)
+            return
+        self.hold_events_for_key()
+        self.keyboard.note_key()
+        name = None
+        if isinstance(event, events.Key):
+            typed = event.character if event.is_printable and event.key != "space" else None
+            name = typed if typed and not event.key.startswith(("alt+", "ctrl+")) else event.key
+        if not (name and await self.action_press(name)):
+            await self.take_typing(event)
+
+    async def action_press(self, name: str) -> bool:
+        """Do what the key of that name does now. False if that is nothing."""
+        action = action_for(self.KEYS, name, self.shown) if self.shown else None
+        if action:
+            await self.run_action(action)
+            self.draw()
+        return action is not None
+
+    async def take_typing(self, event: events.Key | events.Paste) -> None:
+        """What is no key of the viewer's goes to whoever has the keyboard."""
+        focus = self.keyboard.focus
+        if focus is Focus.PROGRAM:
+            self.terminal_pane.send(event)
+            self.set_timer(_ECHO_S, self.draw)
+        elif field := self.boxes.input_for(focus):
+            await field.take(event)
+        elif focus is Focus.CONFIRMATION and (isinstance(event, events.Paste) or event.is_printable):
+            self.keyboard.settle_confirmation(False)  # So that typing `query` does not quit.
+            self.draw()
+
+    def action_ask_to_quit(self) -> None:
+        """Asks only while there is a program to stop. A second `q` is a yes."""
+        run, asked = self.source.run, self.keyboard.confirmation
+        if run.over or not self.source.stops_with_us or (asked and asked.title == _QUIT):
             self.action_leave()
         else:
-            await self._open_prompt(
-                None, "Quit?", f"Quitting stops {words.counted(running, 'running call')}.", "confirm"
-            )
+            running = run.counts["running"]
+            what = words.counted(running, "running call") if running else "the program"
+            self.keyboard.confirmation = Confirmation(_QUIT, f"Quitting stops {what}.", self.action_leave)
 
     def action_leave(self) -> None:
         self.source.dismiss()
         self.exit()
 
-    async def on_prompt_answered(self, event: "Prompt.Answered") -> None:
-        key = event.prompt.key
-        if key is None and event.answer == YES:
-            self.action_leave()
-        elif key is not None and key not in self._answered:
-            self._answered.add(key)
-            self.source.answer(key, event.answer)
-        if event.prompt is self.prompt:
-            await self._close_prompt()
-            await self._ask_open_question()
+    def action_answer(self, yes: bool) -> None:
+        if self.keyboard.confirmation:
+            self.keyboard.settle_confirmation(yes)
+        else:
+            self.keyboard.answer(YES if yes else "no")
 
-    async def _ask_open_question(self) -> None:
-        run = self.source.run
-        if self.prompt and self.prompt.key is not None and self.prompt.key not in run.questions:
-            await self._close_prompt()
-        question = next((it for it in run.questions.values() if it.id not in self._answered), None)
-        if question and self.source.takes_answers and not self.prompt and not self.is_typing(question):
-            call = run.calls.get(question.call or "")
-            title = "Allow this?" if question.kind == "confirm" else f"{call.name if call else 'The script'} asks"
-            lead_in = "" if question.kind == "confirm" else self._lead_ins.before(question, run)
-            text = question.text.strip() or "Type a line of input."
-            await self._open_prompt(question.id, title, text, question.kind, lead_in)
+    def action_scroll_question(self, rows: int) -> None:
+        self.boxes.scroll_question(rows)
 
-    async def _open_prompt(self, key: str | None, title: str, text: str, kind: str, lead_in: str = "") -> None:
-        from toolwatch.views.app.prompts import Prompt  # Textual's input widgets are slow to import.
+    def action_go_to_question(self) -> None:
+        self.keyboard.go_to_question()
 
-        before, self.prompt = self.prompt, Prompt(key, title, text, kind, lead_in)
-        prompt = self.prompt
-        if before:
-            await before.remove()
-        while len(self.screen_stack) > 1:
-            await self.pop_screen()
-        await self.screen.mount(prompt)
-        self.screen.set_focus(prompt.field)
-        self.call_after_refresh(self.draw)
+    def action_go_to_viewer(self) -> None:
+        self.keyboard.go_to(Focus.VIEWER)
 
-    async def _close_prompt(self) -> None:
-        prompt, self.prompt = self.prompt, None
-        if prompt:
-            await prompt.remove()
-            self.draw()
+    def action_go_to_chat(self) -> None:
+        self.keyboard.go_to(Focus.CHAT)
+
+    def action_give_keyboard(self) -> None:
+        self.keyboard.go_to(Focus.PROGRAM)
+
+    def action_send(self) -> None:
+        """Each line of a paste feeds one read, as it does in a terminal."""
+        field = self._input()
+        if chat := self.keyboard.chat:
+            chat.history.add(field.value)
+        for line in field.take_lines():
+            self.keyboard.enter_line(line)
+
+    def action_send_password(self) -> None:
+        self.keyboard.answer(self._input().take_lines()[0])
+
+    def action_end_input(self) -> None:
+        """As in a shell, it deletes a character where the line is not empty."""
+        if self._input().value:
+            self._input().action_delete_right()
+        elif self.keyboard.focus is Focus.PASSWORD:
+            self.keyboard.answer(END_OF_INPUT)
+        else:
+            self.keyboard.enter_line(END_OF_INPUT)
+
+    def action_recall(self, step: int) -> None:
+        if chat := self.keyboard.chat:
+            self._input().put(chat.history.step(step, self._input().value))
+
+    def action_take_back(self) -> None:
+        field, chat = self._input(), self.keyboard.chat
+        if field.value:
+            field.action_delete_left_all()
+        elif chat and chat.typed_ahead:
+            field.put(chat.typed_ahead.pop() or "")
+
+    def _input(self) -> "LineInput":
+        field = self.boxes.input_for(self.keyboard.focus)
+        assert field is not None, "These actions are bound only where an input has the keyboard."
+        return field

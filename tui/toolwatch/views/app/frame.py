@@ -1,12 +1,31 @@
 """All that a pane may draw from."""
 
 from collections.abc import Set
+from enum import Enum, auto
 from typing import NamedTuple
 
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.notes import Notes
-from toolwatch.core.run import Call, Run
+from toolwatch.core.run import Call, Question, Run
+from toolwatch.views.app.chat import Chat
 from toolwatch.views.app.theme import Palette
+
+
+class Focus(Enum):
+    """Who has the keyboard."""
+
+    VIEWER = auto()
+    HELP = auto()
+    SEARCH = auto()
+    CHAT = auto()
+    """The input for the lines that the program reads."""
+    APPROVAL = auto()
+    """A yes/no question of the program's."""
+    PASSWORD = auto()
+    CONFIRMATION = auto()
+    """A yes/no question of the viewer's own, such as "Quit?"."""
+    PROGRAM = auto()
+    """The program's terminal."""
 
 
 class Playback(NamedTuple):
@@ -23,13 +42,25 @@ class Frame(NamedTuple):
     config: StreamingConfig
     palette: Palette
     playback: Playback | None = None
+    focus: Focus = Focus.VIEWER
+    live: bool = False
+    """The viewer started the program, and it is still running."""
+    has_terminal: bool = False
+    """The program has a terminal that can be given the keyboard."""
+    wants_keys: bool = False
+    """The program is reading that terminal key by key."""
+    chat: Chat | None = None
+    """There is one once the program has asked for a line."""
+    question: Question | None = None
+    """The yes/no question or the request for a password that is on screen."""
+    tab: str = ""
     selected: Call | None = None
     query: str = ""
     matches: Set[str] | None = None
     """The calls that the query finds, while there is one."""
+    search_note: str = ""
+    """What the search has not covered."""
     zoomed: bool = False
-    typing: bool = False
-    """A prompt or the search box has the keys."""
-    prompt_rows: int = 0
+    hides_requests: bool = False
     flash: str = ""
     """A word on what the last key did."""

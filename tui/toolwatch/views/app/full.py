@@ -1,211 +1,143 @@
-"""`--ui full`: the layout, and what the keys do."""
+"""`--ui full`: what the keys do beyond moving about. They search, act on the selected call and play a file."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from functools import partial
 
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual import events
 
-from toolwatch.core.run import Question
 from toolwatch.core.source import Playable
+from toolwatch.core.text import cut_at_word
 from toolwatch.views import words
-from toolwatch.views.app.base import WatchApp
-from toolwatch.views.app.detail import Detail
-from toolwatch.views.app.frame import Frame
-from toolwatch.views.app.overview import TALL, WIDE, Overview
-from toolwatch.views.app.panes.call_list import CallList
-from toolwatch.views.app.panes.header import Header
-from toolwatch.views.app.panes.keys import Keys
-from toolwatch.views.app.panes.notice import Notice
-from toolwatch.views.app.panes.pane import ALL_THE_WAY
+from toolwatch.views.app.browsing import BrowsingApp
+from toolwatch.views.app.frame import Focus, Frame
+from toolwatch.views.app.keyboard import Confirmation
+from toolwatch.views.app.keys import FULL_KEYS
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.search import Search
-from toolwatch.views.app.selection import Selection
 from toolwatch.views.app.theme import DARK, LIGHT
 
-if TYPE_CHECKING:
-    from textual.widgets import Input
-
-_SEEK_S = 5
-_KEYS = {
-    "up,k": "move(-1)",
-    "down,j": "move(1)",
-    "pageup": "page(-1)",
-    "pagedown": "page(1)",
-    "home,g": f"move({-ALL_THE_WAY})",
-    "end,G": f"move({ALL_THE_WAY})",
-    "shift+up,K": "scroll_detail(-1)",
-    "shift+down,J": "scroll_detail(1)",
-    "enter": "zoom",
-    "escape": "back",
-    "tab": "next_tab(1)",
-    "shift+tab": "next_tab(-1)",
-    "1": "tab('Call')",
-    "2": "tab('Timeline')",
-    "3": "tab('Answer')",
-    "4": "tab('Console')",
-    "e": "next_failure",
-    "slash": "search",
-    "y": "copy",
-    "t": "switch_theme",
-    "question_mark": "help",
-    "space": "play",
-    "left": f"seek({-_SEEK_S})",
-    "right": f"seek({_SEEK_S})",
-    "comma": "step(-1)",
-    "full_stop": "step(1)",
-    "plus,equals_sign": "speed(2)",
-    "minus": "speed(0.5)",
-}
+_LONGEST_COMMAND = 200
 
 
-class FullApp(WatchApp):
+class FullApp(BrowsingApp):
     TITLE = "toolwatch"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall"), (2 * TALL, "-towering")]  # noqa: RUF012
-    # With priority, a key acts before the next is read: what is typed right after `/` lands in the search box.
-    BINDINGS: ClassVar[list[BindingType]] = [Binding(keys, action, priority=True) for keys, action in _KEYS.items()]
+    KEYS = FULL_KEYS
 
-    def compose(self) -> ComposeResult:
-        self.overview, self.detail = Overview(), Detail()
-        self._selection = Selection(self.overview.tools.first_page)
-        self._search: Search | None = None
-        self._search_box: Input | None = None
-        self._zoomed = self._touched = False
-        self._flash = ""
-        panes = Header(), Notice(), self.overview, self.detail, Keys()
-        self.panes = panes
-        yield from panes
+    _search: Search | None = None
 
     def frame(self) -> Frame:
-        frame = super().frame()
-        run, search = frame.run, self._search
-        if run.over and not self._touched:
-            self.detail.tab = (
-                "Console" if run.error or (run.console and not run.total) else "Answer" if run.answer else "Call"
-            )
-        return frame._replace(
-            selected=self._selection.call(run),
-            query=search.query if search else "",
-            matches=search.matches(run) if search else None,
-            zoomed=self._zoomed,
-            typing=bool(self.prompt or self._search_box),
-            prompt_rows=self.prompt.outer_size.height if self.prompt else 0,
-            flash=self._flash,
-        )
+        frame, search = super().frame(), self._search
+        if search is None or not search.query:
+            return frame
+        matches = search.matches(frame.run)
+        return frame._replace(query=search.query, matches=matches, search_note=search.note(frame.run))
 
-    def on_resize(self) -> None:
-        self.call_after_refresh(self.draw)
+    def show(self, frame: Frame) -> None:
+        if len(self.screen_stack) > 1 and self.keyboard.place is not Focus.HELP:
+            self.pop_screen()
+        super().show(frame)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While a prompt, the search box or the help has the keys, it has all but those that leave."""
-        if action == "leave":
-            return True
-        if len(self.screen_stack) > 1:
-            return False
-        if self.prompt:
-            return action in ("ask_to_quit", "scroll_detail", "tab", "next_tab")
-        return (
-            not self._search_box
-            or action in ("back", "ask_to_quit")
-            or (action == "move" and parameters in ((1,), (-1,)))
-        )
+    def changes_without_events(self) -> bool:
+        return super().changes_without_events() or bool(self._search and self._search.query and self._search.pending)
 
-    def is_typing(self, question: Question) -> bool:
-        return self._search_box is not None or super().is_typing(question)
+    def action_search(self) -> None:
+        self._search = self._search or Search("")
+        self.keyboard.go_to(Focus.SEARCH)
 
-    def acted(self, flash: str = "") -> None:
-        self._touched, self._flash = True, flash
-        self.draw()
-
-    def action_move(self, rows: int) -> None:
-        pane = self.detail.pane
-        if self._zoomed and isinstance(pane, TextPane):
-            pane.scroll_rows(rows)
-        else:
-            listing = pane if isinstance(pane, CallList) else self.overview.tools
-            self._pick(listing.neighbour(self._selection.call(self.source.run), rows))
-
-    def action_page(self, pages: int) -> None:
-        pane = self.detail.pane if self._zoomed or isinstance(self.detail.pane, CallList) else self.overview.tools
-        self.action_move(pages * max(pane.size.height - 2, 1))
-
-    def action_scroll_detail(self, rows: int) -> None:
-        self.detail.pane.scroll_rows(rows)
-        self.acted()
-
-    def action_zoom(self) -> None:
-        self._zoom(not self._zoomed)
-
-    async def action_back(self) -> None:
-        if self._zoomed and not self._search_box:
-            self._zoom(False)
-        elif self._search or self._search_box:
-            await self._close_search_box()
-            self._search = None
+    async def take_typing(self, event: events.Key | events.Paste) -> None:
+        await super().take_typing(event)
+        field = self.boxes.input_for(self.keyboard.focus)
+        if self.keyboard.focus is Focus.SEARCH and field and self._search and field.value != self._search.query:
+            self._search.query, self.overview.calls.top = field.value, 0
             self.draw()
-            self._pick(self._selection.picked)
+            if field.value:
+                self.pick(self.overview.calls.neighbour(self.frame().selected, 0))
+                self.draw()
+
+    def action_clear_search(self) -> None:
+        self._search = None
+        if field := self.boxes.input_for(Focus.SEARCH):
+            field.put("")
+        self.keyboard.go_to(Focus.VIEWER)
+        self.draw()
+        self.pick(self.selection.picked)
+
+    def action_back(self) -> None:
+        if self.shown and self.shown.query and not self.zoomed:
+            self.action_clear_search()
         else:
-            self._selection.picked = None
-            self.overview.tools.top = 0
-            self.acted()
+            super().action_back()
 
-    def action_tab(self, name: str) -> None:
-        self.detail.tab = name
-        self._zoom(self._zoomed or not self.detail.display)
-
-    def action_next_tab(self, step: int) -> None:
-        names = list(self.detail.tabs)
-        self.action_tab(names[(names.index(self.detail.tab) + step) % len(names)])
+    def action_next_match(self, step: int) -> None:
+        """Within the open tab first, then in the next call that matches, and round again."""
+        if self._text_pane().next_match(step):
+            return
+        calls, selected = self.overview.calls, self.frame().selected
+        key = calls.neighbour(selected, step)
+        if selected and key == selected.id:
+            key = calls.neighbour(selected, -step * len(calls.entries))
+        if key is None or (selected and key == selected.id):
+            self.flash = "No further match."
+        self.pick(key)
 
     def action_next_failure(self) -> None:
-        if not self._selection.pick_next_failure(self.source.run):
-            self.acted("No call has failed.")
+        if not self.selection.pick_next_failure(self.source.run, self.hides_requests):
+            self.flash = "No call has failed."
             return
-        self._search = None
-        self.draw()
-        self._pick(self._selection.picked)
+        self.action_clear_search()
+
+    def action_stack(self) -> None:
+        if self.shown and (call := self.shown.selected):
+            self.source.request_stack(call.id)
+            self.pick(call.id)
+            self.detail.tab = "Call"
+            self.zoom(self.zoomed or not self.detail.display)
+            self.draw()
+            self.detail.call.show_stack()
+
+    def action_ask_to_end_subprocess(self) -> None:
+        """Of several, the latest. Pressing the key again then offers the one before."""
+        if self.shown and (call := self.shown.selected):
+            pid, command = call.subprocesses[-1]
+            text = (
+                f"{cut_at_word(command, _LONGEST_COMMAND)} (pid {pid})\n"
+                f"{call.name} sees it fail, and the program goes on."
+            )
+            self.pick(call.id)
+            self.keyboard.confirmation = Confirmation("End this subprocess?", text, partial(self._end, call.id, pid))
+
+    def _end(self, call_id: str, pid: int) -> None:
+        """It may have ended while the question was open, and by now its pid may be another's."""
+        call = self.source.run.calls.get(call_id)
+        if call and any(process.pid == pid for process in call.subprocesses):
+            self.source.end_subprocess(pid)
+            self.flash = f"Ending pid {pid}."
+        else:
+            self.flash = "That subprocess has already ended."
+
+    def action_raw(self) -> None:
+        self.flash = self._text_pane().toggle_raw()
 
     def action_copy(self) -> None:
-        pane = self.detail.pane if isinstance(self.detail.pane, TextPane) else self.detail.tabs["Call"]
-        assert isinstance(pane, TextPane)
-        if text := pane.clean_text(self.frame()):
+        if text := self._text_pane().clean_text(self.frame()):
             self.copy_to_clipboard(text)
-        self.acted(f"Copied {words.counted(text.count(chr(10)) + 1, 'line')}." if text else "Nothing to copy.")
+        self.flash = f"Copied {words.counted(len(text.splitlines()), 'line')}." if text else "Nothing to copy."
+
+    def _text_pane(self) -> TextPane:
+        return self.detail.pane if isinstance(self.detail.pane, TextPane) else self.detail.call
 
     def action_switch_theme(self) -> None:
         self.theme = {DARK.name: LIGHT.name, LIGHT.name: DARK.name}.get(self.theme, self.theme)
-        self.draw()
 
     def action_help(self) -> None:
         from toolwatch.views.app.help import Help
 
+        self.keyboard.go_to(Focus.HELP)
         self.push_screen(Help())
 
-    async def action_search(self) -> None:
-        from toolwatch.views.app.prompts import search_box
-
-        self._search_box = search_box(self._search.query if self._search else "")
-        await self.screen.mount(self._search_box, before="#keys")
-        self.screen.set_focus(self._search_box)
-        self.draw()
-
-    def on_input_changed(self, event: "Input.Changed") -> None:
-        if event.input is self._search_box:
-            self._search = Search(event.value) if event.value else None
-            self.overview.tools.top = 0
-            self.draw()
-            if self._search:
-                self._pick(self.overview.tools.neighbour(self._selection.call(self.source.run), 0))
-
-    async def on_input_submitted(self) -> None:
-        await self._close_search_box()
-
-    def on_call_list_picked(self, event: CallList.Picked) -> None:
-        self._pick(event.key)
-        if event.zoom:
-            self.detail.tab = "Call"
-            self._zoom(True)
+    def action_scroll_help(self, rows: int) -> None:
+        for box in self.screen.query("VerticalScroll"):
+            box.scroll_relative(y=rows, animate=False)
 
     def action_play(self) -> None:
         self._wind(lambda file: file.toggle())
@@ -223,28 +155,3 @@ class FullApp(WatchApp):
         if isinstance(self.source, Playable):
             change(self.source)
             self.source.advance()
-            if not self._touched:
-                self.detail.tab = "Call"
-            self.acted()
-
-    def _pick(self, key: str | None) -> None:
-        if key is not None:
-            self._selection.picked = key
-            if not isinstance(self.detail.pane, CallList):
-                self.detail.tab = "Call"
-            for listing in self.query(CallList):
-                listing.reveal(key)
-        self.acted()
-
-    def _zoom(self, zoomed: bool) -> None:
-        self._zoomed = zoomed
-        if zoomed and (call := self._selection.call(self.source.run)):
-            self._selection.picked = call.id
-        self.screen.set_class(zoomed, "-zoomed")
-        self.acted()
-
-    async def _close_search_box(self) -> None:
-        box, self._search_box = self._search_box, None
-        if box:
-            await box.remove()
-            self.draw()

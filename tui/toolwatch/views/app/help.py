@@ -1,45 +1,46 @@
-"""The help screen: the keys and the legend."""
-
-from typing import ClassVar
+"""The help screen: the keys, from their table, and the legend."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
+from toolwatch.views import words
+from toolwatch.views.app.keys import HELP_SECTIONS
 from toolwatch.views.app.spans import fit
 
-_SECTIONS = {
-    "Keys": {
-        "↑ ↓  j k": "select a call; zoomed, scroll",
-        "pgup pgdn home end": "the same, further",
-        "shift+↑ ↓  J K": "scroll the lower panel",
-        "enter  esc": "zoom it; back, and follow the work again",
-        "tab  1 2 3 4": "Call, Timeline, Answer, Console",
-        "e  /  y": "next failure, search, copy",
-        "t": "light or dark",
-        "q  ctrl+c": "quit; quit without asking",
-    },
-    "In a file": {"space  + -": "play or pause; faster, slower", "← →  , .": "seek 5 s; step one event"},
-    "Legend": {
-        "⏳ ✓ ✗": "running, succeeded, failed or interrupted",
-        "┃": "written to standard error",
-        "silent 31 s": "no event from the call or its children",
-        "same call ×5": "the same tool with the same arguments",
-    },
+_LABEL_CELLS = 16
+_TWO_COLUMNS_FROM = 146
+_LEGEND = {
+    "⏳ ✓ ✗": "running, succeeded, failed or interrupted",
+    words.REQUEST_GLYPH: "a request to a model",
+    "inferred": "read from the model's messages; timed by its batch",
+    "~  ≥": "an estimate; a total that lacks some requests",
+    "┃": "written to standard error",
+    "silent 31 s": "no event from the call or its children",
+    "same call ×5": "the same tool with the same arguments",
 }
 
 
 class Help(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,question_mark,enter", "dismiss")]
-
     def compose(self) -> ComposeResult:
-        with VerticalScroll() as box:
-            box.border_title, box.border_subtitle = "Help", "esc close"
-            for title, rows in _SECTIONS.items():
-                lines = (f"[$primary]{fit(keys, 20)}[/]{meaning}" for keys, meaning in rows.items())
-                yield Static("\n".join([f"[bold]{title}[/]", *lines]))
+        sections = [
+            _section(title, [(key.help_label, key.help) for key in keys if key.help])
+            for title, keys in HELP_SECTIONS.items()
+        ]
+        sections.append(_section("Marks", list(_LEGEND.items())))
+        half = len(sections) // 2
+        columns = [sections[:half], sections[half:]] if self.app.size.width >= _TWO_COLUMNS_FROM else [sections]
+        with VerticalScroll(classes="-two-columns" if len(columns) > 1 else "") as box, Horizontal():
+            box.border_title, box.border_subtitle = "Help", "↑↓ scroll  esc close"
+            for column in columns:
+                yield Static(Content("\n\n").join(column))
 
-    def on_click(self) -> None:
-        self.dismiss()
+    async def on_click(self) -> None:
+        await self.run_action("app.press('escape')")
+
+
+def _section(title: str, rows: list[tuple[str, str]]) -> Content:
+    lines = (Content.assemble((fit(label, _LABEL_CELLS), "$primary"), meaning) for label, meaning in rows)
+    return Content("\n").join([Content.styled(title, "bold"), *lines])

@@ -6,6 +6,7 @@ it. The pty tests fail if a release moves what it touches.
 
 import asyncio
 import os
+import signal
 import sys
 from typing import Any
 
@@ -30,9 +31,12 @@ def run_app(app: WatchApp, terminal: Terminal) -> None:
     inline = isinstance(app, InlineApp)
     _give_terminal(app, terminal)
     loop = asyncio.new_event_loop()  # Not the caller's own, which `watch()` must leave as it is.
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGTSTP, signal.SIGCONT)}
     try:
         app.run(inline=inline, mouse=not inline, loop=loop)
     finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler or signal.SIG_DFL)
         loop.close()
     if app._exception:
         raise getattr(app._exception, "error", app._exception)
@@ -46,9 +50,41 @@ def _give_terminal(app: WatchApp, terminal: Terminal) -> None:
         driver = build_driver(**settings)
         driver._file, driver.fileno, driver.input_tty = terminal, terminal.keyboard, True
         driver._get_terminal_size = terminal.size
+        _survive_stops(app, driver)
         return driver  # type: ignore[no-any-return]
 
     private._build_driver = build_own_driver
     private._capture_stdout, private._capture_stderr = sys.stdout, sys.stderr  # They are the program's, and stay so.
     private._set_pointer_shape = lambda shape: None  # It would outlast the app, and some terminals ring at the code.
     private._print_error_renderables = lambda: None  # Its crash report shows local variables, and so perhaps secrets.
+
+
+def _survive_stops(app: WatchApp, driver: Driver) -> None:
+    """Leave the terminal and take it again when the process is continued.
+
+    Textual's own handler only takes it again. After a SIGSTOP, which it cannot see, it would then remember its own
+    raw modes as those to restore.
+    """
+    loop = asyncio.get_running_loop()
+    has_terminal = True
+
+    def leave() -> None:
+        nonlocal has_terminal
+        if has_terminal and app.is_running:
+            has_terminal = False
+            driver.suspend_application_mode()
+
+    def stop() -> None:
+        leave()
+        os.kill(os.getpid(), signal.SIGSTOP)
+
+    def resume() -> None:
+        nonlocal has_terminal
+        if app.is_running:
+            leave()
+            driver.resume_application_mode()
+            has_terminal = True
+            app.refresh(layout=True)
+
+    signal.signal(signal.SIGTSTP, lambda *_: loop.call_soon_threadsafe(stop))
+    signal.signal(signal.SIGCONT, lambda *_: loop.call_soon_threadsafe(resume))

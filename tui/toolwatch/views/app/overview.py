@@ -1,53 +1,77 @@
-"""The upper panels, Tools beside or above the Feed, and how much of the screen they get."""
+"""The upper panels, and how much of the screen they get: Calls, the Feed, and where the time went."""
+
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
 
 from toolwatch.views.app.frame import Frame
+from toolwatch.views.app.panes.call_table import CallTable
 from toolwatch.views.app.panes.feed import Feed
-from toolwatch.views.app.panes.tools import Tools
-from toolwatch.views.app.panes.totals import Totals
+from toolwatch.views.app.panes.time_split import TimeStrip, TimePanel
 
 WIDE = 110
 TALL = 18
 _BORDERS = 2
-_LEAST_TOTALS = 6
+_HEADER_AND_HINTS = 2
+_LEAST_CALL_ROWS = 3
+_ADVICE_ROWS = 7
+_TIME_PANEL = 7
+
+
+class _Sizes(NamedTuple):
+    panels: int | str
+    feed: int = 0
+    time_panel: bool = False
+    time_strip: bool = False
 
 
 class Overview(Widget):
-    """It grows with the calls, to a little over half the screen; the lower panel has the rest."""
+    """It grows with the calls, to a little over half the screen, and a panel with nothing to show takes no room."""
 
     def __init__(self) -> None:
         super().__init__(id="overview")
-        self.tools, self._feed, self._totals = Tools(), Feed(), Totals()
-        self.tools.border_title = "Tools"
-        self._side = Vertical(self._feed, self._totals, id="side")
-        self._sized: tuple[int | str, int, bool] | None = None
+        self.calls, self._feed, self._time_panel, self._time_strip = CallTable(), Feed(), TimePanel(), TimeStrip()
+        self.calls.border_title = "Calls"
+        self._side = Vertical(self._feed, self._time_panel, id="side")
+        self._panels = Widget(self.calls, self._side, id="panels")
+        self._sizes: _Sizes | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self.tools, self._side)
+        yield from (self._panels, self._time_strip)
+
+    def fit(self, frame: Frame, width: int, height: int, taken: int) -> None:
+        """`taken` is the rows of the boxes under the panels."""
+        sizes = _Sizes("1fr") if height < TALL else _sizes(frame, width, height - _HEADER_AND_HINTS - taken)
+        if sizes != self._sizes:
+            self._sizes = sizes
+            self.styles.height = "1fr" if sizes.panels == "1fr" else "auto"
+            self._panels.styles.height, self._feed.styles.height = sizes.panels, sizes.feed
+            self._side.display, self._time_panel.display = bool(sizes.feed), sizes.time_panel
+            self._time_strip.display = sizes.time_strip
 
     def show(self, frame: Frame) -> None:
-        sizes = _sizes(frame, self.app.size.width, self.app.size.height - frame.prompt_rows)
-        if sizes != self._sized:
-            self._sized = height, feed, totals = sizes
-            self.styles.height, self._feed.styles.height = height, feed
-            self._side.display, self._totals.display = bool(feed), totals
-        for pane in (self.tools, self._feed, self._totals):
+        for pane in (self.calls, self._feed, self._time_panel, self._time_strip):
             pane.show(frame)
 
 
-def _sizes(frame: Frame, width: int, height: int) -> tuple[int | str, int, bool]:
-    """The height of the whole and of the Feed, and whether there is room for the Totals."""
-    if height < TALL:
-        return "1fr", 0, False
-    room = height - 2
-    feed = 0 if frame.config.progress_style == "line" else (frame.config.progress_max_lines or room) + _BORDERS
-    calls = max(frame.run.total, 7) + _BORDERS
+def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
+    run, config = frame.run, frame.config
+    timed = run.started is not None
+    if frame.tab in ("Chat", "Terminal"):  # These need the room, and a size that stands still.
+        return _Sizes(max(room * 3 // 10, _LEAST_CALL_ROWS + _BORDERS), time_strip=timed)
+    calls = (max(len(run.calls), _LEAST_CALL_ROWS) if run.calls else _ADVICE_ROWS) + _BORDERS
+    lines = 0 if config.progress_style == "line" else min(len(run.lines), config.progress_max_lines or room)
+    most = room * 3 // 5
+    if not lines:
+        return _Sizes(min(calls, most), time_strip=timed)
+    feed = lines + _BORDERS
     if width < WIDE:
-        feed = min(feed, room * 3 // 10)
-        return min(calls + feed, room * 7 // 10), feed, False
-    whole = min(max(calls, feed + _LEAST_TOTALS * (room >= 32)), room * 3 // 5)
-    totals = bool(feed) and whole - feed >= _LEAST_TOTALS
-    return whole, feed if totals or not feed else whole, totals
+        feed = min(feed, max(room // 4, 1 + _BORDERS))
+        return _Sizes(min(calls + feed, most + 1), feed, time_strip=timed)
+    if timed and most - _TIME_PANEL >= min(feed, _LEAST_CALL_ROWS + _BORDERS):
+        whole = min(max(calls, feed + _TIME_PANEL), most)
+        return _Sizes(whole, min(feed, whole - _TIME_PANEL), time_panel=True)
+    whole = min(max(calls, feed), most)
+    return _Sizes(whole, whole, time_strip=timed)

@@ -1,79 +1,147 @@
-"""The boxes that take typing: a question, a yes or no, and the search."""
+"""The boxes under the panels: the chat's input, and a question. Loaded late, as Textual's `Input` is slow to import."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+import re
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
+from textual.binding import Binding
 from textual.content import Content
-from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from toolwatch.probe.questions import YES
+from toolwatch.core.text import one_line
+from toolwatch.views.app.frame import Focus, Frame
+from toolwatch.views.app.keys import ANSWER, APPROVE, REFUSE, TAKE_KEYBOARD, TYPE, Key
+from toolwatch.views.app.panes.pane import ScrollingPane
+from toolwatch.views.app.panes.wrapping import wrapped
+from toolwatch.views.app.spans import Row
 
 _LINE_BREAK = "␤"
+_CONTROL_CODES = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+_EDITING_ACTIONS = {binding.key: binding.action for binding in Binding.make_bindings(Input.BINDINGS)}
+_MARGINS = 4
 
 
-class _Lines(Input):
-    """Keeps every line of a paste, as a terminal does: the next reads get the rest."""
+class LineInput(Input):
+    """An input that the app hands each key to, and waits for.
 
-    def on_paste(self, event: events.Paste) -> None:
-        event.text = _LINE_BREAK.join(event.text.splitlines())
+    Left to Textual, letters and keys such as enter take different queues, and overtake each other in fast typing.
+    """
+
+    def __init__(self, id: str, placeholder: str = "", password: bool = False) -> None:
+        super().__init__(id=id, placeholder=placeholder, password=password, compact=True, select_on_focus=False)
+        self.cursor_blink = False
+
+    async def take(self, event: events.Key | events.Paste) -> None:
+        if isinstance(event, events.Paste):
+            self.replace(_CONTROL_CODES.sub("", _LINE_BREAK.join(event.text.splitlines())), *self.selection)
+        elif event.is_printable and event.character:
+            self.replace(event.character, *self.selection)
+        elif action := _EDITING_ACTIONS.get(event.key):
+            await self.app.run_action(action, self)
+
+    def put(self, text: str) -> None:
+        self.value, self.cursor_position = text, len(text)
+
+    def take_lines(self) -> list[str]:
+        """Empties the input. There are several lines only after a paste."""
+        lines = self.value.split(_LINE_BREAK)
+        self.put("")
+        return lines
 
 
-class Prompt(Widget):
-    """Asks for a line of text, or with `kind="confirm"` for a yes, which only `y` gives."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y,Y", f"confirm('{YES}')"),
-        Binding("n,N,escape,enter", "confirm('no')"),
-        Binding("ctrl+d", "end_input", priority=True),
-    ]
-
-    @dataclass
-    class Answered(Message):
-        prompt: "Prompt"
-        answer: str | None
-
-    def __init__(self, key: str | None, title: str, text: str, kind: str, lead_in: str) -> None:
-        super().__init__()
-        self.key, self._confirms = key, kind == "confirm"
-        self._text = VerticalScroll(Static(Content.assemble((lead_in and f"{lead_in}\n", "$muted"), text)))
-        self._input = None if self._confirms else _Lines(password=kind == "secret", compact=True)
-        self.field: Widget = self._input or self._text
-        self.border_title = Content(title)
-        self.border_subtitle = (
-            f"[@click=confirm('{YES}')]y yes[/]  [@click=confirm('no')]n no[/]"
-            if self._confirms
-            else "enter send  ctrl+d end of input"
-        )
+class ChatBox(Widget):
+    def __init__(self) -> None:
+        super().__init__(id="chat-box")
+        self._label, self._labelled = Static(), ""
+        self.input = LineInput("chat-input")
 
     def compose(self) -> ComposeResult:
-        yield self._text
-        if self._input:
-            yield self._input
+        yield from (self._label, self.input)
 
-    def on_mount(self) -> None:
-        if self._input:
-            self._text.anchor()
+    def show(self, frame: Frame) -> None:
+        chat, has_keys = frame.chat, frame.focus is Focus.CHAT
+        self.display = chat is not None and (has_keys or not frame.run.over)
+        if chat is None:
+            return
+        if chat.label != self._labelled:
+            self._labelled = chat.label
+            self._label.update(Content(chat.label))
+        if chat.question:
+            call = frame.run.calls.get(chat.question.call or "")
+            title = f"{call.name if call else 'The program'} asks"
+        elif frame.run.over:
+            title = "The program has ended"
+        else:
+            title = f"{len(chat.typed_ahead):,} typed ahead" if chat.typed_ahead else "Type ahead"
+        way_here = {Focus.VIEWER: [TYPE], Focus.PROGRAM: [TAKE_KEYBOARD]}.get(frame.focus, [])
+        _set_border(self, title, way_here)
+        self.set_class(bool(chat.question), "-asking")
+        self.set_class(has_keys, "-has-keys")
 
-    def action_confirm(self, answer: str) -> None:
-        if self._confirms:
-            self.post_message(self.Answered(self, answer))
-
-    def action_end_input(self) -> None:
-        self.post_message(self.Answered(self, None))
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.stop()
-        self.post_message(self.Answered(self, event.value.replace(_LINE_BREAK, "\n")))
-
-    def on_input_changed(self, event: Input.Changed) -> None:
-        event.stop()
+    async def on_click(self) -> None:
+        await self.run_action(f"app.press('{TYPE.first_name}')")
 
 
-def search_box(query: str) -> Input:
-    return Input(query, placeholder="Search names, arguments, output and errors", id="search", compact=True)
+class QuestionBox(Widget):
+    """A yes/no question, or a request for a password."""
+
+    def __init__(self) -> None:
+        super().__init__(id="question-box")
+        self.text = _QuestionText()
+        self.input = LineInput("password", password=True)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.text, self.input)
+
+    def ask(self, frame: Frame, title: str, text: str, secret: bool) -> None:
+        self.display, self.input.display = True, secret
+        keys = {
+            Focus.APPROVAL: [APPROVE, REFUSE],
+            Focus.CONFIRMATION: [APPROVE, REFUSE],
+            Focus.PASSWORD: [],
+            Focus.PROGRAM: [TAKE_KEYBOARD],
+        }
+        _set_border(self, title, keys.get(frame.focus, [ANSWER]))
+        self.text.set_text(text)
+        self.text.show(frame)
+
+
+class _QuestionText(ScrollingPane):
+    def __init__(self) -> None:
+        super().__init__("question")
+        self._text, self._top = "", 0
+        self._laid_out: tuple[str, int, int] | None = None
+        self._rows: list[Row] = []
+
+    def set_text(self, text: str) -> None:
+        width, height = self.app.size
+        if text != self._text:
+            self._text, self._top = text, 0
+        if (text, width, height) != self._laid_out:
+            self._laid_out = text, width, height
+            self._rows = [row for line in text.split("\n") for row in wrapped(line, "text", width - _MARGINS)]
+            self.styles.height = min(len(self._rows), max(height // 2 - 2, 2))
+
+    def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
+        """Whoever is asked must know if some of the question is out of sight."""
+        if len(self._rows) <= height:
+            return self._rows
+        self._top = min(self._top, len(self._rows) - height)
+        below = len(self._rows) - self._top - height
+        rows = self._rows[self._top : self._top + height]
+        return [*rows[:-1], [(f"↓ {below + 1:,} more lines", "warning")]] if below else rows
+
+    def scroll_rows(self, rows: int) -> None:
+        self._top = max(self._top + rows, 0)
+        self.redraw()
+
+
+def _set_border(box: Widget, title: str, keys: list[Key]) -> None:
+    """The keys can also be clicked."""
+    hints = "  ".join(
+        f"[@click=app.press('{key.first_name}')]{Content(key.hint_label).markup} {key.hint}[/]" for key in keys
+    )
+    heading, footing = Content(one_line(title)), Content.from_markup(hints)
+    if (heading.markup, footing.markup) != (box.border_title or "", box.border_subtitle or ""):
+        box.border_title, box.border_subtitle = heading, footing

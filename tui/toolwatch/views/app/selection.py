@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from toolwatch.core.run import Call, Run
+from toolwatch.views.app.order import was_retried
 
 _CANDIDATES = 20
 
@@ -16,19 +17,22 @@ class Selection:
         self.picked: str | None = None
         self._followed: str | None = None
 
-    def call(self, run: Run) -> Call | None:
-        if picked := run.calls.get(self.picked or ""):
+    def call(self, run: Run, tools_only: bool) -> Call | None:
+        picked = run.calls.get(self.picked or "")
+        if picked and _is_listed(picked, tools_only):
             return picked
         running = [key for key in self._in_sight() if key in run.running] or list(islice(run.running, _CANDIDATES))
+        running = [key for key in running if _is_listed(run.calls[key], tools_only)]
         call = run.calls.get(self._followed or "")
         if not (call and call.id in running and call.output):
-            call = _most_telling(run, [run.calls[key] for key in running])
+            call = _most_telling(run, [run.calls[key] for key in running], tools_only)
         self._followed = call.id if call else None
         return call
 
-    def pick_next_failure(self, run: Run) -> bool:
+    def pick_next_failure(self, run: Run, tools_only: bool) -> bool:
         """In start order, and round again. False if no call has failed."""
         failures = sorted((run.calls[key] for key in run.failures), key=lambda call: call.number)
+        failures = [call for call in failures if _is_listed(call, tools_only)]
         picked = run.calls.get(self.picked or "")
         later = [call for call in failures if picked and picked.failed and call.number > picked.number]
         if failures:
@@ -36,8 +40,17 @@ class Selection:
         return bool(failures)
 
 
-def _most_telling(run: Run, running: list[Call]) -> Call | None:
+def _is_listed(call: Call, tools_only: bool) -> bool:
+    return not (tools_only and call.request)
+
+
+def _most_telling(run: Run, running: list[Call], tools_only: bool) -> Call | None:
     if running:
         return next((call for call in running if call.output), running[0])
-    last_ended = [run.calls[ended[-1]] for ended in (run.failures, run.successes) if ended]
+    last_ended: list[Call] = []
+    for ended in (run.failures, run.successes):
+        latest_first = (run.calls[key] for key in reversed(ended))
+        last_ended += islice(
+            (call for call in latest_first if _is_listed(call, tools_only) and not was_retried(call)), 1
+        )
     return max(last_ended, key=lambda call: (run.over and call.failed, call.end_number), default=None)

@@ -29,6 +29,16 @@ def fit(text: str, width: int) -> str:
     return text + " " * (width - size) if size <= width else set_cell_size(text, width - 1) + "…"
 
 
+def fit_end(text: str, width: int) -> str:
+    """Like `fit`, for a path or a test's id, whose end tells most."""
+    if cell_len(text) <= width or width <= 1:
+        return fit(text, width)
+    text = text[-width:]
+    while cell_len(text) >= width:
+        text = text[1:]
+    return fit(f"…{text}", width)
+
+
 def fit_row(row: Row, width: int) -> Row:
     """Exactly `width` cells."""
     fitted: Row = []

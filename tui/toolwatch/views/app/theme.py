@@ -9,6 +9,7 @@ from textual.theme import BUILTIN_THEMES, Theme
 DARK = Theme(
     name="toolwatch-dark",
     primary="#7aa2f7",
+    secondary="#6cc7d0",
     accent="#bb9af7",
     success="#8fd16a",
     warning="#f0b860",
@@ -22,6 +23,7 @@ DARK = Theme(
 LIGHT = Theme(
     name="toolwatch-light",
     primary="#2b5fd0",
+    secondary="#0b7080",
     accent="#8040c8",
     success="#26762f",
     warning="#9c5c00",
@@ -62,6 +64,7 @@ class Palette:
             "interrupted": muted,
             "warning": colour(theme.warning),
             "accent": colour(theme.accent),
+            "group": colour(theme.secondary),
             "key": colour(theme.primary, bold=True),
             "badge": colour(theme.primary, bold=True) + Style(reverse=True),
             "match": colour(theme.warning) + Style(reverse=True),

@@ -1,12 +1,12 @@
-"""What the Tools list and the Timeline share: a row per call, a selection and a place."""
+"""What the Calls table and the Timeline share: a row per call, a selection and a place."""
 
-from collections.abc import Set
 from dataclasses import dataclass
 
 from textual import events
 from textual.message import Message
 
 from toolwatch.core.run import Call
+from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Entry
 from toolwatch.views.app.panes.pane import ScrollingPane
@@ -27,10 +27,17 @@ class CallList(ScrollingPane):
         super().__init__(id)
         self.entries: list[Entry] = []
         self.top = 0
-        self._ordered_for: tuple[int, int, int, Set[str] | None] | None = None
+        self._ordered_for: object = None
 
     def order(self, frame: Frame, height: int) -> list[Entry]:
         raise NotImplementedError
+
+    def listed(self, frame: Frame) -> dict[str, Call]:
+        """The calls that the search, and the key that hides requests, leave in the list."""
+        calls, matches = frame.run.calls, frame.matches
+        if matches is not None:
+            calls = {key: call for key, call in calls.items() if key in matches}
+        return {key: call for key, call in calls.items() if not call.request} if frame.hides_requests else calls
 
     @property
     def room(self) -> int:
@@ -38,7 +45,7 @@ class CallList(ScrollingPane):
 
     def visible_calls(self, frame: Frame) -> list[tuple[Call, int]]:
         """At the top the list stays at the top. Scrolled, it holds the selected row still, or else the first."""
-        wanted = frame.run.shape, len(frame.run.calls), self.room, frame.matches
+        wanted = frame.run.shape, len(frame.run.calls), frame.run.over, self.room, frame.matches, frame.hides_requests
         if wanted != self._ordered_for:
             shown = [key for key, _ in self.entries[self.top : self.top + self.room]]
             self._ordered_for, self.entries = wanted, self.order(frame, self.room)
@@ -86,5 +93,7 @@ def label(frame: Frame, call: Call, depth: int) -> Row:
         ("  " * min(depth - 1, _DEEPEST_INDENT) + " └ " if depth else "", "faint"),
         glyph(call.state),
         (f"{parent.name[:12]} › " if parent and not depth else "", "muted"),
-        (call.name, {"running": "strong", "interrupted": "muted"}.get(call.state, "text")),
+        (f"{words.REQUEST_GLYPH} {call.name}", "accent")
+        if call.request
+        else (call.name, {"running": "strong", "interrupted": "muted"}.get(call.state, "text")),
     ]

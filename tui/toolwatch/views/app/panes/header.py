@@ -1,11 +1,15 @@
-"""The header: what is being watched, the status line, the counts and the clock."""
+"""The header: what is being watched, what it is waiting for, the counts, the tokens and cost, and the clock."""
 
 from toolwatch.core.compositor import status_line
+from toolwatch.core.stopwatch import MODEL, TOOLS
 from toolwatch.core.timing import wall_time
+from toolwatch.core.waiting import RETRY, waiting_for
 from toolwatch.views import words
-from toolwatch.views.app.frame import Frame
+from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.panes.pane import Pane
-from toolwatch.views.app.spans import Row, bar, spread, width_of
+from toolwatch.views.app.spans import Row, bar, fit, spread, width_of
+
+_LONGEST_TITLE = 40
 
 
 class Header(Pane):
@@ -13,18 +17,23 @@ class Header(Pane):
         super().__init__("header")
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
-        """What does not fit gives way in this order: the badge, the words of the counts, the title, the counts."""
+        """The fullest form that fits. What the run is waiting for and what it has cost give way last."""
+        run = frame.run
         badge: Row = [(" toolwatch ", "badge")]
-        title: Row = [(f" {frame.run.title[:40]} ", "strong")] if frame.run.title else []
+        title: Row = [(f" {fit(run.title, _LONGEST_TITLE).rstrip()} ", "strong")] if run.title else []
         status = [(" ", "text"), *_status(frame)]
         counts, terse, clock = _counts(frame, terse=False), _counts(frame, terse=True), _clock(frame)
+        tokens = words.token_total(run.usage)
+        usage = _usage(words.usage_brief(run.usage))
+        price = _usage(words.cost_total(run.usage) or (tokens and f"{tokens} tok"))
         for left, right in (
-            (badge + title + status, counts + clock),
-            (title + status, counts + clock),
-            (status, counts + clock),
-            (status, terse + clock),
-            (status, terse),
-            (status, clock),
+            (badge + title + status, counts + usage + clock),
+            (title + status, counts + usage + clock),
+            (status, counts + usage + clock),
+            (status, terse + usage + clock),
+            (status, terse + price + clock),
+            (status, price or terse),
+            (status, price or clock),
         ):
             if width_of(left) + width_of(right) < width:
                 break
@@ -36,22 +45,32 @@ def _status(frame: Frame) -> Row:
     if frame.playback and frame.playback.loading is not None:
         loaded = frame.playback.loading
         return [("Loading ", "text"), *bar(loaded, 16), (f" {words.percent(loaded)}", "text")]
-    if run.over:
+    wait = waiting_for(run, frame.now)
+    if wait is None:
         state, ending = words.ending(run)
         return [(f"{words.STATE_GLYPHS[state]} {ending}", state)]
     if run.questions:
-        return [("Waiting for you", "warning")]
-    if run.running:
-        return [(status_line(run.calls[next(reversed(run.running))].name), "text")]
-    return [("Waiting for the agent…", "muted")]
+        return [("Waiting for you" if frame.live else words.waiting(run, frame.now), "warning")]
+    if frame.wants_keys and not run.running_requests and frame.focus is not Focus.PROGRAM:
+        return [("The program is reading keys", "warning")]
+    if wait.kind == TOOLS and wait.call and not wait.call.inferred:
+        return [(status_line(wait.call.name), "text")]
+    if wait.kind in (MODEL, TOOLS):
+        return [(f"🤔 {words.waiting(run, frame.now)}", "text")]
+    return [(words.waiting(run, frame.now), "warning" if wait.kind == RETRY else "muted")]
 
 
 def _counts(frame: Frame, terse: bool) -> Row:
     row: Row = []
     for state, text in words.counts(frame.run).items():
-        row += [(" " if terse else " · ", "faint")] * bool(row)
+        if row:
+            row.append((" " if terse else " · ", "faint"))
         row.append((f"{words.STATE_GLYPHS[state]}{frame.run.counts[state]}" if terse else text, state))
     return [*row, (" ", "text")]
+
+
+def _usage(text: str) -> Row:
+    return [(f"  {text} ", "accent")] if text else []
 
 
 def _clock(frame: Frame) -> Row:

@@ -3,6 +3,7 @@
 from itertools import zip_longest
 
 from rich.segment import Segment
+from textual.content import Content
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -59,10 +60,11 @@ class Pane(Widget):
         return self._laid_out_for
 
     def caption(self, text: str) -> None:
-        """Words of our own in the bottom border."""
+        """Put plain text in the bottom border."""
         owner = self if self.styles.border_bottom[0] else self.parent
-        if isinstance(owner, Widget) and (owner.border_subtitle or "") != text:
-            owner.border_subtitle = text
+        caption = Content(text)
+        if isinstance(owner, Widget) and (owner.border_subtitle or "") != caption.markup:
+            owner.border_subtitle = caption
 
     def render_line(self, y: int) -> Strip:
         if self.frame is None or y >= len(self.painted):

@@ -11,7 +11,7 @@ from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Entry, start_order
 from toolwatch.views.app.panes.call_list import CallList, label
-from toolwatch.views.app.spans import Row, fit, fit_row
+from toolwatch.views.app.spans import Row, Span, fit, fit_row
 
 _TIME_CELLS = 9
 _CELLS_PER_TICK = 12
@@ -38,14 +38,14 @@ class Timeline(CallList):
         self._load: Row = []
 
     def order(self, frame: Frame, height: int) -> list[Entry]:
-        return start_order(frame.run, frame.matches)
+        return start_order(self.listed(frame))
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
         run, now = frame.run, frame.now
         if run.started is None or now is None:
             self.caption("")
             return [[(" This stream has no times, so there is nothing to draw." if run.calls else "", "muted")]]
-        label_cells = min(34, width // 3)
+        label_cells = min(48, width // 3)
         seconds = max(wall_time(run, now) or 0.0, 0.001)
         if not run.over:  # The axis grows in steps, so that lanes stand still between them.
             seconds = 1.25 ** math.ceil(math.log(max(seconds, 2.0), 1.25))
@@ -55,24 +55,26 @@ class Timeline(CallList):
             self._surveyed, self._critical, self._load = survey, critical_path(run), _load(run, now, axis)
         visible = self.visible_calls(frame)
         more = len(self.entries) - len(visible)
-        self.caption(f"{f'+{more:,} more   ' if more else ''}▇ held the run up   ━ ran beside   · no tool ran")
+        self.caption(f"{f'+{more:,} more   ' if more else ''}▇ held the run up   ━ ran beside   · nothing ran")
         return [
             [(" " * (label_cells + 1), "text"), (_ticks(axis), "muted")],
-            [
-                (fit(" tools at once", label_cells + 1), "muted"),
-                *self._load,
-                (f"peak {run.timing.peak}".rjust(8), "muted"),
-            ],
+            [(fit(" calls at once", label_cells + 1), "muted"), *self._load],
             *(
                 [
-                    *fit_row([*label(frame, call, depth), (f" {words.telling_argument(call)}", "muted")], label_cells),
+                    *fit_row([*label(frame, call, depth), _aside(run, call)], label_cells),
                     (" ", "text"),
                     *_lane(call, now, axis, call.id in self._critical),
-                    (words.duration(elapsed(call, now)).rjust(_TIME_CELLS - 1) + " ", "muted"),
+                    (("~" * call.inferred + words.duration(elapsed(call, now))).rjust(_TIME_CELLS - 1) + " ", "muted"),
                 ]
                 for call, depth in visible
             ),
         ]
+
+
+def _aside(run: Run, call: Call) -> Span:
+    """What tells a lane from the others of its name."""
+    group = words.group(run, call).rpartition("::")[2]
+    return (f" {group}", "group") if group else (f" {words.telling_argument(call)}", "muted")
 
 
 def _span(call: Call, now: float, axis: _Axis) -> tuple[float, float] | None:
@@ -88,7 +90,8 @@ def _lane(call: Call, now: float, axis: _Axis, critical: bool) -> Row:
         return [(" " * axis.cells, "text")]
     start = min(round(span[0]), axis.cells - 1)
     size = max(round(span[1]) - start, 1)
-    return fit_row([(" " * start, "text"), (("▇" if critical else "━") * size, call.state)], axis.cells)
+    tone = "accent" if call.request and not call.failed else call.state
+    return fit_row([(" " * start, "text"), (("▇" if critical else "━") * size, tone)], axis.cells)
 
 
 def _load(run: Run, now: float, axis: _Axis) -> Row:
@@ -102,13 +105,15 @@ def _load(run: Run, now: float, axis: _Axis) -> Row:
                 changes[cell] += sign * (1 - part)
                 changes[cell + 1] += sign * part
     # Before the oldest success held, calls may have been dropped: an empty cell there is not known to be a gap.
-    oldest = run.calls[run.successes[0]].ended if run.successes and run.total > len(run.calls) else None
+    oldest = run.calls[run.successes[0]].ended if run.successes and run.dropped else None
     known = range(int(axis.position(oldest)) if oldest else 0, min(math.ceil(axis.position(now)), axis.cells))
+    loads = [max(load, min(busy, 1.0)) for load, busy in zip(accumulate(leaves), accumulate(anything), strict=True)]
+    highest = max(*loads, run.timing.peak, 1)
     row: Row = []
-    for cell, load, busy in zip(range(axis.cells), accumulate(leaves), accumulate(anything), strict=False):
-        level = math.ceil(min(max(load, min(busy, 1.0)) / max(run.timing.peak, 1), 1.0) * len(_LEVELS) - 1e-6)
+    for cell, load in enumerate(loads[: axis.cells]):
+        level = math.ceil(load / highest * len(_LEVELS) - 1e-6)
         row.append(
-            (" ", "text") if cell not in known else (_LEVELS[level - 1], "accent") if level > 0 else ("·", "warning")
+            (" ", "text") if cell not in known else (_LEVELS[level - 1], "group") if level > 0 else ("·", "warning")
         )
     return row
 
