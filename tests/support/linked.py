@@ -7,7 +7,7 @@ from toolwatch.probe import threads
 from toolwatch.probe.ids import ids
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.viewer import viewer
-from toolwatch.sources.producers import Producers
+from toolwatch.sources.program.producers import Producers
 from toolwatch.sources.worker import OwnProbe
 
 

@@ -9,8 +9,8 @@ from toolwatch import posix
 from toolwatch.core.errors import UsageError
 from toolwatch.host.options import Options
 from toolwatch.host.setup import Setup
-from toolwatch.sources.command_line import resolve
-from toolwatch.sources.launch import Launch
+from toolwatch.sources.command.command_line import resolve
+from toolwatch.sources.command.launch import Launch
 
 if TYPE_CHECKING:
     from toolwatch.host.live import Live
@@ -25,7 +25,7 @@ def run(words: Sequence[str], is_module: bool, options: Options, fail_on_error: 
         setup.on_hasty_exit.append(launch.close)
         # Only now, so that the command starts before the viewer has loaded.
         from toolwatch.host.viewer import Viewer
-        from toolwatch.sources.command import Command
+        from toolwatch.sources.command.command import Command
 
         command = Command(launch)
         live = Viewer(setup, owns_process=True).show_live(command)

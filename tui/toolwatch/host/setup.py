@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from toolwatch.host.leaving import EndingSignals
 from toolwatch.host.options import Options
-from toolwatch.sources.program_streams import ProgramStreams
+from toolwatch.sources.program.streams import ProgramStreams
 from toolwatch.store.files import create_file
 from toolwatch.views.terminal import Terminal, stdout_is_piped
 

@@ -15,9 +15,9 @@ from toolwatch.host.live import Live
 from toolwatch.host.options import NO_UI
 from toolwatch.host.outputs import LAST_WORDS_S, Outputs
 from toolwatch.host.setup import APP_UIS, Setup
-from toolwatch.sources.command import Command
+from toolwatch.sources.command.command import Command
 from toolwatch.sources.live_input import LiveInput
-from toolwatch.sources.program import Program
+from toolwatch.sources.program.program import Program
 from toolwatch.sources.replay import Replay
 from toolwatch.sources.worker import Worker
 from toolwatch.views.plain import PlainLog

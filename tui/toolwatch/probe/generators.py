@@ -28,4 +28,4 @@ def is_closed_by_an_exception(closer: FrameType | None, last_asked_at: tuple[int
 
 
 def _at(instructions: list[dis.Instruction], offset: int) -> dis.Instruction:
-    return next(instruction for instruction in reversed(instructions) if instruction.offset <= offset)
+    return [instruction for instruction in instructions if instruction.offset <= offset][-1]

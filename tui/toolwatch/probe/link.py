@@ -2,7 +2,7 @@
 
 A start, an end or a question has been sent by the time that its report returns, so a crash loses none. Output and
 progress are sent at once too, until they come as a flood; then they wait for the next tick at most. The viewer's
-side is `sources/connection.py`.
+side is `sources/command/connection.py`.
 """
 
 from __future__ import annotations

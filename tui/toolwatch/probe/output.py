@@ -125,5 +125,5 @@ class _Tap:
 
     def _report(self, text: str, kind: str) -> bool:
         link, call = viewer.link, current_call()
-        writer = (call and call.id, get_ident(), self._name, kind)
+        writer = (call.id if call else None, get_ident(), self._name, kind)
         return link is not None and link.send_output(writer, perf_counter(), text)

@@ -46,7 +46,7 @@ class Questions:
         if link is None:
             return read() if read else None
         mailbox = self._waiting[key] = _Mailbox()
-        link.send_question(key, kind, text, call and call.id, get_ident())
+        link.send_question(key, kind, text, call.id if call else None, get_ident())
         try:
             if read:
                 mailbox.answer = read()

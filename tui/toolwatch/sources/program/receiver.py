@@ -55,7 +55,7 @@ class Receiver:
 
     def __init__(self, tick: Callable[[], None]) -> None:
         self.on_tick = [tick]
-        self.read_connections: Callable[[], None] = lambda: None
+        self.read_connections: Callable[[], object] = lambda: None
         self.late_output: int | None = None
         """Where the output of a process in the background goes once the viewer has left."""
         self._selector = selectors.DefaultSelector()

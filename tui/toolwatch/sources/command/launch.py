@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from time import perf_counter
 
 from toolwatch.probe import environment
-from toolwatch.sources.command_line import CommandLine
-from toolwatch.sources.process import Process
-from toolwatch.sources.program_streams import ProgramStreams
+from toolwatch.sources.command.command_line import CommandLine
+from toolwatch.sources.command.process import Process
+from toolwatch.sources.program.streams import ProgramStreams
 
 _LONGEST_FOLDER = 70  # A socket's whole path may have about 100 bytes.
 

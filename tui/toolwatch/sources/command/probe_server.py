@@ -7,10 +7,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from toolwatch.core.events import logger
-from toolwatch.sources.connection import Connection
-from toolwatch.sources.descendants import is_running
-from toolwatch.sources.producer import Producer
-from toolwatch.sources.producers import Producers
+from toolwatch.sources.command.connection import Connection
+from toolwatch.sources.program.descendants import is_running
+from toolwatch.sources.program.producer import Producer
+from toolwatch.sources.program.producers import Producers
 
 _READS_AT_THE_END = 64
 

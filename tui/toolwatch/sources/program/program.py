@@ -6,8 +6,8 @@ from time import perf_counter
 
 from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.sources.live_input import Intake, LiveInput
-from toolwatch.sources.producers import Producers
-from toolwatch.sources.program_streams import ProgramStreams
+from toolwatch.sources.program.producers import Producers
+from toolwatch.sources.program.streams import ProgramStreams
 
 GRACE_S = 0.8
 """How long a stopped program has for its `finally` blocks."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from toolwatch.core.events import Sink, StreamEvent, StreamEventType
-from toolwatch.sources.descendants import ProcessTree
+from toolwatch.sources.program.descendants import ProcessTree
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?", re.IGNORECASE)
 _FLAGS = {"I": "ignore PYTHONPATH", "E": "ignore PYTHONPATH", "S": "skip sitecustomize"}

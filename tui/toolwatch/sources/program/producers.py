@@ -9,11 +9,11 @@ from time import perf_counter
 from toolwatch.core.events import StreamEvent, StreamEventType, payload
 from toolwatch.core.scoping import scope_prefix
 from toolwatch.probe.viewer import DELIVERED, PRINTED
-from toolwatch.sources.descendants import ProcessTree
-from toolwatch.sources.lines import Writer
+from toolwatch.sources.program.descendants import ProcessTree
+from toolwatch.sources.program.lines import Writer
 from toolwatch.sources.live_input import Intake
-from toolwatch.sources.producer import ProbeControl, Producer
-from toolwatch.sources.receiver import Receiver, StreamReader
+from toolwatch.sources.program.producer import ProbeControl, Producer
+from toolwatch.sources.program.receiver import Receiver, StreamReader
 
 _STACK_ANSWER_S = 1.0
 _NO_ANSWER = "The process does not answer: a call into C code may be holding the interpreter lock (GIL)."

@@ -9,8 +9,8 @@ from typing import IO, NoReturn
 
 from toolwatch import posix
 from toolwatch.core.errors import UsageError
-from toolwatch.sources.command_line import CommandLine
-from toolwatch.sources.program_streams import ProgramStreams
+from toolwatch.sources.command.command_line import CommandLine
+from toolwatch.sources.program.streams import ProgramStreams
 
 
 class Process:

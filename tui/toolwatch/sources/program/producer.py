@@ -11,11 +11,11 @@ from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payloa
 from toolwatch.core.scoping import scoped
 from toolwatch.core.traffic import HttpStep
 from toolwatch.probe.viewer import CAPTURED, DELIVERED, PRINTED
-from toolwatch.sources.lines import LineJoiner, Writer
+from toolwatch.sources.program.lines import LineJoiner, Writer
 from toolwatch.sources.model_apis.traffic import ModelTraffic
 
 if TYPE_CHECKING:
-    from toolwatch.sources.producers import Producers
+    from toolwatch.sources.program.producers import Producers
 
 _STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
 _ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.ERROR)
@@ -72,14 +72,14 @@ class Producer:
             self._group = call.group
 
     def send(self, event: StreamEvent) -> None:
-        kind, own_id = event.type, payload(event.tool_call).get("id")
+        kind, own_id = event.type, payload(event.tool_call).get("id", "")
         if kind is not StreamEventType.NOTICE:
             event = scoped(event, self.prefix)
         if kind in _STARTS:
             event = self._with_origin(event)
             call = payload(event.tool_call)
             self.open_calls[own_id] = OpenCall(call["id"], call["name"], payload(event.metadata)["group"])
-        elif kind in _ENDS and own_id is not None:
+        elif kind in _ENDS and own_id:
             self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
             self.open_calls.pop(own_id, None)
             if self._producers.interrupting and _was_left_unfinished(event):

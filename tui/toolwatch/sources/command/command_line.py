@@ -1,7 +1,6 @@
 """From the words after `toolwatch run` to the program that is started."""
 
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Sequence
@@ -10,9 +9,6 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from toolwatch.core.errors import UsageError
-from toolwatch.core.text import cut_at_word
-
-_TITLE_CHARS = 80
 
 
 class CommandLine(NamedTuple):
@@ -30,7 +26,7 @@ def resolve(words: Sequence[str], is_module: bool) -> CommandLine:
     name = os.path.basename(os.path.abspath(target))
     executable = None if target.endswith(".py") else shutil.which(target) or shutil.which(os.path.join(".", target))
     if executable and _can_be_executed(executable) and not os.path.isfile(os.path.join(target, "__main__.py")):
-        return CommandLine(list(words), cut_at_word(shlex.join([name, *words[1:]]), _TITLE_CHARS), executable)
+        return CommandLine(list(words), " ".join([name, *words[1:]]), executable)
     if not os.path.exists(target):
         is_path = target.endswith(".py") or os.sep in target
         raise UsageError(f"cannot open {target}: no such file{'' if is_path else ' or command'}")

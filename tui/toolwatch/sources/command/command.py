@@ -1,4 +1,4 @@
-"""A command that runs as itself, with a probe in each of its Python processes."""
+"""A running command as a source of events: its start, its end, and stopping it."""
 
 import os
 import signal
@@ -8,13 +8,13 @@ from contextlib import suppress
 from toolwatch import posix
 from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.probe import environment
-from toolwatch.sources.descendants import ProcessTree
-from toolwatch.sources.launch import Launch
+from toolwatch.sources.program.descendants import ProcessTree
+from toolwatch.sources.command.launch import Launch
 from toolwatch.sources.live_input import Intake
-from toolwatch.sources.probe_server import ProbeServer
-from toolwatch.sources.producers import Producers
-from toolwatch.sources.program import GRACE_S, Program
-from toolwatch.sources.unseen import Unseen
+from toolwatch.sources.command.probe_server import ProbeServer
+from toolwatch.sources.program.producers import Producers
+from toolwatch.sources.program.program import GRACE_S, Program
+from toolwatch.sources.command.unseen import Unseen
 
 _TERMINATION_S = 0.3
 

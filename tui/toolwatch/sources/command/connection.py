@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from toolwatch import posix
 from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.core.traffic import HttpStep
-from toolwatch.sources.producer import Producer
+from toolwatch.sources.program.producer import Producer
 
 _READ_BYTES = 2**18
 _MOST_FDS = 64
