@@ -76,6 +76,11 @@ class Masker:
         with self._lock:
             return self._mask_whole(event)
 
+    def mask_text(self, text: str) -> str:
+        """For text that is part of no event, such as a title in the list of runs."""
+        with self._lock:
+            return self._scrubber.text(text)
+
     def flush(self) -> list[StreamEvent]:
         """All that is held back, for a source that stops without a `RUN_END`."""
         with self._lock:
@@ -94,7 +99,7 @@ class Masker:
         return masked
 
     def _mask_fields(self, event: StreamEvent, content: str | None) -> StreamEvent:
-        """`content` is the event's own, but for output and deltas: those come masked, as they depend on earlier text."""
+        """The `content` of output and deltas comes already masked, since that depends on earlier text."""
         scrubber = self._scrubber
         if content and event.type not in _OUTPUT:
             content = scrubber.text(content)

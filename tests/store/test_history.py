@@ -1,0 +1,118 @@
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import platformdirs
+import pytest
+
+from tests.support.events import began, done, ended, failed, printed, progress, run_of, start
+from toolwatch.core.events import StreamEventType
+from toolwatch.store import history
+
+
+def begin(title="agent.py", cwd="/shop", size=0):
+    kept = history.begin(title, cwd)
+    os.write(kept.fd, b"\n" * size)
+    os.close(kept.fd)
+    return kept
+
+
+def finished(title="agent.py", cwd="/shop", size=0):
+    kept = begin(title, cwd, size)
+    kept.finish(run_of(began(title), start("1"), failed("1", at=1.0), ended(2.5, cost_usd=0.25)))
+    return kept.path
+
+
+def titles():
+    return [entry.title for entry in history.entries()]
+
+
+def test_the_history_is_in_the_users_state_folder(monkeypatch):
+    monkeypatch.delenv("TOOLWATCH_HISTORY_DIR")
+    assert history.folder() == platformdirs.user_state_path("toolwatch") / "runs"
+
+
+def test_a_finished_run_is_private_and_listed_with_its_outcome():
+    finished()
+    [entry] = history.entries()
+    assert (entry.title, entry.cwd, entry.live, entry.failed_calls) == ("agent.py", "/shop", False, 1)
+    assert (entry.ending.exit_code, entry.wall_s, entry.usage.cost_usd) == (0, 2.5, 0.25)
+    assert stat.S_IMODE(history.folder().stat().st_mode) == 0o700
+    assert [stat.S_IMODE(path.stat().st_mode) for path in history.folder().iterdir()] == [0o600, 0o600]
+
+
+def test_a_title_is_masked_before_the_run_has_ended(monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "q7Zr2-mango-Lp94")
+    begin("agent.py q7Zr2-mango-Lp94 --password abc")
+    assert titles() == ["agent.py *** --password ***"]
+
+
+def test_a_run_is_live_until_it_finishes_or_its_process_dies():
+    kept = begin()
+    assert history.is_being_written(kept.path) and history.entries()[0].live
+    kept.finish(run_of(began()))
+    assert not history.is_being_written(kept.path) and history.entries()[0].ending.cut_short
+    code = "import os; from toolwatch.store import history; history.begin('killed', '/'); os.kill(os.getpid(), 9)"
+    subprocess.run([sys.executable, "-c", code])
+    assert [(entry.title, entry.live, entry.ending) for entry in history.entries()][0] == ("killed", False, None)
+
+
+def test_a_pipe_or_a_missing_file_is_not_being_written(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert not history.is_being_written(tmp_path / "pipe") and not history.is_being_written(tmp_path / "missing")
+
+
+def test_the_latest_runs_of_a_folder():
+    paths = [finished(cwd=cwd) for cwd in ("/shop", "/shop", "/shop", "/blog")]
+    assert history.latest("/shop", 2) == [paths[2], paths[1]]
+    assert history.latest("/other", 1) == []
+
+
+def test_only_the_latest_runs_are_kept_but_never_removed_while_going(monkeypatch):
+    monkeypatch.setattr(history, "MAX_RUNS", 2)
+    begin("going")
+    (history.folder() / "mine.jsonl").touch()
+    for title in "abcd":
+        finished(title)
+    assert titles() == ["d", "c", "going"]
+    assert len(list(history.folder().iterdir())) == 3 * 2 + 1
+
+
+def test_the_oldest_runs_go_when_the_history_is_too_large_but_never_the_latest(monkeypatch):
+    monkeypatch.setattr(history, "MAX_BYTES", 250)
+    for title in "abc":
+        finished(title, size=100)
+    assert titles() == ["c", "b"]
+    finished("huge", size=1_000)
+    assert titles() == ["huge"]
+
+
+def test_a_large_run_keeps_its_calls_and_says_once_that_it_drops_output():
+    kept, events = begin(), [start("1"), progress("1", "line"), printed("line"), done("1")]
+    assert kept.keep(events, history.MAX_RUN_BYTES - 1) == events
+    said, *rest = kept.keep(events, history.MAX_RUN_BYTES)
+    assert said.type is StreamEventType.NOTICE and "200 MB" in said.content
+    assert rest == kept.keep(events, history.MAX_RUN_BYTES) == [events[0], events[3]]
+
+
+def test_a_folder_that_cannot_be_made_raises_and_lists_nothing():
+    history.folder().touch()
+    with pytest.raises(OSError):
+        history.begin("agent.py", "/shop")
+    assert history.entries() == []
+
+
+def test_finishing_does_not_raise_when_the_folder_has_gone():
+    kept = begin()
+    moved = history.folder().rename(history.folder().with_name("moved"))
+    kept.finish(run_of(began(), ended()))
+    assert not history.is_being_written(moved / Path(kept.path).name)
+
+
+@pytest.mark.parametrize("facts", [b"", b"[1]", b'{"title": "a", "cwd": "/", "ending": 3}'])
+def test_a_run_with_damaged_facts_is_still_listed(facts):
+    path = finished()
+    Path(path).with_suffix(".json").write_bytes(facts)
+    assert [entry.path for entry in history.entries()] == [path]
