@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.events import done, progress, run_of, start
-from toolwatch.core.timing import critical_path, time_left
+from toolwatch.core.timing import critical_path, time_left, time_split
 
 
 def left(now, *steps):
@@ -30,6 +30,6 @@ def test_totals_count_a_parent_only_while_no_child_runs_and_the_path_skips_what_
         done("child", at=8.0),
         done("parent", at=9.0),
     )
-    assert (run.timing.peak, run.timing.tool_s, run.timing.busy_s) == (2, 8.0, 7.0)
+    assert (run.timing.peak, run.timing.tool_s, time_split(run, None).tools_s) == (2, 8.0, 7.0)
     assert [call.id for call in run.slowest[:2]] == ["long", "parent"]
     assert critical_path(run) == {"long", "parent", "child"}

@@ -1,17 +1,20 @@
 from hypothesis import given
 
 from tests.support.events import done, ended, event_lists, failed, is_clean, printed, progress, start
-from toolwatch import Run, StreamingConfig, fold
+from toolwatch import Run, StreamingConfig
+from toolwatch.core.checking import checked
+from toolwatch.core.fold import fold_checked
 from toolwatch.views.plain import PlainLog
 
 
 class Log:
-    def __init__(self, style="feed"):
-        self.plain, self.run = PlainLog(StreamingConfig(style)), Run()
+    def __init__(self, style="feed", shared=()):
+        self.plain, self.run = PlainLog(StreamingConfig(style), shared), Run()
 
     def __call__(self, now, *batch):
-        before, self.run = self.run, fold(self.run, batch)
-        return self.plain.lines(before, list(batch), self.run, now)
+        batch = list(filter(None, map(checked, batch)))
+        before, self.run = self.run, fold_checked(self.run, batch)
+        return self.plain.lines(before, batch, self.run, now)
 
 
 def test_a_line_as_each_call_starts_and_ends():

@@ -4,7 +4,8 @@ from hypothesis import given
 
 from tests.support.events import began, done, ended, event_lists, failed, is_clean, progress, run_of, said, start
 from toolwatch import StreamingConfig
-from toolwatch.views.summary import printed_lines, summary_json, summary_lines
+from toolwatch.views.summary import printed_lines, summary_lines
+from toolwatch.views.summary_json import summary_json
 from toolwatch.views.telegram_text import message_text
 
 RUN = run_of(
@@ -23,7 +24,8 @@ RUN = run_of(
 def test_the_text_has_counts_times_failures_and_the_answer():
     assert list(summary_lines(RUN)) == [
         "✓ agent.py: Finished · 1 done · 1 failed",
-        "  wall time 3.0 s · tool time 2.5 s · no tool running 1.0 s · peak concurrency 2",
+        "  Where the time went: tools 2.0 s (67%) · other 1.0 s (33%)",
+        "  wall time 3.0 s · tool time 2.5 s · peak concurrency 2",
         "  slowest: scan north 2.0 s · build 0.5 s",
         "",
         "✗ build — exit status 2  (0.5 s)",
@@ -50,6 +52,9 @@ def test_the_json_has_the_promised_keys():
         "error": None,
         "output": ["red"],
         "notes": [],
+        "inferred": False,
+        "group": None,
+        "stack": None,
     }
 
 
@@ -58,5 +63,5 @@ def test_no_event_raises_or_gets_a_control_code_into_a_summary_or_a_message(even
     for run in (run_of(*events), run_of(*events, ended())):
         data = "".join(summary_json(run))
         messages = [message_text(run, StreamingConfig(style)) for style in ("line", "feed")]
-        assert all(map(is_clean, [*summary_lines(run, every_call=True), *printed_lines(run, False), data, *messages]))
+        assert all(map(is_clean, [*summary_lines(run, every_call=True), *printed_lines(run), data, *messages]))
         assert len(json.loads(data, parse_constant=lambda name: 1 / 0)["calls"]) == run.total

@@ -17,6 +17,7 @@ from toolwatch.core.events import StreamEvent, payload
 from toolwatch.core.events import StreamEventType as Type
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.masking import without_secrets
+from toolwatch.core.output import line_type
 from toolwatch.core.run import Question, Run
 from toolwatch.core.statistics import Usage
 
@@ -180,8 +181,7 @@ def _question_answered(ledger: Ledger, event: StreamEvent, now: float | None) ->
 def _console_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     console, limits = ledger.run.console, ledger.run.limits
     if event.content:
-        stderr = payload(event.metadata).get("stream") == "stderr"
-        console.add(event.content, stderr, limits.console_lines, limits.line_chars)
+        console.add(event.content, line_type(payload(event.metadata)), limits.console_lines, limits.line_chars)
         while console.size > budget.side_share(limits):
             console.keep_last(len(console) * 3 // 4)
 

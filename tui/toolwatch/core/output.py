@@ -1,6 +1,6 @@
 """The held lines of one call, or of the console."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -13,6 +13,23 @@ class StderrLine(str):
     """A line that was written to standard error."""
 
     __slots__ = ()
+
+
+class DeliveredLine(str):
+    """A line that has also reached the user's own file or pipe."""
+
+    __slots__ = ()
+
+
+class _DeliveredStderrLine(DeliveredLine, StderrLine):
+    __slots__ = ()
+
+
+def line_type(metadata: Mapping[str, object]) -> type[str]:
+    """The class that holds the lines of an event. It marks them at no cost in memory."""
+    if metadata.get("stream") == "stderr":
+        return _DeliveredStderrLine if metadata.get("delivered") else StderrLine
+    return DeliveredLine if metadata.get("delivered") else str
 
 
 @dataclass(slots=True)
@@ -66,11 +83,11 @@ class Output:
             self.carried,
         )
 
-    def add(self, text: str, stderr: bool, max_lines: int, max_chars: int) -> None:
+    def add(self, text: str, marked: type[str], max_lines: int, max_chars: int) -> None:
         """Add the whole lines of `text`."""
         line = text.removesuffix("\n")
         if not (self.open_ended or self.carried) and len(line) <= max_chars and line.isprintable():
-            self._append(StderrLine(line) if stderr else line, max_lines)
+            self._append(marked(line), max_lines)
             return
         raws = line.split("\n")
         for number, raw in enumerate(raws, 1):
@@ -80,11 +97,11 @@ class Output:
                 self.open_ended &= unended
                 continue
             if self.open_ended:
-                self.size -= self.tail[-1].__sizeof__()
+                self.size -= str.__sizeof__(self.tail[-1])
                 self.tail, self.count = self.tail[:-1], self.count - 1
             if len(line) > max_chars:
                 line = "…" + line[len(line) - max_chars + 1 :]
-            self._append(StderrLine(line) if stderr else line, max_lines)
+            self._append(marked(line), max_lines)
             self.open_ended = unended and raw[-1:] == "\r"
 
     def keep_last(self, keep: int) -> None:
@@ -104,7 +121,7 @@ class Output:
                 self.size -= sum(map(str.__sizeof__, self.chunks.pop(0)))
                 self.freed += _CHUNK
         self.tail += (line,)
-        self.size += line.__sizeof__()
+        self.size += str.__sizeof__(line)
         if self.count < max_lines:
             self.count += 1
         else:

@@ -8,6 +8,7 @@ from toolwatch.core.compositor import UNNAMED, update_call_line
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, tidy
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
+from toolwatch.core.output import line_type
 from toolwatch.core.run import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.text import keep_ends
 
@@ -60,7 +61,7 @@ def progress(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) 
     if text:
         output, limits = call.output, run.limits
         before = output.size
-        output.add(text, metadata.get("stream") == "stderr", limits.call_lines, limits.line_chars)
+        output.add(text, line_type(metadata), limits.call_lines, limits.line_chars)
         run.call_bytes += output.size - before
 
 

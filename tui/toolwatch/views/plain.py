@@ -1,173 +1,186 @@
-"""`--ui plain`: a line as each call starts and ends, progress at a readable pace, and a sign of life."""
+"""`--ui plain`: a line as each call or request starts and ends, progress at a readable pace, and a sign of life."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 
-from toolwatch.core.compositor import (
-    DASH,
-    RUNNING,
-    ProgressLine,
-    correlation_id,
-    render_line,
-    status_line,
-)
+from toolwatch.core.compositor import CALL_ENDS, ProgressLine, correlation_id, question_id
 from toolwatch.core.config import StreamingConfig
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
-from toolwatch.core.notes import Notes, repetition
+from toolwatch.core.details import RUNNING, tidy
+from toolwatch.core.events import PROGRESS, StreamEvent, payload
+from toolwatch.core.events import StreamEventType as Type
 from toolwatch.core.run import Call, Run
-from toolwatch.core.text import cut_at_word, last_line, safe_line_after, uncoloured
-from toolwatch.core.timing import elapsed, wall_time
-from toolwatch.core.values import as_fraction, as_number, as_text
-from toolwatch.views import words
+from toolwatch.core.text import last_line, safe_line_after, uncoloured
+from toolwatch.views import plain_lines, words
 
 _PACE_S = 1.0
 _PROGRESS_LINES_PER_PACE = 10
 _FIRST_SIGN_OF_LIFE_S = 5.0
 _SLOWEST_SIGN_OF_LIFE_S = 30.0
-_CALLS_NAMED = 3
-_STARTS = (StreamEventType.TOOL_CALL_START, PROGRESS)
-_ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.TOOL_CALL_END, StreamEventType.ERROR)
+_REQUEST_EVENTS = (Type.MODEL_REQUEST_START, Type.MODEL_REQUEST_END)
+_STARTS = (Type.TOOL_CALL_START, PROGRESS, Type.MODEL_REQUEST_START)
+_ENDS = (*CALL_ENDS, Type.MODEL_REQUEST_END)
+
+
+@dataclass
+class _Batch:
+    """The runs before and after a batch of events, and what has been written of the difference."""
+
+    before: Run
+    run: Run
+    ended: set[str] = field(default_factory=set)
+    plan_written: bool = False
+
+    def has_unwritten_end(self, call: Call) -> bool:
+        earlier = self.before.calls.get(call.id)
+        return call.state != RUNNING and call.id not in self.ended and (earlier is None or earlier.state != call.state)
 
 
 class PlainLog:
-    """Turns each batch into lines. What the program printed is never paced: this log may be its only copy.
+    """Turns each batch of checked events into lines.
 
-    `stdout_passes` says that standard output has reached its own file, and `same_file` that this log goes there too.
+    What the program printed is never paced, unless it was delivered: this log may be its only copy. `shared_streams`
+    are those of "stdout" and "stderr" that the program writes to the same file as this log.
     """
 
-    def __init__(self, config: StreamingConfig, stdout_passes: bool = False, same_file: bool = False) -> None:
-        self._config, self._stdout_passes, self._same_file = config, stdout_passes, same_file
+    def __init__(self, config: StreamingConfig, shared_streams: Collection[str] = ()) -> None:
+        self._config, self._shared_streams = config, shared_streams
         self._open: dict[str, float | None] = {}
         """The calls whose start has been written, and when their progress last was."""
-        self._unsaid: dict[str, str] = {}
-        self._window: tuple[float, int] = (0.0, 0)
-        self._carried: dict[str | None, str] = {}
-        self._draft = self._draft_said = ""
-        self._spoke: float | None = None
-        self._patience = _FIRST_SIGN_OF_LIFE_S
+        self._pending_progress: dict[str, str] = {}
+        self._window_start, self._lines_in_window = 0.0, 0
+        self._askers: dict[str, None] = {}
+        """The requests whose calls may yet end as inferred rows, which no event announces."""
+        self._stacks: dict[str, list[str]] = {}
+        self._carried_codes: dict[str | None, str] = {}
+        self._redrawn = self._redrawn_written = ""
+        """The console's line that ends in a carriage return, as a progress bar does."""
+        self._last_written_at: float | None = None
+        self._quiet_limit_s = _FIRST_SIGN_OF_LIFE_S
 
-    def lines(self, before: Run, batch: Sequence[StreamEvent], run: Run, now: float | None) -> list[str]:
-        ended: set[tuple[str, str]] = set()
-        lines = [line for event in batch for line in self._on_event(before, event, run, ended)]
-        for key in list(islice(self._unsaid, 100)):
-            lines += self._progress(run, key, now)
-        if not batch and self._draft != self._draft_said:
-            lines.append(draft := self._draft)
-            self._draft_said = draft
+    def lines(self, before: Run, events: Sequence[StreamEvent], run: Run, now: float | None) -> list[str]:
+        batch = _Batch(before, run)
+        lines = [line for event in events for line in self._on_event(event, batch)]
+        if events:
+            lines += self._inferred_ends(batch)
+            self._askers = {key: None for key in self._askers if key in run.unanswered}
+        for key in list(islice(self._pending_progress, 100)):
+            lines += self._paced_progress(run, key, now)
+        if not events and self._redrawn != self._redrawn_written:
+            lines.append(self._redrawn)
+            self._redrawn_written = self._redrawn
         lines += (f"toolwatch: {notice}" for notice in run.notices if notice not in before.notices)
-        if lines or self._spoke is None:
-            self._spoke, self._patience = now, _FIRST_SIGN_OF_LIFE_S
-        elif now is not None and now - self._spoke >= self._patience and not (run.over or run.questions):
-            self._spoke, self._patience = now, min(2 * self._patience, _SLOWEST_SIGN_OF_LIFE_S)
-            lines.append(_sign_of_life(run, Notes(run, now), now))
+        if lines or self._last_written_at is None:
+            self._last_written_at, self._quiet_limit_s = now, _FIRST_SIGN_OF_LIFE_S
+        elif now is not None and now - self._last_written_at >= self._quiet_limit_s and not (run.over or run.questions):
+            self._last_written_at, self._quiet_limit_s = now, min(2 * self._quiet_limit_s, _SLOWEST_SIGN_OF_LIFE_S)
+            lines.append(plain_lines.sign_of_life(run, now))
         return lines
 
-    def _on_event(self, before: Run, event: StreamEvent, run: Run, ended: set[tuple[str, str]]) -> Iterator[str]:
-        kind, key = event.type, correlation_id(event)
-        call = run.calls.get(key) if key is not None else None
-        earlier = before.calls.get(call.id) if call else None
-        is_new = call and call.id not in self._open and not (earlier and (earlier.begun or earlier.state != RUNNING))
-        if call and is_new and kind in _STARTS and (call.id, call.state) not in ended:
-            self._open[call.id] = None
-            yield self._start_line(run, call)
-        if kind is PROGRESS or kind is StreamEventType.CONSOLE_OUTPUT:
+    def _on_event(self, event: StreamEvent, batch: _Batch) -> Iterator[str]:
+        kind, run, metadata = event.type, batch.run, payload(event.metadata)
+        if kind is Type.MODEL_DELTA:
+            return
+        call = run.calls.get((metadata.get("request_id") if kind in _REQUEST_EVENTS else correlation_id(event)) or "")
+        if call and kind in _STARTS and call.id not in self._open:
+            yield from self._start(call, batch)
+        if kind is PROGRESS or kind is Type.CONSOLE_OUTPUT:
             yield from self._on_output(event, run, call if kind is PROGRESS else None)
         elif call and kind in _ENDS:
-            if (call.id, call.state) not in ended and (earlier is None or earlier.state != call.state):
-                ended.add((call.id, call.state))
-                yield self._end_line(run, call)
-        elif kind is StreamEventType.RUN_END:
-            yield from [self._end_line(run, run.calls[key]) for key in list(self._open) if key in run.calls]
-        elif kind is StreamEventType.APPROVAL_REQUEST and (line := run.lines.get(key or "")):
-            yield self._line(ProgressLine(line.id, line.kind, line.text), "waiting for an answer")
-        elif kind is StreamEventType.OUTPUT_SHED:
-            yield f"toolwatch: {words.shed(int(as_number(payload(event.metadata).get('count')) or 0))}"
-        elif kind is StreamEventType.TODO_UPDATED and ("plan", "") not in ended:
-            ended.add(("plan", ""))
-            plan = (line for line in run.lines.values() if line.kind == "plan" and line != before.lines.get(line.id))
-            yield from (self._line(line, "plan") for line in plan)
+            yield from self._end(call, batch)
+        elif call and kind is Type.CALL_STACK:
+            if call.id in self._open and (report := plain_lines.stack_report(call)) != self._stacks.get(call.id):
+                self._stacks[call.id] = report
+                yield from report
+        elif kind is Type.RUN_END:
+            yield from self._inferred_ends(batch)
+            for key in [key for key in self._open if key in run.calls]:
+                yield from self._end(run.calls[key], batch)
+        elif kind is Type.APPROVAL_REQUEST:
+            question = ProgressLine(question_id(event), "approval", tidy(event.content) or "waiting for a person")
+            yield plain_lines.with_asides(question, ("waiting for an answer",), self._config)
+        elif kind is Type.OUTPUT_SHED:
+            yield f"toolwatch: {words.shed(metadata.get('count') or 0)}"
+        elif kind is Type.TODO_UPDATED and not batch.plan_written:
+            batch.plan_written = True
+            for line in run.lines.values():
+                if line.kind == "plan" and line != batch.before.lines.get(line.id):
+                    yield plain_lines.with_asides(line, ("plan",), self._config)
+
+    def _start(self, call: Call, batch: _Batch) -> Iterator[str]:
+        earlier = batch.before.calls.get(call.id)
+        if call.id in batch.ended or (earlier and (earlier.begun or earlier.state != RUNNING)):
+            return
+        if call.request:
+            yield from self._inferred_ends(batch, until=call.started)
+        self._open[call.id] = None
+        yield plain_lines.start_line(batch.run, call, self._config)
+
+    def _end(self, call: Call, batch: _Batch) -> Iterator[str]:
+        if call.request and call.request.asked:
+            self._askers[call.id] = None
+        if batch.has_unwritten_end(call):
+            batch.ended.add(call.id)
+            for held in (self._open, self._pending_progress, self._stacks, self._carried_codes):
+                held.pop(call.id, None)
+            yield plain_lines.end_line(batch.run, call, self._config)
+
+    def _inferred_ends(self, batch: _Batch, until: float | None = None) -> Iterator[str]:
+        """An inferred call gets no line at its start: it is only a guess then, and a log cannot take a line back."""
+        calls = batch.run.calls
+        for key in list(self._askers):
+            request = calls[key].request if key in calls else None
+            rows = [row for asked in (request.asked if request else ()) if (row := calls.get(asked.row or ""))]
+            if until is not None and any(row.inferred and (row.ended or 0.0) > until for row in rows):
+                continue
+            for row in rows:
+                if row.inferred:
+                    yield from self._end(row, batch)
+            if key not in batch.run.unanswered:
+                del self._askers[key]
 
     def _on_output(self, event: StreamEvent, run: Run, call: Call | None) -> Iterator[str]:
-        metadata, text = payload(event.metadata), "" if event.content is None else as_text(event.content)
-        delivered = self._stdout_passes and metadata.get("printed") and metadata.get("stream") == "stdout"
-        if delivered and (self._same_file or call is None):
+        metadata, text = payload(event.metadata), event.content or ""
+        delivered = metadata.get("delivered")
+        if delivered and (call is None or (metadata.get("stream") or "stdout") in self._shared_streams):
             return
         if call is None and text.endswith("\r") and "\n" not in text:
-            self._draft = last_line(text)
+            self._redrawn = last_line(text)
         elif call is None or (metadata.get("printed") and not delivered and "\n" in text):
             yield from self._verbatim(call, text)
         elif call.id in self._open:
-            self._unsaid[call.id] = text if text.strip() else self._unsaid.get(call.id, "")
-            yield from self._progress(run, call.id, as_number(event.timestamp), metadata.get("progress"))
+            self._pending_progress[call.id] = text if text.strip() else self._pending_progress.get(call.id, "")
+            now = None if event.timestamp is None else event.timestamp + (run.clock_shift or 0.0)
+            yield from self._paced_progress(run, call.id, now, metadata.get("progress"))
 
     def _verbatim(self, call: Call | None, text: str) -> Iterator[str]:
         key = call.id if call else None
         for raw in text.removesuffix("\n").split("\n"):
-            line, carried = safe_line_after(self._carried.pop(key, ""), raw)
+            line, carried = safe_line_after(self._carried_codes.pop(key, ""), raw)
             if carried:
-                self._carried[key] = carried
+                self._carried_codes[key] = carried
             line = uncoloured(line)
             if call:
                 yield f"   {call.name} │ {line}"
             else:
-                line = line or self._draft
-                if not line or line != self._draft_said:
+                line = line or self._redrawn
+                if not line or line != self._redrawn_written:
                     yield line
-                self._draft = self._draft_said = ""
+                self._redrawn = self._redrawn_written = ""
 
-    def _progress(self, run: Run, key: str, now: float | None, fraction: object = None) -> Iterator[str]:
-        said_at, time = self._open.get(key), now or 0.0
-        if said_at is not None and time - said_at < _PACE_S:
+    def _paced_progress(self, run: Run, key: str, now: float | None, fraction: float | None = None) -> Iterator[str]:
+        written_at, time = self._open.get(key), now or 0.0
+        if written_at is not None and time - written_at < _PACE_S:
             return
-        if time - self._window[0] >= _PACE_S:
-            self._window = time, 0
-        if now is not None and self._window[1] >= _PROGRESS_LINES_PER_PACE:
+        if time - self._window_start >= _PACE_S:
+            self._window_start, self._lines_in_window = time, 0
+        if now is not None and self._lines_in_window >= _PROGRESS_LINES_PER_PACE:
             return
-        text, call = last_line(self._unsaid.pop(key)), run.calls.get(key)
+        text, call = last_line(self._pending_progress.pop(key)), run.calls.get(key)
         if call is None or self._config.progress_style == "line":
             return
-        given = as_fraction(fraction)
-        done = words.percent(call.fraction if given is None else given)
-        if text or done:
-            self._open[key], self._window = time, (self._window[0], self._window[1] + 1)
-            line = ProgressLine(key, "tool", call.name + (text and DASH + text))
-            yield _indent(run, call) + self._line(line, words.telling_argument(call), done)
-
-    def _start_line(self, run: Run, call: Call) -> str:
-        if self._config.progress_style == "line":
-            return status_line(call.name)
-        agent = call.agent if call.agent and len(run.agents) > 1 else ""
-        line = ProgressLine(call.id, "tool", call.name, RUNNING)
-        return _indent(run, call) + self._line(line, words.telling_argument(call), agent, repetition(call))
-
-    def _end_line(self, run: Run, call: Call) -> str:
-        self._open.pop(call.id, None)
-        self._unsaid.pop(call.id, None)
-        self._carried.pop(call.id, None)
-        asides = words.telling_argument(call), words.duration(call.duration)
-        return _indent(run, call) + self._line(
-            run.lines.get(call.id) or ProgressLine(call.id, "tool", call.name, "error"), *asides
-        )
-
-    def _line(self, line: ProgressLine, *asides: str) -> str:
-        """The feed's line, then what tells it from its siblings, together within the cap on a line."""
-        cap = self._config.progress_max_line_chars
-        aside = ", ".join(cut_at_word(aside, 40) for aside in asides if aside)
-        if not aside or 0 < cap < 2 * len(aside) + 8:
-            return render_line(line, cap)
-        return f"{render_line(line, cap and cap - len(aside) - 4)}  ({aside})"
-
-
-def _indent(run: Run, call: Call) -> str:
-    return "  " * min(len(run.ancestors(call)), 8)
-
-
-def _sign_of_life(run: Run, notes: Notes, now: float) -> str:
-    if not run.running:
-        return f"… {words.clock(wall_time(run, now))} no tool is running; waiting for the agent"
-    calls = [run.calls[key] for key in islice(run.running, _CALLS_NAMED)]
-    named = [
-        " ".join([call.name, words.clock(elapsed(call, now)), *(f"({n})" for n in notes.on(call))]) for call in calls
-    ]
-    more = len(run.running) - len(calls)
-    return f"… still running: {', '.join(named)}{f' and {more:,} more' if more else ''}"
+        percent = words.percent(call.fraction if fraction is None else fraction)
+        if text or percent:
+            self._open[key] = time
+            self._lines_in_window += 1
+            yield plain_lines.progress_line(call, text, percent, self._config)

@@ -1,28 +1,31 @@
-"""What happened, as text for the scrollback or as JSON for a program."""
+"""What happened, as text for the scrollback."""
 
-import json
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any
 
-from toolwatch.core.compositor import DASH, INTERRUPTED
-from toolwatch.core.notes import Notes
-from toolwatch.core.output import StderrLine
+from toolwatch.core.compositor import DASH
+from toolwatch.core.details import INTERRUPTED
+from toolwatch.core.notes import Notes, subprocess_label
+from toolwatch.core.output import DeliveredLine
 from toolwatch.core.run import Call, Run
+from toolwatch.core.statistics import Statistics
 from toolwatch.core.text import cut_at_word, keep_ends, uncoloured
 from toolwatch.core.timing import wall_time
 from toolwatch.views import words
 
 _FAILURES_SHOWN = 10
 _LAST_LINES = 5
+_STACK_LINES = 20
 _SLOWEST_SHOWN = 3
+_TABLE_ROWS = 10
+_LONG_RUN_S, _LONG_RUN_ROWS = 60, 20
+_DEEPEST_INDENT = 20
 _WIDTH = 200
 _INDENT = "    "
 
 
-def printed_lines(run: Run, stderr_only: bool) -> list[str]:
-    """What the program itself wrote, for a view that had kept it off the scrollback."""
-    lines = [uncoloured(line) for line in run.console if not stderr_only or isinstance(line, StderrLine)]
+def printed_lines(run: Run) -> list[str]:
+    """What the program wrote outside its calls and has reached no file or pipe, for a view that kept it off screen."""
+    lines = [uncoloured(line) for line in run.console if not isinstance(line, DeliveredLine)]
     if run.console.dropped and lines:
         lines.insert(0, f"({words.counted(run.console.dropped, 'earlier line')} not held; --record keeps them all)")
     return lines
@@ -30,93 +33,107 @@ def printed_lines(run: Run, stderr_only: bool) -> list[str]:
 
 def summary_lines(run: Run, *, every_call: bool = False, notices: bool = True) -> Iterator[str]:
     notes = Notes(run, run.latest)
-    state, ending = words.ending(run) if run.over else (INTERRUPTED, "So far")
-    title = f"{run.title}: " if run.title else ""
-    yield f"{words.STATE_GLYPHS[state]} {title}{' · '.join([ending, *words.counts(run).values()])}"
-    if figures := words.totals(run, run.latest):
-        yield "  " + " · ".join(f"{label} {value}" for label, value in figures)
-    if len(run.slowest) > 1:
-        slowest = (f"{_label(call)} {words.duration(call.duration)}" for call in run.slowest[:_SLOWEST_SHOWN])
-        yield "  slowest: " + " · ".join(slowest)
-    yield from (f"  {limit}" for limit in words.limits_reached(run))
-    if not run.total and not run.error:
-        yield from ("", "No tool calls were seen.", *words.NO_CALLS)
+    yield from _heading(run)
+    advised = not run.total and not run.requests and not run.error
+    if advised:
+        yield from ("", "No tool calls were seen.", *words.no_calls(run))
+    if run.total + run.requests >= _LONG_RUN_ROWS or (wall_time(run, None) or 0.0) >= _LONG_RUN_S:
+        yield from _statistics(run, None if every_call else _TABLE_ROWS)
     if every_call and run.calls:
         yield ""
-        yield from ("  " * len(run.ancestors(call)) + _call_line(run, call, notes) for call in run.calls.values())
+        for call in run.calls.values():
+            yield "  " * min(call.depth, _DEEPEST_INDENT) + _call_line(call, notes, words.group(run, call))
     yield from _failures(run, notes, None if every_call else _FAILURES_SHOWN)
     if run.error:
         yield from ("", *(run.traceback or run.error).rstrip().split("\n"))
     if answer := run.answer:
         yield from ("", "Answer:", *answer.split("\n"))
-    if notices and run.notices:
-        yield from ("", *(f"toolwatch: {notice}" for notice in run.notices))
+    if notices and (unsaid := [notice for notice in run.notices if not (advised and notice == run.no_probe)]):
+        yield from ("", *(f"toolwatch: {notice}" for notice in unsaid))
 
 
-def summary_json(run: Run) -> Iterator[str]:
-    """In pieces, a call a line, so that a large one is never held twice."""
-    notes, dumps = Notes(run, run.latest), json.JSONEncoder(check_circular=False).encode
-    timed = run.timing.since is not None
-    head = {
-        "counts": {"done": run.done, "error": run.errors, "interrupted": run.interrupted},
-        "answer": run.answer,
-        "exit_code": run.exit_code,
-        "error": run.error,
-        "wall_s": wall_time(run, None),
-        "tool_s": run.timing.tool_s if timed else None,
-        "peak_concurrency": run.timing.peak if timed else None,
-        "slowest": [call.id for call in run.slowest],
-        "usage": {
-            name: int(value) if name.endswith("tokens") else value
-            for name, value in run.usage._asdict().items()
-            if value and "without" not in name
-        },
-        "notices": run.notices,
-        "console": run.console.plain_lines(),
-    }
-    yield dumps(head).removesuffix("}") + ', "calls": ['
-    for call in run.calls.values():
-        yield (",\n" if call.number else "\n") + dumps(_call_data(call, notes))
-    yield "\n]}\n"
+def _heading(run: Run) -> Iterator[str]:
+    state, ending = words.ending(run) if run.over else (INTERRUPTED, "So far")
+    counts = [*words.counts(run).values(), words.request_counts(run)]
+    yield f"{words.STATE_GLYPHS[state]} {run.title}{run.title and ': '}{' · '.join(filter(None, [ending, *counts]))}"
+    if run.calls and (shares := words.time_shares(run, None)):
+        parts = (f"{label} {words.duration(seconds)} ({fraction:.0%})" for label, seconds, fraction in shares)
+        yield "  Where the time went: " + " · ".join(parts)
+    for figures in (words.time_totals(run, run.latest), words.usage_totals(run.usage)):
+        if figures:
+            yield "  " + " · ".join(f"{label} {value}" for label, value in figures)
+    if len(run.slowest) > 1:
+        slowest = (f"{words.label(call)} {words.duration(call.duration)}" for call in run.slowest[:_SLOWEST_SHOWN])
+        yield "  slowest: " + " · ".join(slowest)
+    yield from (f"  {limit}" for limit in words.limits_reached(run))
+    if run.earlier_runs:
+        yield f"  These figures are for {len(run.earlier_runs) + 1:,} runs in one file:"
+        for end in (*run.earlier_runs, *([run.ending] if run.over else [])):
+            state, ending = words.ending_of(end)
+            error = DASH + cut_at_word(end.error.strip().rpartition("\n")[2], _WIDTH) if end.error else ""
+            yield f"{_INDENT}{words.STATE_GLYPHS[state]} {end.title}{end.title and ': '}{ending}{error}"
 
 
-def _call_data(call: Call, notes: Notes) -> dict[str, Any]:
-    return {
-        "id": call.id,
-        "name": call.name,
-        "state": call.state,
-        "parent": call.parent,
-        "agent": call.agent or "main",
-        "arguments": {} if call.arguments is None else call.arguments,
-        "progress": call.fraction,
-        "duration_s": call.duration,
-        "result": call.result,
-        "error": call.error,
-        "output": call.output.plain_lines(),
-        "notes": notes.on(call),
-    }
+def _statistics(run: Run, most: int | None) -> Iterator[str]:
+    for heading, figures in (("tool", run.by_tool()), ("model", run.by_model())):
+        if figures:
+            yield from ("", *_table(heading, figures[:most]))
+            if most is not None and len(figures) > most:
+                yield f"  … and {words.counted(len(figures) - most, f'more {heading}')}"
+
+
+def _table(heading: str, figures: list[Statistics]) -> Iterator[str]:
+    """A column in which nothing is known is left out."""
+    rows = [(cut_at_word(each.name, 40), *words.statistics_cells(each)) for each in figures]
+    titles = (heading, *words.STATISTICS_COLUMNS)
+    columns = [column for column in zip(titles, *rows, strict=True) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    for name, *cells in zip(*columns, strict=True):
+        aligned = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
+        yield "  ".join(["", name.ljust(widths[0]), *aligned]).rstrip()
 
 
 def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
-    """Errors before interruptions, which are only their consequence."""
-    failed = sorted((run.calls[key] for key in run.failures), key=lambda call: call.state == INTERRUPTED)
-    for call in islice(failed, most):
-        last = call.output.plain_lines(last=_LAST_LINES)
-        if call.error and call.error.strip() not in call.detail[: _WIDTH // 2]:
-            last += call.error.strip().split("\n")[-_LAST_LINES:]
-        if last or most is not None:  # With every call listed, a failure is repeated only to say more.
-            yield from ("", _call_line(run, call, notes), *(_INDENT + keep_ends(line, 2 * _WIDTH) for line in last))
-    if most is not None and (more := run.errors + run.interrupted - min(len(failed), most)):
+    """Errors come before interruptions, which are their consequence, and both before requests that were retried."""
+    failed = sorted(
+        (run.calls[key] for key in run.failures), key=lambda call: (_retried(call), call.state == INTERRUPTED)
+    )
+    by_group: dict[str, list[Call]] = {}
+    for call in failed[:most]:
+        by_group.setdefault(words.group(run, call), []).append(call)
+    for group, calls in sorted(by_group.items(), key=lambda item: bool(item[0])):
+        indent = "  " if group else ""
+        if group:
+            yield from ("", f"{group}:")
+        for call in calls:
+            evidence = _evidence(call)
+            if evidence or group or most is not None:  # With every call listed, a failure is repeated to say more.
+                if not group:
+                    yield ""
+                yield indent + _call_line(call, notes)
+                yield from (indent + _INDENT + keep_ends(line, 2 * _WIDTH) for line in evidence)
+    if most is not None and (more := max(run.errors + run.interrupted + run.failed_requests, len(failed)) - most) > 0:
         yield from ("", f"… and {more:,} more that did not succeed")
 
 
-def _call_line(run: Run, call: Call, notes: Notes) -> str:
-    detail = cut_at_word(words.request_detail(call), _WIDTH)
-    asides = ", ".join(filter(None, [words.duration(call.duration), *notes.on(call)]))
-    return (
-        f"{words.STATE_GLYPHS[call.state]} {_label(call)}{DASH + detail if detail else ''}{asides and f'  ({asides})'}"
-    )
+def _retried(call: Call) -> bool:
+    return call.request is not None and call.request.retried_after_s is not None
 
 
-def _label(call: Call) -> str:
-    return f"{cut_at_word(call.name, 60)} {cut_at_word(words.telling_argument(call), 40)}".rstrip()
+def _evidence(call: Call) -> list[str]:
+    """A failed call's last output, its error where the row has no room for it, and where it was stuck."""
+    lines = call.output.plain_lines(last=_LAST_LINES)
+    if call.error and call.error.strip() not in words.request_detail(call)[: _WIDTH // 2]:
+        lines += call.error.strip().split("\n")[-_LAST_LINES:]
+    if call.state == INTERRUPTED:
+        if call.stack:
+            stack = words.stack_lines(call.stack, fold_libraries=True)[-_STACK_LINES:]
+            lines += ["last stack:", *(f"  {line}" for line in stack)]
+        lines += (f"waiting for {subprocess_label(process)}: {process.command}" for process in call.subprocesses)
+    return lines
+
+
+def _call_line(call: Call, notes: Notes, group: str = "") -> str:
+    detail = cut_at_word(words.request_detail(call) if call.failed else words.outcome(call), _WIDTH)
+    asides = ", ".join(filter(None, [group, words.request_usage(call), words.duration(call.duration), *notes.on(call)]))
+    return f"{words.STATE_GLYPHS[call.state]} {words.label(call)}{detail and DASH + detail}{asides and f'  ({asides})'}"

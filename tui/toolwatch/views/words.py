@@ -100,6 +100,15 @@ def telling_argument(call: Call) -> str:
     return "" if arguments is None else one_line(as_text(arguments)[:200])
 
 
+def marked_name(call: Call) -> str:
+    return f"{REQUEST_GLYPH} {call.name}" if call.request else call.name
+
+
+def label(call: Call) -> str:
+    """`scan north`"""
+    return f"{cut_at_word(marked_name(call), 60)} {cut_at_word(telling_argument(call), 40)}".rstrip()
+
+
 def signature(call: Call) -> str:
     """`scan(shelf="north")`"""
     if isinstance(call.arguments, dict):
@@ -185,20 +194,35 @@ def request_detail(call: Call) -> str:
         if request.phase == WRITING and (latest := one_line(request.streamed_text.tail(_EXCERPT_CHARS // 4))):
             return f'writing "{"…" if request.streamed_text.written > _EXCERPT_CHARS // 4 else ""}{latest}"'
         return phase(call)
+    if request.retried_after_s is not None:
+        return f"{cut_at_word(request_problem(call), 60)}; tried again after {duration(request.retried_after_s)}"
+    if call.state == DONE and not request.asked:
+        opening = cut_at_word(one_line(request.streamed_text.head(2 * _EXCERPT_CHARS)), _EXCERPT_CHARS)
+        return f'"{opening}"' if opening else outcome(call)
+    return outcome(call)
+
+
+def outcome(call: Call) -> str:
+    """How a call or a request ended. A model's text is left out, for a view that goes on to print the answer."""
+    request = call.request
+    if request is None:
+        return call.detail
     if call.failed:
-        status = str(request.status) if request.status and request.status >= 400 else ""
-        problem = call.detail if status in call.detail[:20] else f"{status} {call.detail}".rstrip()
-        if request.retried_after_s is not None:
-            return f"{cut_at_word(problem, 60)}; tried again after {duration(request.retried_after_s)}"
-        if request.retry_after_s is not None:
-            return f"{cut_at_word(problem, 60)}; asked to wait {duration(request.retry_after_s)}"
-        return problem
+        if request.retry_after_s is None:
+            return request_problem(call)
+        return f"{cut_at_word(request_problem(call), 60)}; asked to wait {duration(request.retry_after_s)}"
     if request.asked:
         return cut_at_word(f"asks for {', '.join(asked.name for asked in request.asked)}", _EXCERPT_CHARS)
     if request.unreadable:
         return f"status {request.status}; the reply could not be read" if request.status else "unreadable reply"
-    opening = cut_at_word(one_line(request.streamed_text.head(2 * _EXCERPT_CHARS)), _EXCERPT_CHARS)
-    return opening and f'"{opening}"'
+    return "answered" if request.streamed_text.written else ""
+
+
+def request_problem(call: Call) -> str:
+    """`429 Rate limit reached`"""
+    status = call.request.status if call.request else None
+    code = str(status) if status and status >= 400 else ""
+    return call.detail if code in call.detail[:20] else f"{code} {call.detail}".rstrip()
 
 
 def request_usage(call: Call) -> str:
@@ -240,7 +264,7 @@ def time_shares(run: Run, now: float | None) -> list[tuple[str, float, float]]:
     if split is None:
         return []
     shares = zip(TIME_LABELS, split, strict=True)
-    return [(label, seconds, seconds / sum(split)) for label, seconds in shares if seconds >= 0.0005]
+    return [(name, seconds, seconds / sum(split)) for name, seconds in shares if seconds >= 0.0005]
 
 
 def totals(run: Run, now: float | None) -> list[tuple[str, str]]:
