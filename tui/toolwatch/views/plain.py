@@ -43,7 +43,9 @@ class PlainLog:
     are those of "stdout" and "stderr" that the program writes to the same file as this log.
     """
 
-    def __init__(self, config: StreamingConfig, shared_streams: Collection[str] = ()) -> None:
+    def __init__(self, config: StreamingConfig, shared_streams: Collection[str] = (), same_file: bool = False) -> None:
+        if isinstance(shared_streams, bool):  # TEMPORARY
+            shared_streams = ("stdout",) if same_file else ()
         self._config, self._shared_streams = config, shared_streams
         self._open: dict[str, float | None] = {}
         """The calls whose start has been written, and when their progress last was."""
