@@ -57,20 +57,18 @@ def contents(masker, events):
     return [passed.content for event in events for passed in masker.mask(event) if passed.content]
 
 
-@pytest.mark.parametrize(
-    "name",
-    "APIToken DBPassword PGPASSWORD accesstoken OpenAIAPIKey Cookie Set-Cookie x-api-key apiKey client_secret "
-    "Authorization AWS_SECRET_ACCESS_KEY STRIPE_KEY MYSQL_PWD DB_PASS API_KEY_2 private_key passphrase".split(),
-)
+SECRET_NAMES = """APIToken DBPassword PGPASSWORD accesstoken OpenAIAPIKey Cookie Set-Cookie x-api-key apiKey
+client_secret Authorization AWS_SECRET_ACCESS_KEY STRIPE_KEY MYSQL_PWD DB_PASS API_KEY_2 private_key passphrase"""
+OTHER_NAMES = """max_tokens token_count input_tokens first_token_s PWD OLDPWD key sort_key PUBLIC_KEY next_page_token
+eos_token bypass author SSH_AUTH_SOCK TOKENIZERS_PARALLELISM password_file secretary"""
+
+
+@pytest.mark.parametrize("name", SECRET_NAMES.split())
 def test_a_value_with_a_secrets_name_is_masked(name):
     assert masked({"deep": [{name: "abc"}]}) == {"deep": [{name: "***"}]}
 
 
-@pytest.mark.parametrize(
-    "name",
-    "max_tokens token_count input_tokens first_token_s PWD OLDPWD key sort_key PUBLIC_KEY next_page_token eos_token "
-    "bypass author SSH_AUTH_SOCK TOKENIZERS_PARALLELISM password_file secretary".split(),
-)
+@pytest.mark.parametrize("name", OTHER_NAMES.split())
 def test_other_names_are_not_secrets(name):
     assert not is_secret(name)
 

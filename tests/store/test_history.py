@@ -56,7 +56,8 @@ def test_a_run_is_live_until_it_finishes_or_its_process_dies():
     assert not history.is_being_written(kept.path) and history.entries()[0].ending.cut_short
     code = "import os; from toolwatch.store import history; history.begin('killed', '/'); os.kill(os.getpid(), 9)"
     subprocess.run([sys.executable, "-c", code])
-    assert [(entry.title, entry.live, entry.ending) for entry in history.entries()][0] == ("killed", False, None)
+    killed = history.entries()[0]
+    assert (killed.title, killed.live, killed.ending) == ("killed", False, None)
 
 
 def test_a_pipe_or_a_missing_file_is_not_being_written(tmp_path):

@@ -57,12 +57,12 @@ class KnownSecrets:
                     if len(secret) >= SHORTEST_SECRET or not _is_inside_word(text, start, end):
                         yield start, end
                     continue
-                end = start + len(commonprefix([secret, text[start : start + len(secret)]]))
+                end = start + _shared_length(secret, text[start : start + len(secret)])
                 if _gives_away(text[start:end], text.startswith(_CUTS, end), text[end : end + 1]):
                     yield start, end
             for last in _positions(text, secret[-_EDGE:]):
                 end = last + _EDGE
-                start = end - len(commonprefix([secret[::-1], text[max(end - len(secret), 0) : end][::-1]]))
+                start = end - _shared_length(secret[::-1], text[max(end - len(secret), 0) : end][::-1])
                 if _gives_away(text[start:end], text.endswith(_CUTS, 0, start), text[start - 1 : start]):
                     yield start, end
 
@@ -111,6 +111,10 @@ def _positions(text: str, part: str, start: int = 0) -> Iterator[int]:
     while (start := text.find(part, start)) >= 0:
         yield start
         start += 1
+
+
+def _shared_length(first: str, second: str) -> int:
+    return len(commonprefix([first, second]))  # noqa: RUF071 (these are not paths)
 
 
 def _is_inside_word(text: str, start: int, end: int) -> bool:

@@ -55,7 +55,9 @@ class KeptRun:
         if not self.dropping_output:
             self.dropping_output = True
             size = f"{MAX_RUN_BYTES / 1e6:g} MB"
-            kept.insert(0, notice(f"This run passed {size} in the history: later calls are kept, but not their output."))
+            kept.insert(
+                0, notice(f"This run passed {size} in the history: later calls are kept, but not their output.")
+            )
         return kept
 
     def finish(self, run: Run) -> None:
