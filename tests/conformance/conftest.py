@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from toolwatch import watch
+from toolwatch import Run, fold, watch
 from toolwatch.cli import main
+from toolwatch.sources.formats.opening import open_stream
 
 # Set before any framework is imported, since some read these only then.
 os.environ.update(
@@ -35,7 +36,10 @@ def mode():
 
 @pytest.fixture
 def summary_of(server, tmp_path, capfd):
-    """Run a program unwatched and watched, check that it cannot tell, and give what `summary --json` says."""
+    """Run a program unwatched and watched, check that it cannot tell, and give what `summary --json` says.
+
+    The adapter and the HTTP listener both see the calls and the answer, so also check that nothing shows twice.
+    """
 
     def outcome(program):
         server.requests.clear()
@@ -50,11 +54,19 @@ def summary_of(server, tmp_path, capfd):
         with ThreadPoolExecutor() as thread:  # As under `watch`; and a framework may leave a loop in its thread.
             unwatched = thread.submit(outcome, program).result()
         assert watch(lambda: outcome(program), ui="plain", record=record) == unwatched
-        assert "Cannot see" not in capfd.readouterr().err
+        capfd.readouterr()
+        _check_that_nothing_shows_twice(fold(Run(), open_stream(str(record))))
         assert main(["summary", str(record), "--json"]) == 0
         return json.loads(capfd.readouterr().out)
 
     return run
+
+
+def _check_that_nothing_shows_twice(run):
+    assert run.notices == ()
+    assert [call.name for call in run.calls.values() if call.inferred] == []
+    if run.answer:
+        assert [reply.text.strip() for reply in run.replies].count(run.answer) == 1
 
 
 @pytest.fixture
@@ -63,6 +75,6 @@ def calling(driver, mode, server, summary_of):
 
     def run(tool, *calls, **options):
         server.script = driver.script("Go.", calls, "All counted.")
-        return summary_of(lambda: driver.ask(mode, driver.agent("main", [tool], **options), "Go."))
+        return summary_of(lambda: driver.ask(mode, driver.agent("keeper", [tool], **options), "Go."))
 
     return run

@@ -60,14 +60,14 @@ def test_a_team_members_calls_nest_under_the_delegation(driver, mode, server, su
 @pytest.mark.parametrize(("decision", "state"), [("confirm", "done"), ("reject", "error")])
 def test_a_call_that_needs_confirmation_is_paused_until_the_decision(driver, server, summary_of, decision, state):
     def program():
-        agent = driver.agent("main", [tool(requires_confirmation=True)(scan)])
+        agent = driver.agent("keeper", [tool(requires_confirmation=True)(scan)])
         paused = agent.run("Go.")
         getattr(paused.active_requirements[0], decision)()
         return agent.continue_run(paused).content
 
     server.script = [[("scan", {"shelf": 1})], "All counted."]
     summary = summary_of(program)
-    assert fields(summary, "state", "agent") == [("interrupted", "main"), (state, "main")]
+    assert fields(summary, "state", "agent") == [("interrupted", "keeper"), (state, "keeper")]
     assert summary["answer"] == "All counted."
 
 
@@ -83,4 +83,4 @@ def test_a_call_over_the_limit_fails(calling):
 
 
 def test_a_call_with_broken_json_fails(calling):
-    assert fields(calling(scan, ("scan", '{"shelf": ')), "name", "state", "agent") == [("scan", "error", "main")]
+    assert fields(calling(scan, ("scan", '{"shelf": ')), "name", "state", "agent") == [("scan", "error", "keeper")]

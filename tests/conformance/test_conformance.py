@@ -50,7 +50,7 @@ def test_a_call_has_its_arguments_output_and_result_and_the_run_its_answer(calli
         pytest.skip("the framework takes no async tool in this mode")
     summary = calling(tool, (tool.__name__, {"shelf": 3}, "asked_1"))
     assert fields(summary, "id", "name", "state", "parent", "agent", "arguments", "result", "output") == [
-        ("asked_1", tool.__name__, "done", None, "main", {"shelf": 3}, "no error on 3", output_of(3))
+        ("asked_1", tool.__name__, "done", None, "keeper", {"shelf": 3}, "no error on 3", output_of(3))
     ]
     assert summary["answer"] == "All counted."
 
@@ -109,7 +109,7 @@ def test_an_unknown_tool_fails(calling):
 @blocking_and_async
 def test_a_tracked_tool_is_one_row(calling):
     summary = calling(tracked(scan), ("scan", {"shelf": 3}))
-    assert fields(summary, "name", "state", "agent", "output") == [("scan", "done", "main", output_of(3))]
+    assert fields(summary, "name", "state", "agent", "output") == [("scan", "done", "keeper", output_of(3))]
 
 
 def test_a_tqdm_loop_drives_the_bar(calling):
@@ -133,10 +133,17 @@ def test_a_sub_agent_nests_under_its_call_and_does_not_answer_for_the_run(driver
 
     server.script = driver.script("Go.", [("delegate", {})], "All counted.")
     server.script |= driver.script("Count.", [("scan", {"shelf": 2})], "Twelve.")
-    summary = summary_of(lambda: driver.ask(mode, driver.agent("main", [delegate]), "Go."))
+    summary = summary_of(lambda: driver.ask(mode, driver.agent("keeper", [delegate]), "Go."))
     outer, inner = summary["calls"]
-    assert (outer["agent"], outer["result"], outer["parent"]) == ("main", "Twelve.", None)
+    assert (outer["agent"], outer["result"], outer["parent"]) == ("keeper", "Twelve.", None)
     assert (inner["agent"], inner["output"], inner["parent"]) == ("clerk", output_of(2), outer["id"])
+    if driver.USES_HTTP:
+        assert [(request["agent"], request["parent"], request["state"]) for request in summary["requests"]] == [
+            ("keeper", None, "done"),
+            ("clerk", outer["id"], "done"),
+            ("clerk", outer["id"], "done"),
+            ("keeper", None, "done"),
+        ]
     assert summary["answer"] == "All counted."
 
 
@@ -155,7 +162,7 @@ def test_a_cancelled_call_fails(framework, driver, server, summary_of):
                 loop.call_soon_threadsafe(started.set)
             await asyncio.sleep(PATIENCE_S)
 
-        run = asyncio.create_task(driver.run_async(driver.agent("main", [wait]), "Go."))
+        run = asyncio.create_task(driver.run_async(driver.agent("keeper", [wait]), "Go."))
         asyncio.ensure_future(started.wait()).add_done_callback(lambda _: run.cancel())
         return repr(await asyncio.gather(run, return_exceptions=True))
 
@@ -176,7 +183,7 @@ def test_a_program_that_imports_its_framework_after_the_probe_has_started(
         with ModelServer({server.script!r}) as server:
             os.environ.update(server.env)
             driver = Driver(server)
-            driver.ask("run", driver.agent("main", [scan]), "Go.")
+            driver.ask("run", driver.agent("keeper", [scan]), "Go.")
     """)
     ran = project.piped("run", "--record", "run.jsonl", script, text=True)
     assert ran.returncode == 0, ran.stderr

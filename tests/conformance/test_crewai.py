@@ -27,7 +27,7 @@ def in_turn(request, driver, server, summary_of, monkeypatch):
 
     def run(function, *calls, limit=None, **options):
         def program():
-            agent = driver.agent("main", [tool(max_usage_count=limit)(function)])
+            agent = driver.agent("keeper", [tool(max_usage_count=limit)(function)])
             if request.param == "text":
                 monkeypatch.setattr(type(agent.llm), "supports_function_calling", lambda _: False)
             return driver.crew(agent, "Go.", **options).kickoff().raw
@@ -50,9 +50,9 @@ def shelf(number):
 
 def test_a_cache_hit_has_a_row_with_no_output(in_turn):
     assert fields(in_turn(scan, shelf(1), shelf(2), shelf(1), cache=True), "state", "agent", "output") == [
-        ("done", "main", output_of(1)),
-        ("done", "main", output_of(2)),
-        ("done", "main", []),
+        ("done", "keeper", output_of(1)),
+        ("done", "keeper", output_of(2)),
+        ("done", "keeper", []),
     ]
 
 
@@ -87,16 +87,16 @@ def test_a_returned_failure_fails_even_where_the_crew_ignores_it(in_turn):
 
 def test_delegation_nests_and_fails_for_an_unknown_coworker(driver, server, summary_of):
     def program():
-        main, clerk = driver.agent("main", [], allow_delegation=True), driver.agent("clerk", [scan])
-        return driver.crew(main, "Go.", clerk).kickoff().raw
+        keeper, clerk = driver.agent("keeper", [], allow_delegation=True), driver.agent("clerk", [scan])
+        return driver.crew(keeper, "Go.", clerk).kickoff().raw
 
     task = {"task": "Count.", "context": "North wing."}
     delegations = [[("delegate_work_to_coworker", task | {"coworker": name})] for name in ("porter", "clerk")]
     server.script = {"Go.": [*delegations, "All counted."], "Count.": [[shelf(2)], "Twelve."]}
     summary = summary_of(program)
     assert fields(summary, "state", "agent", "parent") == [
-        ("error", "main", None),
-        ("done", "main", None),
+        ("error", "keeper", None),
+        ("done", "keeper", None),
         ("done", "clerk", summary["calls"][1]["id"]),
     ]
     assert summary["answer"] == "All counted."
@@ -109,8 +109,8 @@ def test_a_tool_that_the_program_calls_itself_has_a_row(summary_of):
 
 def test_a_coworker_that_repeats_itself_does_not_fail_the_delegation(driver, server, summary_of):
     def program():
-        main, clerk = driver.agent("main", [], allow_delegation=True), driver.agent("clerk", [scan])
-        return driver.crew(main, "Go.", clerk).kickoff().raw
+        keeper, clerk = driver.agent("keeper", [], allow_delegation=True), driver.agent("clerk", [scan])
+        return driver.crew(keeper, "Go.", clerk).kickoff().raw
 
     delegation = "delegate_work_to_coworker", {"task": "Count.", "context": "North wing.", "coworker": "clerk"}
     server.script = {"Go.": [[delegation], "All counted."], "Count.": [[shelf(2)]] * MAX_REPEATED_TOOL_CALLS + ["12."]}
@@ -119,7 +119,7 @@ def test_a_coworker_that_repeats_itself_does_not_fail_the_delegation(driver, ser
 
 def test_the_calls_in_a_step_of_a_plan_have_rows(driver, server, summary_of):
     def program():
-        agent = driver.agent("main", [scan, jam])
+        agent = driver.agent("keeper", [scan, jam])
         executor = StepExecutor(agent.llm, [each.to_structured_tool() for each in agent.tools], agent, agent.tools)
         return executor.execute(
             TodoItem(step_number=1, description="Go."), StepExecutionContext("Count.", "12.")
@@ -127,7 +127,7 @@ def test_the_calls_in_a_step_of_a_plan_have_rows(driver, server, summary_of):
 
     server.script = {"Go.": [[shelf(1), ("jam", {"shelf": 2}), ("shred", {})], "All counted."]}
     assert fields(summary_of(program), "name", "state", "agent", "result") == [
-        ("scan", "done", "main", "no error on 1"),
-        ("jam", "error", "main", None),
-        ("shred", "error", "main", None),
+        ("scan", "done", "keeper", "no error on 1"),
+        ("jam", "error", "keeper", None),
+        ("shred", "error", "keeper", None),
     ]

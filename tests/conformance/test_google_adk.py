@@ -65,7 +65,7 @@ def test_a_live_sessions_tool_keeps_its_output_in_the_thread_pool(summary_of):
         return scan(shelf)
 
     async def program():
-        runner = InMemoryRunner(Agent(name="main", model=LiveModel(model="live"), tools=[scan_aside]))
+        runner = InMemoryRunner(Agent(name="keeper", model=LiveModel(model="live"), tools=[scan_aside]))
         runner.auto_create_session = True
         config = RunConfig(tool_thread_pool_config=ToolThreadPoolConfig())
         session = {"user_id": "reader", "session_id": "visit", "live_request_queue": LiveRequestQueue()}
@@ -76,7 +76,7 @@ def test_a_live_sessions_tool_keeps_its_output_in_the_thread_pool(summary_of):
         return None
 
     summary = summary_of(lambda: asyncio.run(program()))
-    assert fields(summary, "id", "state", "agent", "output") == [("asked_1", "done", "main", output_of(2))]
+    assert fields(summary, "id", "state", "agent", "output") == [("asked_1", "done", "keeper", output_of(2))]
 
 
 def test_a_call_that_needs_confirmation_is_paused(calling):
@@ -110,7 +110,7 @@ def test_a_result_with_an_error_status_fails(calling):
 def test_an_agent_as_a_tool_nests(driver, server, summary_of):
     server.script = driver.script("Go.", [("clerk", {"request": "Count."})], "All counted.")
     server.script |= driver.script("Count.", [("scan", {"shelf": 2})], "Twelve.")
-    summary = summary_of(lambda: driver.run(driver.agent("main", [AgentTool(driver.agent("clerk", [scan]))]), "Go."))
+    summary = summary_of(lambda: driver.run(driver.agent("keeper", [AgentTool(driver.agent("clerk", [scan]))]), "Go."))
     outer, inner = summary["calls"]
     assert (outer["result"], inner["agent"], inner["parent"]) == ("Twelve.", "clerk", outer["id"])
     assert summary["answer"] == "All counted."
@@ -120,10 +120,10 @@ def test_after_a_transfer_the_calls_are_the_new_agents(driver, server, summary_o
     server.script = driver.script("transfer_to_agent", [("scan", {"shelf": 2})], "Twelve.")
     server.script["Go."] = [[("transfer_to_agent", {"agent_name": "clerk"})]]
     summary = summary_of(
-        lambda: driver.run(driver.agent("main", [], sub_agents=[driver.agent("clerk", [scan])]), "Go.")
+        lambda: driver.run(driver.agent("keeper", [], sub_agents=[driver.agent("clerk", [scan])]), "Go.")
     )
     assert fields(summary, "name", "state", "agent", "parent") == [
-        ("transfer_to_agent", "done", "main", None),
+        ("transfer_to_agent", "done", "keeper", None),
         ("scan", "done", "clerk", None),
     ]
     assert summary["answer"] == "Twelve."

@@ -21,15 +21,15 @@ def driver(server):
 
 def test_a_handoff_changes_the_agent_and_one_to_nobody_fails(driver, server, summary_of):
     async def program():
-        agents = [driver.agent("main", []), driver.agent("clerk", [scan])]
-        return str(await AgentWorkflow(agents, root_agent="main").run("Go."))
+        agents = [driver.agent("keeper", []), driver.agent("clerk", [scan])]
+        return str(await AgentWorkflow(agents, root_agent="keeper").run("Go."))
 
     handoffs = [[("handoff", {"to_agent": name, "reason": "busy"})] for name in ("porter", "clerk")]
     server.script = [*handoffs, [("scan", {"shelf": 2})], "Twelve."]
     summary = summary_of(lambda: asyncio.run(program()))
     assert fields(summary, "name", "state", "agent") == [
-        ("handoff", "error", "main"),
-        ("handoff", "done", "main"),
+        ("handoff", "error", "keeper"),
+        ("handoff", "done", "keeper"),
         ("scan", "done", "clerk"),
     ]
     assert summary["answer"] == "Twelve."
@@ -41,7 +41,7 @@ def test_waiting_for_a_person_pauses_the_call(driver, server, summary_of):
         return (await ctx.wait_for_event(HumanResponseEvent, InputRequiredEvent(prefix="Lend it?"))).response
 
     async def program():
-        handler = driver.agent("main", [lend]).run("Go.")
+        handler = driver.agent("keeper", [lend]).run("Go.")
         async for event in handler.stream_events():
             if isinstance(event, InputRequiredEvent):
                 handler.ctx.send_event(HumanResponseEvent(response="yes"))
@@ -59,12 +59,12 @@ def test_a_tool_that_returns_directly_gives_the_answer(calling):
 
 def test_a_react_agents_call_has_a_row(driver, server, summary_of):
     def program():
-        return driver.ask("run_async", ReActAgent(name="main", tools=[scan], llm=driver.model()), "Go.")
+        return driver.ask("run_async", ReActAgent(name="keeper", tools=[scan], llm=driver.model()), "Go.")
 
     action = 'Thought: count.\nAction: scan\nAction Input: {"shelf": 2}'
     server.script = {"Go.": [action, "Thought: done.\nAnswer: Twelve."]}
     summary = summary_of(program)
-    assert fields(summary, "name", "state", "agent", "output") == [("scan", "done", "main", output_of(2))]
+    assert fields(summary, "name", "state", "agent", "output") == [("scan", "done", "keeper", output_of(2))]
     assert summary["answer"] == "Twelve."
 
 

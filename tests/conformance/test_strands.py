@@ -45,7 +45,7 @@ def test_an_interrupt_pauses_the_call_and_its_resumption_is_a_new_row(driver, se
         event.interrupt("approval")
 
     def program():
-        agent = driver.agent("main", [scan], hooks=[ask_first])
+        agent = driver.agent("keeper", [scan], hooks=[ask_first])
         [interrupt] = agent("Go.").interrupts
         return str(agent([{"interruptResponse": {"interruptId": interrupt.id, "response": "yes"}}]))
 
@@ -57,7 +57,7 @@ def test_an_interrupt_pauses_the_call_and_its_resumption_is_a_new_row(driver, se
 
 def test_a_background_tool_that_fails_is_never_shown_as_done(driver, server, summary_of):
     def program():
-        driver.run(driver.agent("main", [jam], background_tasks={"always": ["jam"]}), "Go.")
+        driver.run(driver.agent("keeper", [jam], background_tasks={"always": ["jam"]}), "Go.")
         server.requests.clear()  # They name the task by a random id.
 
     server.script = driver.script("Go.", [("jam", {"shelf": 1})], "Gave up.")
@@ -66,7 +66,7 @@ def test_a_background_tool_that_fails_is_never_shown_as_done(driver, server, sum
 
 
 def test_a_tool_that_the_program_calls_itself_has_a_row(driver, summary_of):
-    agent = driver.agent("main", [scan])
+    agent = driver.agent("keeper", [scan])
     summary = summary_of(lambda: agent.tool.scan(shelf=1)["content"])
     assert fields(summary, "name", "state", "output") == [("scan", "done", output_of(1))]
 
@@ -74,7 +74,7 @@ def test_a_tool_that_the_program_calls_itself_has_a_row(driver, summary_of):
 def test_an_agent_as_a_tool_nests(driver, server, summary_of):
     server.script = driver.script("Go.", [("clerk", {"input": "Count."})], "All counted.")
     server.script |= driver.script("Count.", [("scan", {"shelf": 2})], "Twelve.")
-    summary = summary_of(lambda: driver.run(driver.agent("main", [driver.agent("clerk", [scan]).as_tool()]), "Go."))
+    summary = summary_of(lambda: driver.run(driver.agent("keeper", [driver.agent("clerk", [scan]).as_tool()]), "Go."))
     outer, inner = summary["calls"]
     assert (outer["state"], inner["agent"], inner["parent"]) == ("done", "clerk", outer["id"])
     assert summary["answer"] == "All counted."

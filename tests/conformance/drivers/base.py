@@ -10,6 +10,7 @@ class Driver:
     PARALLEL_IN = ("run", "run_async", "run_streamed")  # The modes in which the calls of one reply run at once.
     ASYNC_TOOLS_IN = ("run", "run_async", "run_streamed")  # The modes in which a tool may be a coroutine function.
     CANCELS_TOOLS = True  # Cancelling the task of a run cancels the tool that it is waiting for.
+    USES_HTTP = True  # The driver's model asks the server, so its requests have rows.
 
     def __init__(self, server):
         self.server = server

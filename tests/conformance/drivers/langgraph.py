@@ -26,6 +26,7 @@ class ScriptedChat(BaseChatModel):
 
 class LangGraph(Driver):
     HANDLED = ToolException
+    USES_HTTP = False
     ASYNC_TOOLS_IN = ("run_async", "run_streamed")
 
     def agent(self, name, tools):
