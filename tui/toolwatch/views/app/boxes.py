@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from textual.widget import Widget
+from textual.containers import VerticalGroup
 
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.keyboard import Confirmation
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from toolwatch.views.app.prompts import ChatBox, LineInput, QuestionBox
 
 
-class Boxes(Widget):
+class Boxes(VerticalGroup):
     def __init__(self) -> None:
         super().__init__(id="boxes")
         self._chat: ChatBox | None = None

@@ -24,7 +24,7 @@ class Selection:
         running = [key for key in self._in_sight() if key in run.running] or list(islice(run.running, _CANDIDATES))
         running = [key for key in running if _is_listed(run.calls[key], tools_only)]
         call = run.calls.get(self._followed or "")
-        if not (call and call.id in running and call.output):
+        if not (call and call.id in running and _has_text(call)):
             call = _most_telling(run, [run.calls[key] for key in running], tools_only)
         self._followed = call.id if call else None
         return call
@@ -40,13 +40,17 @@ class Selection:
         return bool(failures)
 
 
+def _has_text(call: Call) -> bool:
+    return bool(call.output or call.request)
+
+
 def _is_listed(call: Call, tools_only: bool) -> bool:
     return not (tools_only and call.request)
 
 
 def _most_telling(run: Run, running: list[Call], tools_only: bool) -> Call | None:
     if running:
-        return next((call for call in running if call.output), running[0])
+        return next((call for call in running if _has_text(call)), running[0])
     last_ended: list[Call] = []
     for ended in (run.failures, run.successes):
         latest_first = (run.calls[key] for key in reversed(ended))

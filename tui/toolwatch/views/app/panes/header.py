@@ -51,7 +51,7 @@ def _status(frame: Frame) -> Row:
         return [(f"{words.STATE_GLYPHS[state]} {ending}", state)]
     if run.questions:
         return [("Waiting for you" if frame.live else words.waiting(run, frame.now), "warning")]
-    if frame.wants_keys and not run.running_requests and frame.focus is not Focus.PROGRAM:
+    if frame.wants_keys and not (run.running and frame.focus is Focus.PROGRAM):
         return [("The program is reading keys", "warning")]
     if wait.kind == TOOLS and wait.call and not wait.call.inferred:
         return [(status_line(wait.call.name), "text")]
