@@ -1,4 +1,19 @@
-from tests.support.events import answered, asked, done, ended, progress, run_of, start
+from tests.support.events import (
+    answered,
+    asked,
+    done,
+    ended,
+    exited,
+    frame,
+    progress,
+    replied,
+    requested,
+    run_of,
+    spawned,
+    stack,
+    start,
+    wrote,
+)
 from toolwatch.core.notes import Notes
 
 
@@ -31,3 +46,28 @@ def test_waiting_for_a_person_is_not_silence():
 def test_a_repeat_is_noted_from_the_third_time_whatever_the_order_of_arguments():
     events = start("a", x=1, y=2), start("b", y=2, x=1), start("c", x=9, y=2), start("d", "other", x=1, y=2)
     assert notes(0.0, *events, start("e", x=1, y=2)) == {"e": ["same call ×3"]}
+
+
+def test_a_call_is_not_silent_while_its_model_request_runs():
+    events = start("a"), requested("r", parent="a")
+    assert notes(60.0, *events) == {}
+    assert notes(60.0, *events, wrote("r", "Then", at=20.0)) == {"r": ["silent 40 s"]}
+    assert notes(60.0, *events, replied("r", at=50.0)) == {}
+
+
+def test_a_silent_call_says_where_it_is_stuck():
+    frames = (
+        frame("/app/main.py", 3, "main"),
+        frame("/app/db.py", 88, "connect"),
+        frame("ssl.py", 9, "read", user=False),
+    )
+    events = start("a"), stack("a", *frames, at=15.0)
+    assert notes(31.0, *events) == {"a": ["silent 31 s in db.py:88 connect"]}
+    assert notes(40.0, *events, progress("a", "moved on", at=20.0)) == {"a": ["silent 20 s"]}
+    assert notes(31.0, start("a"), stack("a", unavailable="a C call holds the GIL")) == {"a": ["silent 31 s"]}
+
+
+def test_a_silent_call_names_the_subprocess_that_it_waits_for():
+    events = start("a"), spawned("a", 12, ["/bin/sh", "-c", "make all"])
+    assert notes(31.0, *events) == {"a": ["silent 31 s, waiting for make (pid 12)"]}
+    assert notes(31.0, *events, exited("a", 12, at=1.0)) == {"a": ["silent 30 s"]}

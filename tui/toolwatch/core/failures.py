@@ -8,7 +8,7 @@ from toolwatch.core.text import last_line
 from toolwatch.core.values import as_text
 
 _EXIT_KEYS = ("exit_code", "returncode")
-_TELLING_KEYS = re.compile(r"""["'](?:error|success|exit_code|returncode|is_error|isError|error_message)["']\s*:""")
+_TELLING_KEYS = re.compile(r"""["'](?:error|success|exit_code|returncode|is_error|isError|error_message)\\?["']\s*:""")
 _MAX_REPR_CHARS = 20_000
 
 
@@ -42,7 +42,7 @@ def _failure_in_dict(result: dict[Any, Any]) -> str | None:
     if exit_code:
         complaint = last_line(as_text(result.get("stderr") or ""))
         return message or (f"exit status {exit_code}: {complaint}" if complaint else f"exit status {exit_code}")
-    if result.get("success") is False or error is True or True in (result.get("is_error"), result.get("isError")):
+    if result.get("success") is False or any(result.get(key) is True for key in ("error", "is_error", "isError")):
         return message or as_text(result.get("message") or result)
     if result.get("status") == "error" and result.get("error_message"):
         return as_text(result["error_message"])

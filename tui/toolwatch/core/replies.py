@@ -5,6 +5,7 @@ order. Both are kept, and `Replies.visible` shows them as one.
 """
 
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from typing import NamedTuple
 
 from toolwatch.core.text import keep_ends, plain
@@ -12,6 +13,7 @@ from toolwatch.core.text import keep_ends, plain
 _MOST_REPLIES = 400
 _RECENT_CHARS = 2_048
 _COMPARED_CHARS = 200
+_LOOK_BACK = 32
 
 
 class StreamedText(NamedTuple):
@@ -124,27 +126,29 @@ class Replies:
     def visible(self) -> tuple[Reply, ...]:
         """Each text once. A pair takes the place of whichever came first, and the framework's agent and parent."""
         shown: dict[int, Reply] = {}
-        unpaired: dict[bool, list[tuple[Reply, str]]] = {True: [], False: []}  # By whether a request carried it.
+        unpaired: dict[bool, list[_Ends]] = {True: [], False: []}  # By whether a request carried it.
         for reply in self.held.values():
             shown[reply.key] = reply
-            if reply.user or not (opening := reply.streamed.head(2 * _COMPARED_CHARS).strip()[:_COMPARED_CHARS]):
+            ends = _ends_of(reply)
+            if reply.user or not (ends.head and ends.tail):
                 continue
             others = unpaired[reply.request is None]
-            for at in reversed(range(len(others))):
-                first, first_opening = others[at]
-                if _same_text(first, first_opening, reply, opening):
-                    del others[at], shown[reply.key]
-                    shown[first.key] = _merged(first, reply)
+            for back, first in enumerate(islice(reversed(others), _LOOK_BACK), 1):
+                if _same_text(first, ends):
+                    del others[-back], shown[reply.key]
+                    shown[first.reply.key] = _merged(first.reply, reply)
                     break
             else:
-                unpaired[reply.request is not None].append((reply, opening))
+                unpaired[reply.request is not None].append(ends)
         return tuple(shown.values())
 
     def answer(self) -> str | None:
         """A framework knows which text is its agent's answer. Without one, it is the last top-level request's."""
-        replies = [reply for reply in reversed(self.visible()) if not (reply.reasoning or reply.nested or reply.user)]
-        replies.sort(key=lambda reply: reply.request is not None)
-        return next((text for reply in replies if (text := plain(reply.text).strip())), None)
+        reported = (reply for reply in reversed(self.held.values()) if reply.request is None)
+        for reply in chain(reported, reversed(self.visible())):
+            if not (reply.reasoning or reply.nested or reply.user) and (text := plain(reply.text).strip()):
+                return text
+        return None
 
     def _add(self, reply: Reply) -> Reply:
         self.held[reply.key] = reply
@@ -159,20 +163,32 @@ class Replies:
             del self.writing[writer]
 
 
-def _same_text(first: Reply, first_opening: str, second: Reply, second_opening: str) -> bool:
-    """Compares how they begin. While a reply is open, it may lag behind its copy."""
-    return first.reasoning == second.reasoning and (
-        first_opening == second_opening
-        or (first.open and second_opening.startswith(first_opening))
-        or (second.open and first_opening.startswith(second_opening))
-    )
+class _Ends(NamedTuple):
+    """How a reply begins and ends, without the white space that frameworks strip or add."""
+
+    reply: Reply
+    head: str
+    tail: str
+
+
+def _ends_of(reply: Reply) -> _Ends:
+    head, tail = reply.streamed.head(_COMPARED_CHARS), reply.streamed.tail(_COMPARED_CHARS)
+    return _Ends(reply, "".join(head.split()), "".join(tail.split()))
+
+
+def _same_text(first: _Ends, second: _Ends) -> bool:
+    if first.reply.reasoning != second.reply.reasoning:
+        return False
+    begin_alike = first.head.startswith(second.head) or second.head.startswith(first.head)
+    if first.reply.open or second.reply.open:  # One may lag behind the other.
+        return begin_alike
+    end_alike = first.tail.endswith(second.tail) or second.tail.endswith(first.tail)
+    # A framework may report only the end of the text, such as what follows "Final Answer:".
+    reported, carried = (first.reply, second.reply) if first.reply.request is None else (second.reply, first.reply)
+    return end_alike and (begin_alike or reported.streamed.written < carried.streamed.written)
 
 
 def _merged(first: Reply, second: Reply) -> Reply:
     reported, carried = (first, second) if first.request is None else (second, first)
-    lagging = reported.open and reported.streamed.written < carried.streamed.written
-    return reported._replace(
-        streamed=carried.streamed if lagging else reported.streamed,
-        key=first.key,
-        agent=reported.agent or carried.agent,
-    )
+    longer = max(reported.streamed, carried.streamed, key=lambda streamed: streamed.written)
+    return reported._replace(streamed=longer, key=first.key, agent=reported.agent or carried.agent)
