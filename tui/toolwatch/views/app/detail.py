@@ -65,7 +65,7 @@ class Detail(Widget):
         return self.tab
 
     def show(self, frame: Frame) -> None:
-        if self.tab == "Console":
+        if self.tab in ("Console", "Chat", "Terminal"):  # Each of these shows what the program printed.
             self._console_seen = frame.run.console.total
         title = self._tab_bar(unseen_output=frame.run.console.total > self._console_seen)
         if title != self._title:

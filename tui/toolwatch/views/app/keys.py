@@ -151,7 +151,7 @@ PROGRAM_KEYS = (
         rank=2,
     ),
     Key({"ctrl+d": "end_input"}, "end of input", "end of input", (Focus.CHAT, Focus.PASSWORD), rank=4),
-    Key({"escape": "go_to_viewer"}, "leave the input for the viewer's keys", "viewer's keys", (Focus.CHAT,), rank=1),
+    Key({"escape": "go_to_viewer"}, "leave the input for the viewer's keys", "viewer's keys", (Focus.CHAT,), rank=0),
     TYPE,
     GIVE_KEYBOARD,
     TAKE_KEYBOARD,

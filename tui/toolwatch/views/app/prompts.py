@@ -61,7 +61,8 @@ class ChatBox(Widget):
 
     def show(self, frame: Frame) -> None:
         chat, has_keys = frame.chat, frame.focus is Focus.CHAT
-        self.display = chat is not None and (has_keys or not frame.run.over)
+        question_has_keys = frame.focus in (Focus.APPROVAL, Focus.PASSWORD, Focus.CONFIRMATION)
+        self.display = chat is not None and not question_has_keys and (has_keys or not frame.run.over)
         if chat is None:
             return
         if chat.label != self._labelled:

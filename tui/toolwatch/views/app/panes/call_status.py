@@ -13,7 +13,9 @@ from toolwatch.views.app.spans import Row, bar, fit_row, pulse, spread, width_of
 
 _WIDEST_BAR = 24
 _NARROWEST_BAR = 6
-_RUNNING_CELLS = 30
+_USUAL_BAR = 14
+_FIGURE_CELLS = 11
+"""For the percentage and the time left."""
 _LEAST_DETAIL = 12
 _LEAST_REQUEST_DETAIL = 28
 _CHARS_PER_TOKEN = 4
@@ -23,7 +25,7 @@ def wanted_cells(frame: Frame, call: Call) -> int:
     """The width that a tool call's status would like. A running call's does not change with its output."""
     notes = width_of(_notes(frame, call))
     if call.state == RUNNING:
-        return max(_RUNNING_CELLS, notes + (0 if call.fraction is None else 12))
+        return notes + (0 if call.fraction is None else _FIGURE_CELLS) if notes else _NARROWEST_BAR + _FIGURE_CELLS
     return cell_len(call.detail[:400]) + notes + bool(notes)
 
 
@@ -42,7 +44,8 @@ def tool_status(frame: Frame, call: Call, width: int) -> Row:
     if notes:
         figures += [(" ", "text"), *notes]
     room = width - width_of(figures)
-    cells = min(room, _WIDEST_BAR if notes else max(min((width - 11) // 2, _WIDEST_BAR), _NARROWEST_BAR))
+    beside_figures = width - _FIGURE_CELLS
+    cells = min(room, _WIDEST_BAR, max(beside_figures // 2, min(beside_figures, _USUAL_BAR), _NARROWEST_BAR))
     if cells < _NARROWEST_BAR:
         return fit_row([(figures[0][0].lstrip(), figures[0][1]), *figures[1:]] if figures else [], width)
     drawn = pulse(elapsed(call, frame.now) or 0.0, cells) if call.fraction is None else bar(call.fraction, cells)

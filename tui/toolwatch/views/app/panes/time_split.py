@@ -9,7 +9,7 @@ from toolwatch.views.app.spans import Row, Span, fit_row, glyph, spread, width_o
 
 _TITLE = "Where the time went"
 # The shades differ as well as the colours, for a terminal without colour.
-_SHADES = (("░", "muted"), ("█", "accent"), ("▓", "running"), ("▒", "warning"), ("░", "faint"))
+_SHADES = (("░", "muted"), ("█", "accent"), ("▓", "running"), ("▒", "warning"), ("╌", "muted"))
 _LOOKS: dict[str, Span] = dict(zip(words.TIME_LABELS, _SHADES, strict=True))
 _SHORTEST_BAR = 10
 _Share = tuple[str, float, float]
