@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
@@ -35,7 +36,12 @@ class _Version(argparse.Action):
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        return _dispatch(_parser().parse_args(argv))
+        arguments = sys.argv[1:] if argv is None else argv
+        if not arguments and all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb":
+            from toolwatch.host import file_commands
+
+            return file_commands.pick_and_view()
+        return _dispatch(_parser().parse_args(arguments))
     except UsageError as error:
         print(f"toolwatch: {one_line(str(error))}", file=sys.stderr)
         return _USAGE_EXIT
@@ -58,6 +64,10 @@ def _dispatch(given: argparse.Namespace) -> int:
 
     from toolwatch.host import file_commands
 
+    if given.command == "runs":
+        return file_commands.runs(given.json)
+    if given.command == "diff":
+        return file_commands.diff(given.files, given.json)
     if given.command == "summary":
         return file_commands.summary(given.file, given.format, given.json, given.fail_on_error)
     return file_commands.view(given.file, options, given.format, given.follow, given.speed)
@@ -79,12 +89,25 @@ def _parser() -> _Parser:
     view = add("view", help="open a recording, or a session of Claude Code or Codex")
     summary = add("summary", help="print what happened in such a file")
     for reading in (view, summary):
-        reading.add_argument("file", metavar="FILE", help="- is standard input")
+        reading.add_argument("file", nargs="?", metavar="FILE", help="default: this folder's latest run; - is stdin")
         reading.add_argument("--format", choices=FORMATS, help="default: from the content")
     view.add_argument("--follow", action="store_true", help="keep reading as the file grows")
     view.add_argument("--speed", type=_speed, metavar="N", help="play it from the start, N times as fast")
     summary.add_argument("--json", action="store_true", help="print JSON, with every call's output")
 
+    runs = add("runs", help="list recent runs; plain toolwatch lets you pick one to open")
+    diff = add("diff", help="compare two runs", usage="%(prog)s [--json] [A B]")
+    diff.add_argument("files", nargs="*", metavar="A B", help="default: this folder's last two runs")
+    for listing in (runs, diff):
+        listing.add_argument("--json", action="store_true", help="print JSON")
+
+    keeps_history = os.environ.get("TOOLWATCH_HISTORY", "").lower() not in ("0", "false", "no", "off")
+    for running in (run, demo):
+        running.add_argument(
+            "--no-history", dest="history", action="store_false", default=keeps_history, help="keep nothing on disk"
+        )
+    for exporting in (run, view):
+        exporting.add_argument("--otlp", metavar="URL", help="send calls and requests to this OTLP/HTTP traces address")
     for judging in (run, summary):
         judging.add_argument("--fail-on-error", action="store_true", help="exit with 1 if a tool call failed")
     for watching in (demo, run, view):

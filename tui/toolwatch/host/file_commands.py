@@ -5,11 +5,13 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from toolwatch import posix
 from toolwatch.core.checking import checked
 from toolwatch.core.errors import UsageError
+from toolwatch.core.events import cut_short
 from toolwatch.core.fold import fold_checked
 from toolwatch.core.masking import Masker
 from toolwatch.core.run import UNLIMITED, Limits, Run
@@ -22,7 +24,7 @@ from toolwatch.views.summary import summary_json, summary_lines
 _WITHOUT_OUTPUT = UNLIMITED._replace(call_lines=10, console_lines=1)
 
 
-def view(path: str, options: Options, format: str | None, follow: bool, speed: float | None) -> int:
+def view(path: str | None, options: Options, format: str | None, follow: bool, speed: float | None) -> int:
     from toolwatch.host.setup import Setup
     from toolwatch.host.viewer import Viewer
     from toolwatch.sources.following import Following
@@ -30,6 +32,9 @@ def view(path: str, options: Options, format: str | None, follow: bool, speed: f
 
     if follow and speed:
         raise UsageError("--follow shows a file as it is written, so it cannot be combined with --speed")
+    path = _latest_runs(1)[0] if path is None else path
+    is_ours = _is_still_going(path)
+    follow = follow or (is_ours and not speed)
     options.refuse_to_record_over(path)
     setup = Setup(options)
     stream = open_stream(path, format, follow=follow, seekable=bool(speed))
@@ -39,23 +44,71 @@ def view(path: str, options: Options, format: str | None, follow: bool, speed: f
         if stream.seekable:
             source = viewer.show_file(lambda record: Replay(stream, record, speed))
         else:
-            source = viewer.show_live(Following(stream))
+            source = viewer.show_live(Following(stream, partial(_is_still_going, path) if is_ours else None))
     return 128 + source.dismissed_by if source.dismissed_by and source.stopped_early else 0
 
 
-def summary(path: str, format: str | None, as_json: bool, fail_on_error: bool) -> int:
-    run = _read_run(path, format, UNLIMITED if as_json else _WITHOUT_OUTPUT)
+def summary(path: str | None, format: str | None, as_json: bool, fail_on_error: bool) -> int:
+    run = _read_run(_latest_runs(1)[0] if path is None else path, format, UNLIMITED if as_json else _WITHOUT_OUTPUT)
     if as_json:
-        write_out(summary_json(run))
+        _write_out(summary_json(run))
     else:
-        write_out(f"{line}\n" for line in summary_lines(run, every_call=True, notices=False))
+        _write_out(f"{line}\n" for line in summary_lines(run, every_call=True, notices=False))
     return int(fail_on_error and run.errors > 0)
+
+
+def diff(paths: list[str], as_json: bool) -> int:
+    from toolwatch.core.diff import compare
+    from toolwatch.views.diff import diff_json, diff_lines
+
+    if len(paths) not in (0, 2):
+        raise UsageError("name two runs, or none to compare this folder's last two (see toolwatch diff --help)")
+    a, b = paths or reversed(_latest_runs(2))
+    comparison = compare(_read_run(a, None, _WITHOUT_OUTPUT), _read_run(b, None, _WITHOUT_OUTPUT))
+    _write_out([diff_json(comparison)] if as_json else (f"{line}\n" for line in diff_lines(comparison, a, b)))
+    return 0
+
+
+def runs(as_json: bool) -> int:
+    from toolwatch.store.recent import recent_runs
+    from toolwatch.views.runs import print_runs
+
+    print_runs(recent_runs(os.getcwd()), os.getcwd(), as_json)
+    return 0
+
+
+def pick_and_view() -> int:
+    from toolwatch.store.recent import recent_runs
+    from toolwatch.views.app.picker import pick_run
+
+    entry = pick_run(recent_runs(os.getcwd()), os.getcwd())
+    return 0 if entry is None else view(entry.path, Options(), None, follow=entry.live, speed=None)
+
+
+def _latest_runs(count: int) -> list[str]:
+    from toolwatch.store import history
+
+    paths = history.latest(os.getcwd(), count)
+    if len(paths) < count:
+        found = "only one run" if paths else "no run"
+        raise UsageError(f"{found} of this folder is in the history; name a file, or make a run with toolwatch run")
+    return paths
+
+
+def _is_still_going(path: str) -> bool:
+    if not posix.AVAILABLE or not os.path.isfile(path):
+        return False
+    from toolwatch.store import history
+
+    return history.is_being_written(path)
 
 
 def _read_run(path: str, format: str | None, limits: Limits) -> Run:
     stream, masker = open_stream(path, format, seekable=True), Masker()
     masker.learn_environment(os.environ)
     events = (masked for event in stream if (usable := checked(event)) for masked in masker.mask(usable))
+    if _is_still_going(path):  # Its open calls are running, and the end of the file has not interrupted them.
+        events = (event for event in events if event != cut_short())
     gc.disable()  # A run holds no cycles, and scanning it again and again as it grows is slow.
     try:
         run = fold_checked(Run(limits, stream.title), events)
@@ -66,7 +119,7 @@ def _read_run(path: str, format: str | None, limits: Limits) -> Run:
     return run
 
 
-def write_out(pieces: Iterable[str]) -> None:
+def _write_out(pieces: Iterable[str]) -> None:
     pieces = iter(pieces)
     with suppress(BrokenPipeError):
         while chunk := "".join(islice(pieces, 1_000)):

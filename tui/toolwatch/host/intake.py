@@ -1,19 +1,27 @@
-"""The one way in for live events: each is checked and masked, then handed to the recorders and the bridge."""
+"""The one way in for live events: each is checked and masked, then handed to the outlets and the bridge."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from toolwatch.core.checking import checked
 from toolwatch.core.events import StreamEvent, notice
 from toolwatch.core.masking import Masker
 from toolwatch.host.bridge import Bridge
-from toolwatch.store.recording import Recorder
+
+
+class Outlet(Protocol):
+    """A recorder or an exporter. It gets every event, and works on them in a thread of its own."""
+
+    def start(self, warn: Callable[[str], None]) -> None: ...
+
+    def add(self, event: StreamEvent) -> None: ...
 
 
 class EventIntake:
-    def __init__(self, bridge: Bridge, recorders: Sequence[Recorder]) -> None:
+    def __init__(self, bridge: Bridge, outlets: Sequence[Outlet]) -> None:
         self.ended = threading.Event()
-        self._bridge, self._recorders = bridge, recorders
+        self._bridge, self._outlets = bridge, outlets
         self._masker = Masker()
         self._in_order = threading.RLock()  # The screen and the recordings must agree on what came first.
 
@@ -44,5 +52,5 @@ class EventIntake:
                 return
             for masked in self._masker.mask(usable):
                 self._bridge.add(masked)
-                for recorder in self._recorders:
-                    recorder.add(masked)
+                for outlet in self._outlets:
+                    outlet.add(masked)

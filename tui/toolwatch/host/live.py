@@ -10,23 +10,22 @@ from toolwatch.core.events import StreamEvent, cut_short
 from toolwatch.core.fold import fold_checked
 from toolwatch.core.source import Source
 from toolwatch.host.bridge import LIMIT, Bridge
-from toolwatch.host.intake import EventIntake
+from toolwatch.host.intake import EventIntake, Outlet
 from toolwatch.host.silences import MOST_AT_ONCE, Silences
 from toolwatch.sources.live_input import LiveInput
-from toolwatch.store.recording import Recorder
 
 _LARGEST_BATCH = 4 * LIMIT
 _LAST_STACKS_S = 0.1
 
 
 class Live(Source):
-    def __init__(self, live_input: LiveInput, recorders: Sequence[Recorder]) -> None:
+    def __init__(self, live_input: LiveInput, outlets: Sequence[Outlet]) -> None:
         super().__init__()
         self.terminal, self.stops_with_us = live_input.terminal, live_input.stops_with_us
         self.takes_answers = live_input.takes_answers
         self._input = live_input
         self._bridge = Bridge()
-        self.intake = EventIntake(self._bridge, recorders)
+        self.intake = EventIntake(self._bridge, outlets)
         self._backlog: deque[StreamEvent] = deque()
         self._silences = Silences()
         self._begun = self._folded_all = False

@@ -1,48 +1,82 @@
 """Where a run goes besides the screen: recordings, the history, Telegram and OpenTelemetry."""
 
 import os
+import shlex
 import sys
+from typing import TYPE_CHECKING
 
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.run import Run
 from toolwatch.core.source import Source
+from toolwatch.host.intake import Outlet
 from toolwatch.host.setup import Setup
 from toolwatch.store.recording import Recorder
 
+if TYPE_CHECKING:
+    from toolwatch.store.history import KeptRun
+
 LAST_WORDS_S = 5.0
-_HURRIED_S = 0.3
+_HURRIED_S = 0.2
+_LAST_SPANS_S = 2.0
 
 
 class Outputs:
     def __init__(self, setup: Setup, title: str | None) -> None:
         """`title` is a program's. A file that is viewed has none, and is not kept in the history."""
         self._setup = setup
-        self.recorders: list[Recorder] = []
+        self._recorders: list[Recorder] = []
+        self._kept: KeptRun | None = None
+        self._not_kept = ""
         if setup.record_fd is not None:
-            self.recorders.append(Recorder(setup.record_fd, os.fspath(setup.options.record or "")))
+            self._recorders.append(Recorder(setup.record_fd, os.fspath(setup.options.record or "")))
         if setup.ui == "json":
             sys.stdout.flush()
-            self.recorders.append(Recorder(os.dup(1), "standard output"))
+            self._recorders.append(Recorder(os.dup(1), "standard output"))
+        if setup.options.history and title is not None:
+            self._keep_in_history(title)
+        self.outlets: list[Outlet] = [*self._recorders, *([setup.spans] if setup.spans else [])]
 
-    def record(self, event: StreamEvent) -> None:
-        for recorder in self.recorders:
-            recorder.add(event)
+    def add(self, event: StreamEvent) -> None:
+        for outlet in self.outlets:
+            outlet.add(event)
 
     def start(self, source: Source) -> None:
-        for recorder in self.recorders:
-            recorder.start(source.warn)
+        for outlet in self.outlets:
+            outlet.start(source.warn)
+        if self._not_kept:
+            source.warn(self._not_kept)
         if self._setup.telegram:
             self._setup.telegram.start()
         elif self._setup.channel and self._setup.channel.silent_because:
             source.warn(self._setup.channel.silent_because)
 
     def close_files(self, run: Run, hurried: bool) -> None:
-        for recorder in self.recorders:
+        for recorder in self._recorders:
             recorder.close(_HURRIED_S if hurried else None)
+        if self._kept:
+            self._kept.finish(run)
 
     def close_connections(self, hurried: bool) -> None:
+        if self._setup.spans:
+            self._setup.spans.close(_HURRIED_S if hurried else _LAST_SPANS_S)
         if self._setup.telegram:
             self._setup.telegram.close(_HURRIED_S if hurried else LAST_WORDS_S)
 
     def how_to_open(self) -> list[str]:
-        return []
+        if self._kept is None or self._history_recorder.failed:
+            return []
+        home = os.path.expanduser("~") + os.sep
+        path = self._kept.path
+        shown = f"~/{shlex.quote(path.removeprefix(home))}" if path.startswith(home) else shlex.quote(path)
+        return ["", f"Open it again: toolwatch view {shown}"]
+
+    def _keep_in_history(self, title: str) -> None:
+        from toolwatch.store import history
+
+        try:
+            self._kept = history.begin(title, os.getcwd())
+        except OSError as error:
+            self._not_kept = f"This run is not kept in the history: {error.strerror} ({history.folder()})."
+            return
+        self._history_recorder = Recorder(self._kept.fd, "the history", self._kept.keep)
+        self._recorders.append(self._history_recorder)

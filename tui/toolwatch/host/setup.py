@@ -16,6 +16,7 @@ from toolwatch.views.terminal import Terminal, stdout_is_piped
 if TYPE_CHECKING:
     from toolwatch.host.live import Live
     from toolwatch.sources.replay import Replay
+    from toolwatch.views.otlp import SpanExport
 
 APP_UIS = ("full", "inline")
 _PANEL_MARGINS = 4
@@ -33,6 +34,11 @@ class Setup(ExitStack):
         self.config, self.channel = options.settings()
         self.record_fd: int | None = None
         self.on_hasty_exit: list[Callable[[], object]] = []
+        self.spans: SpanExport | None = None
+        if options.otlp is not None:
+            from toolwatch.views import otlp
+
+            self.spans = otlp.SpanExport(options.otlp)
         if self.channel and self.channel.telegram:
             from toolwatch.views.telegram import TelegramMessage
 

@@ -40,7 +40,7 @@ class Viewer:
     def show_live(self, live_input: LiveInput) -> Live:
         title = live_input.title if isinstance(live_input, Program) else None
         self._outputs = Outputs(self._setup, title)
-        live = Live(live_input, self._outputs.recorders)
+        live = Live(live_input, self._outputs.outlets)
         with ExitStack() as hosting:
             if isinstance(live_input, Program):
                 hosting.callback(live_input.close)
@@ -55,7 +55,7 @@ class Viewer:
 
     def show_file(self, make_replay: Callable[[Sink], Replay]) -> Replay:
         self._outputs = Outputs(self._setup, None)
-        replay = make_replay(self._outputs.record)
+        replay = make_replay(self._outputs.add)
         self._finish(self._show(replay))
         return replay
 

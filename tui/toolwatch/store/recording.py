@@ -23,7 +23,6 @@ class Recorder:
     def __init__(self, fd: int, name: str, keep: Keep | None = None) -> None:
         self._fd, self._name, self._keep = fd, name, keep
         self._waiting: deque[StreamEvent] = deque()
-        self.add: Callable[[StreamEvent], None] = self._waiting.append
         self._closing = threading.Event()
         self._written = 0
         self.failed = False
@@ -32,6 +31,9 @@ class Recorder:
         self._warn = warn
         self._thread = threading.Thread(target=self._write_until_closed, name="toolwatch-recorder", daemon=True)
         self._thread.start()
+
+    def add(self, event: StreamEvent) -> None:
+        self._waiting.append(event)
 
     def close(self, seconds: float | None = None) -> None:
         """Wait, for at most `seconds`, until all that was added has been written."""

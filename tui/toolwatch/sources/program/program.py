@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from time import perf_counter
 
 from toolwatch.core.events import StreamEvent, StreamEventType
@@ -51,7 +52,7 @@ class Program(LiveInput):
     def _begin_run(self, intake: Intake, started_at: float) -> Producers:
         producers = self._producers = Producers(intake, self.streams.draw)
         intake.learn_environment(dict(os.environ))
-        about = {"cwd": os.getcwd(), "probed": True}
+        about = {"cwd": os.getcwd(), "probed": True, "unix_time": time.time() - (perf_counter() - started_at)}
         intake.put(StreamEvent(StreamEventType.RUN_START, started_at, self.title, metadata=about))
         for console in self.streams.consoles:
             producers.read_console(console.stream, console.reader, self.streams.encoding)
