@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
@@ -19,8 +20,10 @@ from toolwatch.core.source import Source
 from toolwatch.host.options import Options
 from toolwatch.sources.formats.opening import open_stream
 from toolwatch.views.glyphs import encode_for_screen
-from toolwatch.views.summary import summary_json, summary_lines
+from toolwatch.views.summary import summary_lines
+from toolwatch.views.summary_json import summary_json
 
+_SESSION_IDLE_S = 12 * 60 * 60
 _WITHOUT_OUTPUT = UNLIMITED._replace(call_lines=10, console_lines=1)
 
 
@@ -82,7 +85,11 @@ def pick_and_view() -> int:
     from toolwatch.views.app.picker import pick_run
 
     entry = pick_run(recent_runs(os.getcwd()), os.getcwd())
-    return 0 if entry is None else view(entry.path, Options(), None, follow=entry.live, speed=None)
+    if entry is None:
+        return 0
+    # Nothing tells whether a coding agent has quit or only waits for its user, so a recent session is followed.
+    may_go_on = entry.source != "toolwatch" and time.time() - os.path.getmtime(entry.path) < _SESSION_IDLE_S
+    return view(entry.path, Options(), None, follow=may_go_on, speed=None)
 
 
 def _latest_runs(count: int) -> list[str]:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 LAST_WORDS_S = 5.0
 _HURRIED_S = 0.2
-_LAST_SPANS_S = 2.0
 
 
 class Outputs:
@@ -58,7 +57,7 @@ class Outputs:
 
     def close_connections(self, hurried: bool) -> None:
         if self._setup.spans:
-            self._setup.spans.close(_HURRIED_S if hurried else _LAST_SPANS_S)
+            self._setup.spans.close(_HURRIED_S if hurried else None)
         if self._setup.telegram:
             self._setup.telegram.close(_HURRIED_S if hurried else LAST_WORDS_S)
 
@@ -68,7 +67,8 @@ class Outputs:
         home = os.path.expanduser("~") + os.sep
         path = self._kept.path
         shown = f"~/{shlex.quote(path.removeprefix(home))}" if path.startswith(home) else shlex.quote(path)
-        return ["", f"Open it again: toolwatch view {shown}"]
+        limit = " (too long to keep all of its output)" if self._kept.dropping_output else ""
+        return ["", f"Open it again{limit}: toolwatch view {shown}"]
 
     def _keep_in_history(self, title: str) -> None:
         from toolwatch.store import history

@@ -34,8 +34,8 @@ class Viewer:
         self._setup, self._owns_process = setup, owns_process
         self._terminal, self._config, self._ui = setup.terminal, setup.config, setup.ui
         shared = {"stderr", "stdout"} if setup.terminal.shares_file_with_stdout() else {"stderr"}
-        self._log = PlainLog(self._config, not setup.terminal.isatty(), "stdout" in shared)
-        self._traceback_was_printed = False
+        self._log = PlainLog(self._config, shared)
+        self._traceback_was_printed = self._summary_printed = False
 
     def show_live(self, live_input: LiveInput) -> Live:
         title = live_input.title if isinstance(live_input, Program) else None
@@ -127,7 +127,7 @@ class Viewer:
     def _log_batch(self, quiet: bool) -> None:
         source = self._source
         before, batch = source.run, source.advance()
-        if self._ui == "json":
+        if self._ui == "json" or (self._summary_printed and not quiet):
             self._terminal.write_lines([f"toolwatch: {n}" for n in source.run.notices if n not in before.notices])
         elif not quiet and self._ui != NO_UI:
             self._terminal.write_lines(self._log.lines(before, batch, source.run, source.now()))
@@ -140,7 +140,7 @@ class Viewer:
         lines: list[str] = []
         if unlogged is not None:
             crashed_midway = not (unlogged.over or self._source.dismissed_by)
-            lines += printed_lines(unlogged if crashed_midway else run, False)
+            lines += printed_lines(unlogged if crashed_midway else run)
         if self._ui == "inline":
             config = self._config
             feed = run.render(max_lines=config.progress_max_lines, max_line_chars=config.progress_max_line_chars)
@@ -151,6 +151,7 @@ class Viewer:
             run = replace(run, traceback=None)
         lines += summary_lines(run, notices=unlogged is not None or self._ui == NO_UI)
         self._terminal.write_lines(lines + self._outputs.how_to_open())
+        self._summary_printed = True
 
 
 @contextmanager
