@@ -5,29 +5,28 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import emitting, files, flooding, folding, resources
+from benchmarks import files, floods, growth, memory, overhead, starting
 
 MEASURES = {
-    "emit": emitting.emit,
-    "fold": folding.per_event,
-    "flood": flooding.flood,
-    "many": flooding.many_calls,
-    "slowdown": emitting.slowdown,
-    "memory": resources.memory,
-    "idle": resources.idle,
-    "start": resources.first_frame,
-    "quit": resources.quitting,
-    "summary": files.summary,
+    "langchain": overhead.langchain_call,
+    "stream": overhead.streamed_request,
+    "print": overhead.printing,
+    "emit": overhead.emitting,
+    "compute": overhead.computing,
+    "start": starting.starts,
+    "flood": floods.lines_a_second,
+    "keys": floods.key_to_screen,
+    "summary": files.summaries,
+    "memory": memory.peaks,
+    "growth": growth.tenfold,
 }
 
 if unknown := set(sys.argv[1:]) - MEASURES.keys():
     sys.exit(f"No measure named {', '.join(unknown)}; choose from {', '.join(MEASURES)}")
-os.environ.update(DO_NOT_TRACK="1", PRAISONAI_TELEMETRY_DISABLED="true")
-peers = ", ".join(f"{name} {version(name)}" for name in ("textual", "rich", "tqdm", "praisonaiagents"))
-print(
-    f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {peers}\n"
-)
-print("| Measure | toolwatch | Peer | Result | Goal |\n|---|---|---|---|---|")
+names = "langchain-core", "openai", "openinference-instrumentation", "rich", "tqdm"
+peers = ", ".join(f"{name} {version(name)}" for name in names)
+machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+print(f"{machine}, {peers}\n\n| Measure | toolwatch | Compared with | Ratio |\n|---|---|---|---|")
 for name in sys.argv[1:] or MEASURES:
     for row in MEASURES[name]():
         print(f"| {' | '.join(row)} |", flush=True)

@@ -1,56 +1,67 @@
-"""`toolwatch summary` on large recordings."""
+"""`toolwatch summary` on a large recording and a large transcript."""
 
+import json
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import count
 from pathlib import Path
 from time import perf_counter
 
-from benchmarks.rows import Row, at_most, medians
-from benchmarks.terminal import environment
+from benchmarks.rows import Row, compared, medians
+from benchmarks.terminal import TOOLWATCH, environment
+from tests.support import transcripts
 
-_CALLS_PER_MB = 600
+_RECORDED_CALLS = 120_000
+_TRANSCRIPT_BYTES = 50e6
 _PARSE = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
 
 
-def summary() -> Iterator[Row]:
-    """The recordings are real ones, of the memory benchmark's program."""
+def summaries() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        small, large = (_record(Path(folder, f"{mb}.jsonl"), mb * _CALLS_PER_MB) for mb in (20, 200))
-        small_mb, large_mb = (path.stat().st_size / 1e6 for path in (small, large))
-        seconds = medians(
-            {
-                "parse": partial(_seconds, "", "-c", _PARSE, large),
-                "text": partial(_seconds, f"{200 * _CALLS_PER_MB:,} done", "-m", "toolwatch", "summary", large),
-                "json": partial(
-                    _seconds, f'"done": {200 * _CALLS_PER_MB}', "-m", "toolwatch", "summary", "--json", large
-                ),
-                "small": partial(_seconds, f"{20 * _CALLS_PER_MB:,} done", "-m", "toolwatch", "summary", small),
-            }
-        )
-    peer = f"`json.loads` on each line, {seconds['parse']:.1f} s"
-    for name, command in (("text", "summary"), ("json", "summary --json")):
-        ratio = at_most(seconds[name] / seconds["parse"], 3)
-        yield Row(f"`{command}` of {large_mb:.0f} MB", f"{seconds[name]:.1f} s", peer, *ratio)
-    at_large, at_small = seconds["text"] / large_mb * 1000, seconds["small"] / small_mb * 1000
-    peer = f"itself at {small_mb:.0f} MB, {at_small:.0f} ms"
-    yield Row("`summary`, time per MB", f"{at_large:.0f} ms", peer, *at_most(at_large / at_small, 1.2))
+        for kind, write in (("recording", _record), ("Claude Code transcript", _write_transcript)):
+            path = Path(folder, "run.jsonl")
+            calls = write(path)
+            ours = partial(_seconds, f"{calls:,} done", TOOLWATCH, "summary", path)
+            seconds = medians({"ours": ours, "parse": partial(_seconds, "", sys.executable, "-c", _PARSE, path)}, 3)
+            measure = f"`summary` of a {path.stat().st_size / 1e6:.0f} MB {kind}"
+            yield compared(measure, seconds["ours"], "`json.loads` on each line", seconds["parse"], " s")
 
 
-def _record(path: Path, calls: int) -> Path:
-    command = ["-m", "toolwatch", "run", "--ui", "json", "-m", "benchmarks.programs.calls", str(calls)]
+def _record(path: Path) -> int:
+    """A real recording, of the memory benchmark's program."""
+    program = ["-m", "benchmarks.programs.loads", "calls", str(_RECORDED_CALLS)]
     with path.open("wb") as file:
-        subprocess.run([sys.executable, *command], stdout=file, cwd=path.parent, env=environment(), check=True)
-    return path
+        command = [TOOLWATCH, "run", "--ui", "json", "--no-history", *program]
+        subprocess.run(command, stdout=file, cwd=path.parent, env=environment(str(path.parent)), check=True)
+    return _RECORDED_CALLS
 
 
-def _seconds(expected: str, *arguments: object) -> float:
+def _write_transcript(path: Path) -> int:
+    """Each turn says a sentence, reads a file and gets 40 lines, which Claude Code stores twice."""
+    with path.open("w") as file:
+        print(json.dumps(transcripts.user("Tidy the project.", 0)), file=file)
+        for turn in count(1):
+            code = "".join(f"    total_{n} = add(total_{n - 1}, {turn})\n" for n in range(40))
+            name, reply = f"src/module_{turn}.py", f"m{turn}"
+            for line in (
+                transcripts.says(f"Next I will read {name}, to see how it adds things up.", turn / 10, id=reply),
+                transcripts.uses(f"t{turn}", turn / 10, arguments={"file_path": name}, id=reply),
+                transcripts.returns(f"t{turn}", turn / 10 + 0.05, code, {"file": {"filePath": name, "content": code}}),
+            ):
+                print(json.dumps(line), file=file)
+            if file.tell() >= _TRANSCRIPT_BYTES:
+                break
+    return turn
+
+
+def _seconds(expected: str, *argv: object) -> float:
     with tempfile.TemporaryFile() as output:
         start = perf_counter()
-        subprocess.run([sys.executable, *map(str, arguments)], stdout=output, check=True)
+        subprocess.run(list(map(str, argv)), stdout=output, env=environment(tempfile.gettempdir()), check=True)
         seconds = perf_counter() - start
         output.seek(0)
-        assert expected.encode() in output.readline()
+        assert expected.encode() in output.read(1_000)
     return seconds

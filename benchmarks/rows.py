@@ -2,47 +2,28 @@
 
 from collections.abc import Callable, Mapping
 from statistics import median
-from typing import NamedTuple, TypeVar
-
-_T = TypeVar("_T")
+from typing import NamedTuple
 
 
 class Row(NamedTuple):
     measure: str
     ours: str
     peer: str
-    result: str
-    goal: str
+    ratio: str
 
 
-def in_turn(contenders: Mapping[str, Callable[[], _T]], rounds: int = 3) -> dict[str, list[_T]]:
+def medians(contenders: Mapping[str, Callable[[], float]], rounds: int = 5) -> dict[str, float]:
     """Each runs once a round, so that a machine whose speed drifts treats them alike."""
-    results: dict[str, list[_T]] = {name: [] for name in contenders}
+    results: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, contender in contenders.items():
             results[name].append(contender())
-    return results
+    return {name: median(values) for name, values in results.items()}
 
 
-def medians(contenders: Mapping[str, Callable[[], float]], rounds: int = 3) -> dict[str, float]:
-    return {name: median(results) for name, results in in_turn(contenders, rounds).items()}
+def compared(measure: str, ours: float, peer_name: str, peer: float, unit: str) -> Row:
+    return Row(measure, f"{number(ours)}{unit}", f"{peer_name}, {number(peer)}{unit}", f"{ours / peer:.2f}×")
 
 
-def at_least(ratio: float, goal: float | None) -> tuple[str, str]:
-    return _times(ratio), "" if goal is None else judged(f"≥ {goal:g}×", ratio >= goal)
-
-
-def at_most(ratio: float, goal: float | None) -> tuple[str, str]:
-    return _times(ratio), "" if goal is None else judged(f"≤ {goal:g}×", ratio <= goal)
-
-
-def judged(goal: str, met: bool) -> str:
-    return f"{goal} {'✓' if met else '✗ missed'}"
-
-
-def _times(ratio: float) -> str:
-    return f"{ratio:.2f}×" if ratio < 10 else f"{ratio:,.0f}×"
-
-
-def named(mode: str) -> str:
-    return "" if mode == "thread" else f", `{mode}`"
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

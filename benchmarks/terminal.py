@@ -9,34 +9,46 @@ import subprocess
 import sys
 import tempfile
 import termios
+from collections import Counter
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Self
 
-MODES = {"thread": [], "--record": ["--record", "run.jsonl"], "--isolate": ["--isolate"]}
+import msgspec
 
-_PATIENCE_S = 300
+TOOLWATCH = str(Path(sys.executable).with_name("toolwatch"))
+_PATIENCE_S = 600
 
 
-def environment() -> dict[str, str]:
-    root = str(Path(__file__).parents[1])
-    usual = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    return usual | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "CI": "", "PYTHONPATH": root}
+def environment(folder: str) -> dict[str, str]:
+    usual = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "TOOLWATCH"))}
+    return usual | {
+        "TERM": "xterm-256color",
+        "COLORTERM": "truecolor",
+        "CI": "",
+        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "TOOLWATCH_HISTORY_DIR": os.path.join(folder, "history"),
+        "DO_NOT_TRACK": "1",
+        "LANGSMITH_TRACING": "false",
+        "NO_PROXY": "127.0.0.1",
+    }
 
 
 class Terminal:
     """Reads the screen as fast as it comes, but only while one of its methods waits."""
 
-    def __init__(self, *python_arguments: str) -> None:
+    def __init__(self, *argv: object) -> None:
         self._folder = tempfile.TemporaryDirectory()
         self._master, self._slave = os.openpty()
         fcntl.ioctl(self._master, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
         self._unread = b""
+        self.usage: Any = None
+        """The `rusage` of the process and its children, once it has ended."""
         self.started = perf_counter()
-        self.process = subprocess.Popen(
-            [sys.executable, *python_arguments],
+        self._process = subprocess.Popen(
+            list(map(str, argv)),
             cwd=self._folder.name,
-            env=environment(),
+            env=environment(self._folder.name),
             **dict.fromkeys(("stdin", "stdout", "stderr"), self._slave),
         )
 
@@ -44,8 +56,9 @@ class Terminal:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self.process.kill()
-        self.process.wait()
+        self._process.terminate()
+        while self._read(0.01) or self._is_alive():
+            pass
         os.close(self._master)
         os.close(self._slave)
         self._folder.cleanup()
@@ -61,7 +74,7 @@ class Terminal:
     def shows(self, text: str) -> float:
         """Wait until `text` is drawn, and return the time."""
         while text.encode() not in self._unread:
-            assert self._read(0.05) or self._alive(), f"It ended without showing {text!r}: {self._unread[-2000:]!r}"
+            assert self._read(0.05) or self._is_alive(), f"It ended without showing {text!r}: {self._unread[-2000:]!r}"
         return perf_counter()
 
     def watch_for(self, seconds: float) -> None:
@@ -69,40 +82,53 @@ class Terminal:
         while (left := until - perf_counter()) > 0:
             self._read(left)
 
-    def exits(self, code: int = 0) -> float:
-        while self._read(0.01) or self._alive():
+    def findings(self) -> Any:
+        """What the program has measured, once it has ended. Under toolwatch, the recording must hold all its work."""
+        while self._read(0.01) or self._is_alive():
             pass
-        assert self.process.returncode == code, f"Exit code {self.process.returncode}: {self._unread[-2000:]!r}"
-        return perf_counter()
+        assert self._process.returncode == 0, f"Exit code {self._process.returncode}: {self._unread[-2000:]!r}"
+        assert b" shed " not in self._unread, "The screen has shed output."
+        found = json.loads(Path(self._folder.name, "findings.json").read_text())
+        for recording in Path(self._folder.name).glob("history/*.jsonl"):
+            recorded = _tally(recording)
+            assert recorded.items() >= found["work"].items(), f"Recorded {recorded}, not {found['work']}."
+        return found
 
-    def findings(self, name: str) -> Any:
-        return json.loads(Path(self._folder.name, f"{name}.json").read_text())
-
-    def _alive(self) -> bool:
+    def _is_alive(self) -> bool:
         assert perf_counter() - self.started < _PATIENCE_S, "It hangs."
-        return self.process.poll() is None
+        if self._process.returncode is None and (ended := os.wait4(self._process.pid, os.WNOHANG))[0]:
+            self._process.returncode, self.usage = os.waitstatus_to_exitcode(ended[1]), ended[2]
+        return self._process.returncode is None
 
     def _read(self, seconds: float) -> bool:
         ready = bool(select.select([self._master], [], [], seconds)[0])
         if ready:
-            self._unread = self._unread[-(2**16) :] + os.read(self._master, 2**16)
+            self._unread = self._unread[-(2**14) :] + os.read(self._master, 2**16)
         return ready
 
 
 def unwatched(program: str, *arguments: object) -> Terminal:
-    return Terminal("-m", f"benchmarks.programs.{program}", *map(str, arguments))
+    return Terminal(sys.executable, "-m", f"benchmarks.programs.{program}", *arguments)
 
 
-def watched(mode: str, program: str, *arguments: object, stay: bool = False) -> Terminal:
-    """`toolwatch run` at its defaults, except that it does not wait for `q` unless it is to `stay`."""
-    options = MODES[mode] + ["--exit-when-done"] * (not stay)
-    return unwatched("command", "run", *options, "-m", f"benchmarks.programs.{program}", *arguments)
+def watched(program: str, *arguments: object) -> Terminal:
+    """`toolwatch run` at its defaults, history included, except that it does not wait for `q`."""
+    return Terminal(TOOLWATCH, "run", "--exit-when-done", "-m", f"benchmarks.programs.{program}", *arguments)
 
 
-def checked(terminal: Terminal) -> Any:
-    """The work's findings, once the viewer is known to have seen every call end at 100% and shed nothing."""
-    terminal.exits()
-    work, viewer = terminal.findings("work"), terminal.findings("viewer")
-    expected = {"done": work["calls"], "progress": work["events"], "fractions": [1.0], "shed": 0}
-    assert viewer.items() >= expected.items(), f"The viewer saw {viewer}, not {expected}."
-    return work | {"peak_mb": viewer["peak_mb"]}
+def finding(terminal: Terminal, name: str) -> float:
+    with terminal:
+        return float(terminal.findings()[name])
+
+
+def _tally(recording: Path) -> dict[str, int]:
+    """The events by type, the lines of the calls' output and the model's characters."""
+    counts = Counter[str]()
+    with recording.open("rb") as file:
+        for event in map(msgspec.json.decode, file):
+            kind, text = event.get("type", "header"), event.get("content", "")
+            counts[kind] += 1
+            if kind == "tool_progress" and not text.endswith("\r"):
+                counts["lines"] += len(text.splitlines())
+            counts["characters"] += len(text) if kind == "model_delta" else 0
+    return dict(counts)

@@ -1,0 +1,67 @@
+"""What watching costs the agent's own process."""
+
+from collections.abc import Iterator
+
+from benchmarks.rows import Row, compared, medians
+from benchmarks.server import server
+from benchmarks.terminal import finding, unwatched, watched
+
+_PEER = "OpenInference with an OTLP exporter"
+
+
+def langchain_call() -> Iterator[Row]:
+    cpu = _three_ways("langchain_call")
+    yield compared(
+        "CPU added to a LangChain tool call", cpu["ours"] - cpu["bare"], _PEER, cpu["peer"] - cpu["bare"], " µs"
+    )
+
+
+def streamed_request() -> Iterator[Row]:
+    cpu = {name: value / 1000 for name, value in _three_ways("streamed_request", 20, 500).items()}
+    measure = "streamed request of 500 chunks"
+    yield compared(f"CPU added to a {measure}", cpu["ours"] - cpu["bare"], _PEER, cpu["peer"] - cpu["bare"], " ms")
+    yield compared(f"All CPU of a {measure}", cpu["ours"], "the bare `openai` SDK", cpu["bare"], " ms")
+
+
+def printing() -> Iterator[Row]:
+    cpu = medians(
+        {
+            "ours": lambda: finding(watched("report", "print"), "cpu_us"),
+            "bare": lambda: finding(unwatched("report", "print"), "cpu_us"),
+        }
+    )
+    yield compared("CPU of a `print` in a tool", cpu["ours"], "unwatched, to a terminal", cpu["bare"], " µs")
+
+
+def emitting() -> Iterator[Row]:
+    cpu = medians(
+        {
+            "ours": lambda: finding(watched("report", "emit"), "cpu_us"),
+            "rich": lambda: finding(unwatched("report", "rich"), "cpu_us"),
+            "tqdm": lambda: finding(unwatched("report", "tqdm"), "cpu_us"),
+        }
+    )
+    yield compared("CPU of `emit_tool_progress`", cpu["ours"], "rich `Progress.update`", cpu["rich"], " µs")
+    yield compared("The same", cpu["ours"], "`tqdm.update`", cpu["tqdm"], " µs")
+
+
+def computing() -> Iterator[Row]:
+    stretch = medians(
+        {
+            "ours": lambda: finding(watched("compute"), "stretch"),
+            "bare": lambda: finding(unwatched("compute"), "stretch"),
+        }
+    )
+    measure = "Wall time per second of CPU-bound work that prints 500 lines"
+    yield compared(measure, stretch["ours"], "unwatched", stretch["bare"], " s")
+
+
+def _three_ways(program: str, *arguments: object) -> dict[str, float]:
+    with server() as url:
+        return medians(
+            {
+                "bare": lambda: finding(unwatched(program, url, "bare", *arguments), "cpu_us"),
+                "ours": lambda: finding(watched(program, url, "bare", *arguments), "cpu_us"),
+                "peer": lambda: finding(unwatched(program, url, "traced", *arguments), "cpu_us"),
+            }
+        )
