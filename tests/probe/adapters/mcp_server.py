@@ -1,5 +1,9 @@
 """A real MCP server over stdio, for mcp 1 and 2."""
 
+import os
+
+from mcp import types
+
 try:
     from mcp.server.mcpserver import Context, MCPServer
     from mcp.server.mcpserver.exceptions import ToolError
@@ -23,6 +27,31 @@ async def index(upto: int, ctx: Context, total: int = 4) -> str:
 def jam() -> str:
     """Fail."""
     raise ToolError("the scanner jammed")
+
+
+@server.tool()
+def token(ctx: Context) -> str:
+    """Tell the request's progress token."""
+    meta = dict(ctx.request_context.meta)
+    return str(meta.get("progressToken") or meta.get("progress_token"))
+
+
+@server.tool()
+def crash() -> str:
+    """End the server."""
+    os._exit(1)
+
+
+if hasattr(types, "InputRequiredResult"):
+
+    @server.tool()
+    def choose(ctx: Context) -> str | types.InputRequiredResult:
+        """Ask the client for a shelf."""
+        if ctx.input_responses:
+            return ctx.input_responses["which"].content["shelf"]
+        schema = {"type": "object", "properties": {"shelf": {"type": "string"}}}
+        question = types.ElicitRequest(params=types.ElicitRequestFormParams(message="Which?", requested_schema=schema))
+        return types.InputRequiredResult(input_requests={"which": question})
 
 
 if __name__ == "__main__":

@@ -179,3 +179,26 @@ def test_a_wrapper_left_under_the_programs_own_does_not_report_again(framework):
         hooks.on(framework, "arun", before=begin)
         asyncio.run(framework().arun("a"))
     assert [(call.name, call.result) for call in watched.calls] == [("a", "a")]
+
+
+def test_an_abandoned_async_generator_is_closed_once_when_its_loop_stops(caplog):
+    cleaned_up = []
+
+    class Framework:
+        async def stream(self, name):
+            try:
+                yield name
+            finally:
+                await asyncio.sleep(0)
+                cleaned_up.append(name)
+
+    async def main():
+        streams = [Framework().stream(name) for name in "abcdef"]
+        await asyncio.gather(*map(anext, streams))
+        return streams
+
+    with hooked_up() as (watched, hooks):
+        hooks.on(Framework, "stream", before=begin)
+        asyncio.run(main())
+    assert (sorted(cleaned_up), caplog.text) == (list("abcdef"), "")
+    assert {state for _, state in watched.rows} == {"interrupted"}

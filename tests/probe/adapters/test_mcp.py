@@ -2,16 +2,15 @@ import asyncio
 import sys
 from pathlib import Path
 
-import agents
 import pytest
-from agents.mcp import MCPServerStdio
-from anyio.from_thread import start_blocking_portal
-from mcp import ClientSession, StdioServerParameters
-from mcp.client.stdio import stdio_client
-from praisonaiagents.mcp import MCP
 
-from tests.conformance.drivers.openai_agents import OpenAIAgents
-from tests.conformance.drivers.praisonai import PraisonAI
+pytest.importorskip("mcp")
+
+from anyio.from_thread import start_blocking_portal
+from mcp import ClientSession, StdioServerParameters, types
+from mcp.client.stdio import stdio_client
+
+from tests.probe.adapters.versions import has, needs
 from tests.probe.adapters.watching import watching
 from toolwatch import tool_call
 
@@ -99,14 +98,66 @@ def test_a_session_served_by_its_own_task_finds_the_call_that_asked(connection):
     assert [(call.state, call.fraction) for call in watched.calls] == [("done", 0.75), ("done", 0.25), ("error", None)]
 
 
+@needs("mcp", "1.19")
+def test_the_programs_own_progress_token_is_kept(connection):
+    portal, session = connection
+    with watching() as watched:
+        reply = portal.call(lambda: session.call_tool("token", meta={"progressToken": "mine"}))
+    assert (reply.content[0].text, watched.rows) == ("mine", [("token", "done")])
+
+
+def test_a_request_that_the_program_builds_itself_has_a_row(connection):
+    portal, session = connection
+    request = types.CallToolRequest(method="tools/call", params={"name": "token", "_meta": {"progressToken": "mine"}})
+    with watching() as watched:
+        portal.call(
+            session.send_request, request if has("mcp", "2") else types.ClientRequest(request), types.CallToolResult
+        )
+    assert [(call.name, call.result) for call in watched.calls] == [("token", "mine")]
+
+
+def test_a_tool_whose_name_ends_like_the_servers_has_each_request_under_it(call_tool):
+    with watching() as watched, tool_call("multi_index", {"shelves": [1, 2, 3]}):
+        for upto in (1, 2, 3):
+            call_tool("index", {"upto": upto})
+    outer, *inner = watched.calls
+    assert [(call.result, call.parent) for call in inner] == [(f"{n} indexed", outer.id) for n in (1, 2, 3)]
+
+
+@needs("mcp", "2")
+@pytest.mark.parametrize("library", ["mcp", "fastmcp"])
+def test_a_question_that_the_client_answers_itself_leaves_one_row(library):
+    from tests.probe.adapters.mcp_server import server
+
+    async def answer(*_):
+        return (
+            types.ElicitResult(action="accept", content={"shelf": "north"}) if library == "mcp" else {"shelf": "north"}
+        )
+
+    async def main():
+        option = "elicitation_callback" if library == "mcp" else "elicitation_handler"
+        async with pytest.importorskip(library).Client(server, **{option: answer}) as client:
+            await client.call_tool("choose", {})
+
+    with watching() as watched:
+        asyncio.run(main())
+    assert [(call.name, call.state, call.result) for call in watched.calls] == [("choose", "done", "north")]
+
+
+@needs("openai-agents", "0.20")
 def test_through_a_framework_that_prefixes_names_each_call_is_one_row(server):
+    import agents
+    from agents.mcp import MCPServerStdio
+    from openai import AsyncOpenAI
+
+    model = agents.OpenAIChatCompletionsModel("scripted", AsyncOpenAI())
     index, jam = "mcp_library__index", "mcp_library__jam"
     server.script = [[(index, {"upto": 3}), (index, {"upto": 1}), (jam, {})], "Done."]
 
     async def main():
         async with MCPServerStdio(SERVER, name="library", client_session_timeout_seconds=60) as library:
             prefixed = {"include_server_in_tool_names": True}
-            agent = agents.Agent("main", model=OpenAIAgents(server).model(), mcp_servers=[library], mcp_config=prefixed)
+            agent = agents.Agent("main", model=model, mcp_servers=[library], mcp_config=prefixed)
             await agents.Runner.run(agent, "Go", run_config=agents.RunConfig(tracing_disabled=True))
 
     with watching() as watched:
@@ -116,10 +167,30 @@ def test_through_a_framework_that_prefixes_names_each_call_is_one_row(server):
     assert "the scanner jammed" in watched.calls[2].error
 
 
+@needs("praisonaiagents", "1.7")
 def test_through_a_framework_with_a_thread_for_the_session_each_call_is_one_row(server, monkeypatch, tmp_path):
+    from praisonaiagents.mcp import MCP
+
+    from tests.probe.adapters.test_praisonai import agent_with
+
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     server.script = [[("index", {"upto": 3}), ("jam", {})], "Done."]
     with MCP(**SERVER) as library, watching() as watched:
-        PraisonAI(server).agent("main", library).chat("Go")
+        agent_with(*library).chat("Go")
     assert [(call.state, call.fraction) for call in watched.calls] == [("done", 0.75), ("error", None)]
+
+
+@needs("praisonaiagents", "1.7")
+def test_a_server_that_has_died_fails_a_praisonai_call(server, monkeypatch, tmp_path):
+    from praisonaiagents.mcp import MCP
+
+    from tests.probe.adapters.test_praisonai import agent_with
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with MCP(**SERVER) as library, watching() as watched:
+        agent = agent_with(*library)
+        for _ in range(2):
+            agent.execute_tool("crash", {})
+    assert watched.rows == [("crash", "error")] * 2

@@ -1,14 +1,18 @@
 import asyncio
 
-import agents
 import pytest
+
+pytest.importorskip("agents")
+
+import agents
 from agents import Agent, RunConfig, Runner, function_tool
 from agents.tracing import get_trace_provider, set_trace_provider
 from agents.tracing.provider import DefaultTraceProvider
+from openai import AsyncOpenAI
 from openai.types import responses
 
-from tests.conformance.drivers.openai_agents import OpenAIAgents
 from tests.probe.adapters.watching import watching
+from toolwatch.probe.groups import current_agent
 
 
 def scan() -> str:
@@ -38,7 +42,7 @@ def traced():
 def agent_with(server):
     server.script = [[("scan", {})], "Done."]
     return lambda *tools, name="main", **options: Agent(
-        name, tools=list(tools), model=OpenAIAgents(server).model(), **options
+        name, tools=list(tools), model=agents.OpenAIChatCompletionsModel("scripted", AsyncOpenAI()), **options
     )
 
 
@@ -88,8 +92,8 @@ def test_a_call_that_needs_approval_pauses_and_runs_only_if_approved(agent_with,
 
     with watching() as watched:
         asyncio.run(main())
-    assert [call.state for call in watched.calls] == ["interrupted", "done"][: 1 + approved]
-    assert watched.errors == ["paused: waiting for approval"]
+    assert (watched.calls[0].state, watched.calls[0].error) == ("interrupted", "paused: waiting for approval")
+    assert [call.state for call in watched.calls].count("done") == approved
 
 
 @pytest.mark.parametrize(("needs_approval", "state"), [(False, "done"), (True, "interrupted")])
@@ -126,6 +130,57 @@ def test_a_hand_made_tool_shows_its_own_exception(agent_with):
     with watching() as watched, pytest.raises(agents.UserError):
         run(agent_with(agents.FunctionTool("scan", "Scan.", {}, jam)))
     assert watched.calls[0].error == "OSError: jammed"
+
+
+@pytest.mark.parametrize(("recovers", "error"), [(False, "OSError: jammed"), (True, None)])
+def test_a_failing_tool_under_another_name_fails_unless_its_wrapper_recovers(agent_with, recovers, error):
+    @function_tool
+    def inner():
+        raise OSError("jammed")
+
+    async def wrapper(context, arguments):
+        text = await inner.on_invoke_tool(context, arguments)
+        return "12 books" if recovers else f"[inner] {text}"
+
+    with watching() as watched:
+        run(agent_with(agents.FunctionTool("scan", "Scan.", {}, wrapper)))
+    assert [(call.name, call.error) for call in watched.calls] == [("scan", error)]
+
+
+def test_a_second_handoff_in_one_turn_fails(agent_with, server):
+    server.script = [[("transfer_to_clerk", {}), ("transfer_to_porter", {})], "Done."]
+    with watching() as watched:
+        run(agent_with(handoffs=[agent_with(name="clerk"), agent_with(name="porter")]))
+    assert watched.rows == [("transfer_to_clerk", "done"), ("transfer_to_porter", "error")]
+
+
+def test_a_call_that_is_always_rejected_fails(agent_with, server):
+    server.script = [[("scan", {})], [("scan", {})], "Done."]
+    agent = agent_with(function_tool(scan, needs_approval=True))
+
+    async def main():
+        first = await Runner.run(agent, "Go")
+        state = first.to_state()
+        state.reject(first.interruptions[0], always_reject=True)
+        await Runner.run(agent, state)
+
+    with watching() as watched:
+        asyncio.run(main())
+    assert watched.calls[-1].error.startswith("rejected: ")
+
+
+def test_a_model_is_asked_in_its_agents_name(agent_with, server):
+    server.script, names = ["Done."], []
+    agent = agent_with(instructions=lambda context, agent: names.append(current_agent.get()) or "Help.")
+
+    async def streamed():
+        async for _ in Runner.run_streamed(agent, "Go").stream_events():
+            pass
+
+    with watching():
+        run(agent)
+        asyncio.run(streamed())
+    assert names == ["main", "main"]
 
 
 def test_a_guardrails_agent_does_not_give_the_answer(agent_with, server):

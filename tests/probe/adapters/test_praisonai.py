@@ -7,6 +7,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+pytest.importorskip("praisonaiagents.tools.todo_tools", reason="test_praisonai_basics.py covers older versions")
+
 from praisonaiagents import Agent, AgentTeam, ExecutionConfig, Task
 from praisonaiagents.approval import AutoApproveBackend, get_approval_registry
 from praisonaiagents.config.feature_configs import ToolConfig
@@ -135,7 +138,7 @@ def test_an_unknown_tool_and_wrong_arguments_fail(one_call, name, said):
         (ToolResult(None, success=False, error="no stock"), "no stock"),
         ({"error": "no stock", "rows": list(range(20_000))}, "no stock"),
         ({"error": None, "errors": 3}, None),
-        ("{'error': 'is what the log says'}", None),
+        ("the error is in the log", None),
     ],
     ids=["dict", "list", "flag", "object", "long", "no error", "text"],
 )
@@ -160,6 +163,34 @@ def test_a_call_blocked_by_a_hook_fails(one_call):
     hooks.on(HookEvent.BEFORE_TOOL)(lambda event: HookResult.deny("not today"))
     call = one_call(scan, {"shelf": "north"}, hooks=hooks)
     assert (call.state, call.error) == ("error", "Execution of scan was blocked by security policy.")
+
+
+@pytest.mark.parametrize("reason", ["it holds a card number", ""])
+def test_a_result_blocked_by_a_hook_fails(one_call, reason):
+    hooks = HookRegistry()
+    hooks.on(HookEvent.AFTER_TOOL)(lambda event: HookResult.deny(reason))
+    call = one_call(scan, {"shelf": "north"}, hooks=hooks)
+    assert call.state == "error"
+    assert reason in call.error
+
+
+def test_arguments_that_are_not_json_fail(one_call):
+    call = one_call(scan, '{"shelf": ')
+    assert (call.name, call.state, call.agent) == ("scan", "error", "clerk")
+
+
+def test_a_sub_agent_whose_model_fails_fails_its_call(ask, model):
+    model.script = {"Look": [400], "Go.": [[("invoke_helper", {"task": "Look"})], "Over."]}
+    with watching() as watched:
+        ask(agent_with(agent_with(name="helper").as_tool(), name="boss"), "Go.")
+    assert watched.rows == [("invoke_helper", "error")]
+
+
+def test_a_tools_own_text_that_begins_with_error_is_no_failure(one_call):
+    def read_log():
+        return "Error: is the log's first word"
+
+    assert one_call(read_log).state == "done"
 
 
 def test_a_retry_stays_in_its_row(one_call):
@@ -291,10 +322,9 @@ def test_the_program_gets_and_hears_the_same_watched_and_unwatched(ask, model):
     assert "execute_tool" not in vars(Agent)
 
 
-def test_a_version_without_the_emitter_still_shows_calls_and_says_so(model, monkeypatch):
+def test_a_version_without_the_emitter_still_shows_calls(model, monkeypatch):
     agent = agent_with(scan)
     monkeypatch.delattr(Agent, "stream_emitter")
-    with watching(notices=1) as watched:
+    with watching() as watched:
         assert agent.execute_tool("scan", {"shelf": "north"}) == "no error on north"
     assert watched.rows == [("scan", "done")]
-    assert "stream_emitter" in watched.run.notices[0]

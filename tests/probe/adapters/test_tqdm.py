@@ -4,6 +4,9 @@ import sys
 from contextlib import contextmanager, redirect_stderr
 
 import pytest
+
+pytest.importorskip("tqdm")
+
 from tqdm import auto, tqdm, trange
 
 from tests.probe.adapters.watching import watching
@@ -66,6 +69,16 @@ def test_with_no_total_one_line_counts():
     with in_a_call() as watched:
         list(tqdm(iter(range(50)), desc="rows", mininterval=0))
     assert (watched.fractions, watched.lines[-1], len(watched.calls[0].output)) == ([], "rows: 50 it\r", 1)
+
+
+@pytest.mark.parametrize("total", [None, 0, float("inf")])
+def test_a_bar_that_is_reset_to_no_total_leaves_no_fraction(total):
+    with in_a_call() as watched, tqdm(total=4, mininterval=0) as bar:
+        bar.update(3)
+        assert watched.calls[0].fraction == 0.75
+        bar.total = total
+        bar.reset()
+        assert watched.calls[0].fraction is None
 
 
 def test_a_disabled_bar_shows_nothing_and_hides_no_other():

@@ -18,7 +18,7 @@ class Watched:
 
     @property
     def calls(self):
-        return list(self.run.calls.values())
+        return [call for call in self.run.calls.values() if call.kind == "tool"]
 
     @property
     def rows(self):
@@ -39,8 +39,15 @@ class Watched:
 
 
 @contextmanager
-def watching(notices=0, listeners=True):
+def watching(notices=0, listeners=True, person=None):
+    """`person` gets every event too, and has the keyboard."""
     watched = Watched()
-    with linked_to(watched.events.append), listeners_attached() if listeners else nullcontext():
+
+    def put(event):
+        watched.events.append(event)
+        if person:
+            person(event)
+
+    with linked_to(put, has_keyboard=person is not None), listeners_attached() if listeners else nullcontext():
         yield watched
     assert len(watched.run.notices) == notices, watched.run.notices

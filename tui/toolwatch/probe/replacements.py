@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def hide_own_frame(error: BaseException) -> None:
     """Call before a bare `raise`, and the traceback reads as it would without the wrapper."""
     if error.__traceback__:
-        error.__traceback__ = error.__traceback__.tb_next
+        BaseException.with_traceback(error, error.__traceback__.tb_next)  # A frozen exception refuses assignment.
 
 
 def replace(owner: object, name: str, value: Any) -> Callable[[], None]:

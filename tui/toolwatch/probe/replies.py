@@ -6,17 +6,20 @@ from toolwatch.probe.calls import current_call
 from toolwatch.probe.viewer import viewer
 
 
+def _inside_call() -> dict[str, str] | None:
+    call = current_call()
+    return {"parent_id": call.id} if call else None
+
+
 def text_delta(text: str, agent: str | None = None, *, reasoning: bool = False) -> StreamEvent:
     """A piece of a reply. Inside a call it is a sub-agent's, and so never the run's answer."""
-    call = current_call()
-    metadata = {"parent_id": call.id} if call else None
     return StreamEvent(
-        StreamEventType.DELTA_TEXT, content=text, metadata=metadata, is_reasoning=reasoning, agent_id=agent
+        StreamEventType.DELTA_TEXT, content=text, metadata=_inside_call(), is_reasoning=reasoning, agent_id=agent
     )
 
 
 def reply_end(agent: str | None = None) -> StreamEvent:
-    return StreamEvent(StreamEventType.STREAM_END, agent_id=agent)
+    return StreamEvent(StreamEventType.STREAM_END, metadata=_inside_call(), agent_id=agent)
 
 
 def report_reply(reply: object, agent: str | None = None) -> None:

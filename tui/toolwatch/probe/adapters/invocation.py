@@ -17,6 +17,9 @@ _T = TypeVar("_T")
 # From Python 3.14, reading a signature evaluates its annotations, unless it is asked for forward references.
 _SIGNATURE_OPTIONS: dict[str, Any] = {"annotation_format": 3} if sys.version_info >= (3, 14) else {}
 
+innermost: ContextVar["Invocation | None"] = ContextVar("toolwatch_invocation", default=None)
+"""The innermost run, in this thread or task, whose `before` hook opened a call."""
+
 
 class HookedFunction:
     """A function's hooks, and where its arguments are. This is worked out once, so that each run is cheap."""
@@ -40,6 +43,8 @@ class Invocation:
     error: BaseException | None = None
     item: Any = None
     state: Any = None
+    failure: BaseException | str | None = None
+    """If set, the call fails with this although the function returns. Unlike `call.fail`, a retry can take it back."""
     _call: ToolCall | None = None
     _kept_open = False
 
@@ -98,6 +103,7 @@ class Invocation:
         if isinstance(call := before(self), ToolCall):
             call.start()
             self._call = call
+            self.set_variable(innermost, self)
 
     def __enter__(self) -> None:
         """The function's own code runs in the block. A generator's runs in one block for each step."""
@@ -143,6 +149,8 @@ class Invocation:
             call.interrupt("stopped before its end")
         elif self.error is not None:
             call.fail(self.error)
+        elif self.failure is not None:
+            call.fail(self.failure)
         elif self._function.hooks.attached:
             call.succeed(call.result)
         else:

@@ -1,85 +1,143 @@
-"""LangChain and LangGraph. Every tool runs through `BaseTool.run` or `arun`, whatever callbacks are set."""
+"""LangChain and LangGraph. Every tool runs through `BaseTool.run` or `arun`, whatever callbacks are set.
+
+In a graph the row is opened further out, by `ToolNode`, so that it also covers what middleware does to the call.
+"""
 
 import sys
 from typing import Any
 
-from langchain_core.callbacks.manager import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
-from langchain_core.messages import ToolMessage
-from langchain_core.runnables import ensure_config
-from langchain_core.tools import base
-
 from toolwatch.core.values import as_text
+from toolwatch.probe.adapters import langchain_progress
 from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
-from toolwatch.probe.adapters.reports import fail_current, pause, refuse, text_of
+from toolwatch.probe.adapters.invocation import innermost
+from toolwatch.probe.adapters.reports import note_attempt, pause, refuse, text_of
 from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.imports import after_import
+from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
 
-_SOURCE = "langchain"
-_TOOL_NODE = "langgraph.prebuilt.tool_node"
-
 LIBRARY = Library("LangChain", "langchain-core", "langchain_core", oldest="0.3")
+_SOURCE = "langchain"
 
 
 def attach(hooks: Hooks) -> None:
+    from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
+    from langchain_core.tools import base
+
     for method in ("run", "arun"):
-        hooks.on(base.BaseTool, method, before=_begin, after=_end)
+        hooks.on(base.BaseTool, method, before=_begin_tool, after=_end_tool)
     # Called without a call id, a tool returns a handled failure as a plain string.
     for handler in ("_handle_tool_error", "_handle_validation_error"):
-        hooks.on(base, handler, before=lambda hooked: fail_current(hooked["e"]))
+        hooks.on(base, handler, before=lambda hooked: note_attempt(hooked["e"]))
     for manager in (CallbackManagerForLLMRun, AsyncCallbackManagerForLLMRun):
-        hooks.on(manager, "on_llm_end", before=_reply)
-
-    def attach_to_graphs() -> None:
-        with hooks.optional():
-            hooks.on(sys.modules[_TOOL_NODE].ToolNode, "_validate_tool_call", after=_unknown_tool)
-
-    hooks.enter_context(after_import({_TOOL_NODE: attach_to_graphs}))
+        hooks.on(manager, "on_llm_end", before=_report_model_reply)
+    hooks.after_import("langgraph.prebuilt.tool_node", _attach_to_tool_node)
+    with hooks.optional() as detail:
+        detail.after_import("langchain_core.language_models.chat_models", _attach_to_models)
+    langchain_progress.attach(hooks)
 
 
-def _agent(metadata: dict[str, Any] | None) -> str | None:
-    return (metadata or {}).get("lc_agent_name")
+def _attach_to_tool_node(hooks: Hooks) -> None:
+    from langgraph.prebuilt.tool_node import ToolNode
+
+    for method in ("_run_one", "_arun_one"):
+        hooks.on(ToolNode, method, before=_begin_in_graph, after=lambda hooked: _end(hooked, hooked["call"]["id"]))
 
 
-def _begin(hooked: Invocation) -> ToolCall:
-    tool, arguments = hooked["self"], hooked["tool_input"]
-    # Injected arguments are the graph's state and stores, not what the model asked for.
-    arguments = tool._filter_injected_args(arguments) if isinstance(arguments, dict) else {"input": arguments}
-    return ToolCall(tool.name, arguments, id=hooked["tool_call_id"], agent=_agent(hooked["metadata"]), source=_SOURCE)
+def _attach_to_models(hooks: Hooks) -> None:
+    from langchain_core.language_models.chat_models import BaseChatModel
+
+    for method in ("generate", "agenerate"):
+        hooks.on(BaseChatModel, method, before=lambda hooked: hooked.set_variable(current_agent, _running_agent()))
 
 
-def _end(hooked: Invocation) -> None:
-    errors = sys.modules.get("langgraph.errors")
-    if errors and isinstance(hooked.error, errors.ParentCommand):  # A handoff to the graph above: the tool's job.
+def _agent_in(metadata: dict[str, Any] | None) -> str | None:
+    return metadata.get("lc_agent_name") if metadata else None
+
+
+def _running_agent() -> str | None:
+    config = sys.modules["langchain_core.runnables.config"].var_child_runnable_config.get()
+    return _agent_in(config and config.get("metadata"))
+
+
+def _begin_in_graph(hooked: Invocation) -> ToolCall:
+    asked = hooked["call"]
+    hooked.state = asked["name"], asked["id"]
+    arguments = _without_injected(asked["args"], hooked["self"].tools_by_name.get(asked["name"]))
+    return ToolCall(asked["name"], arguments, id=asked["id"], agent=_running_agent(), source=_SOURCE)
+
+
+def _begin_tool(hooked: Invocation) -> ToolCall | None:
+    tool, call_id = hooked["self"], hooked["tool_call_id"]
+    if (outer := innermost.get()) and outer.state == (tool.name, call_id):  # An attempt at the graph's call.
+        outer.failure = None
+        return None
+    arguments = _without_injected(hooked["tool_input"], tool)
+    return ToolCall(tool.name, arguments, id=call_id, agent=_agent_in(hooked["metadata"]), source=_SOURCE)
+
+
+def _without_injected(arguments: object, tool: Any) -> dict[str, Any]:
+    """Injected arguments are the graph's state and stores, not what the model asked for."""
+    if not isinstance(arguments, dict):
+        return {"input": arguments}
+    marker = sys.modules["langchain_core.tools.base"].InjectedToolArg
+    injected = set(getattr(tool, "_injected_args_keys", ()))
+    for name, field in getattr(tool and tool.args_schema, "model_fields", {}).items():
+        if any(issubclass(it if isinstance(it, type) else type(it), marker) for it in field.metadata):
+            injected.add(name)
+    return {name: value for name, value in arguments.items() if name not in injected}
+
+
+def _end_tool(hooked: Invocation) -> None:
+    if hooked.has_call:
+        _end(hooked, hooked["tool_call_id"])
+    elif hooked.error and not _is_graph_signal(hooked.error, "GraphBubbleUp", "GraphInterrupt"):
+        note_attempt(hooked.error)
+
+
+def _end(hooked: Invocation, call_id: str | None) -> None:
+    if hooked.error is None:
+        if message := _tool_message(hooked.result, call_id):
+            hooked.call.result = text_of(message.get("content"))
+            if message.get("status") == "error" and hooked.failure is None:
+                hooked.failure = as_text(hooked.call.result)
+    elif _is_graph_signal(hooked.error, "ParentCommand"):  # A handoff to the graph above, which is the tool's job.
         hooked.call.succeed(hooked.error.args[0])
-    elif errors and isinstance(hooked.error, errors.GraphBubbleUp):
+    elif _is_graph_signal(hooked.error, "GraphBubbleUp", "GraphInterrupt"):
         pause(hooked.call, "the graph was interrupted")
-    elif message := _tool_message(hooked.result, hooked["tool_call_id"]):
-        hooked.call.result = text_of(message.content)
-        if message.status == "error":
-            hooked.call.fail(as_text(hooked.call.result))
 
 
-def _tool_message(output: Any, call_id: str | None) -> ToolMessage | None:
-    """What the model will be told: the output itself, or a message in the `Command` that the tool returned."""
+def _is_graph_signal(error: BaseException, *names: str) -> bool:
+    """LangGraph steers a graph by exceptions. Not every version has them all, and LangGraph may not be imported."""
+    return isinstance(error, tuple(getattr(sys.modules.get("langgraph.errors"), name, ()) for name in names))
+
+
+def _tool_message(output: Any, call_id: str | None) -> dict[str, Any] | None:
+    """The fields of what the model will be told: the output itself, or a message in the `Command` that it is."""
+    message_type = sys.modules["langchain_core.messages.tool"].ToolMessage
     for item in output if isinstance(output, list) else [output]:
-        if isinstance(item, ToolMessage):
-            return item
-        update = getattr(item, "update", None)
-        for message in update.get("messages", ()) if isinstance(update, dict) else ():
-            if isinstance(message, ToolMessage) and message.tool_call_id == call_id:
-                return message
+        if isinstance(item, message_type):
+            return vars(item)
+        for message in _messages_in_command(item):
+            fields = vars(message) if isinstance(message, message_type) else message
+            if isinstance(fields, dict) and fields.get("tool_call_id", ()) == call_id:
+                return fields
     return None
 
 
-def _unknown_tool(hooked: Invocation) -> None:
-    if hooked.result is not None:
-        asked, agent = hooked["call"], _agent(ensure_config().get("metadata"))
-        call = ToolCall(asked["name"], asked["args"], id=asked["id"], agent=agent, source=_SOURCE)
-        refuse(call, as_text(hooked.result.content))
+def _messages_in_command(command: Any) -> list[Any]:
+    if not isinstance(command, getattr(sys.modules.get("langgraph.types"), "Command", ())):
+        return []
+    # The state's key for messages is the program's choice.
+    values = command.update.values() if isinstance(command.update, dict) else [command.update]
+    return [message for value in values for message in (value if isinstance(value, list) else [value])]
 
 
-def _reply(hooked: Invocation) -> None:
+def _report_model_reply(hooked: Invocation) -> None:
+    agent = _agent_in(hooked["self"].metadata)
     for choices in hooked["response"].generations:
-        if choices:
-            report_reply(choices[0].text, _agent(hooked["self"].metadata))
+        for choice in choices[:1]:
+            report_reply(choice.text, agent)
+            # A call whose arguments are not JSON never reaches a tool.
+            for asked in getattr(getattr(choice, "message", None), "invalid_tool_calls", ()):
+                call = ToolCall(asked["name"] or "?", asked["args"], id=asked["id"], agent=agent, source=_SOURCE)
+                refuse(call, asked.get("error") or "the arguments are not valid JSON")

@@ -31,23 +31,27 @@ class Library(NamedTuple):
 
     def unsupported_notice(self, cause: str | None = None) -> str:
         """`cause` is what went wrong with a version that is not simply too old."""
-        found = f"{self.distribution} {self._installed_version()}"
-        problem = f"{found} differs from the tested versions ({cause})" if cause else f"{found} is too old"
+        version = self._installed_version()
+        if version and _numbers(version) < _numbers(self.oldest):
+            problem = f"{self.distribution} {version} is too old"
+        else:
+            problem = f"{self.distribution} {version or 'of unknown version'} differs from those tested ({cause})"
         supported = f" toolwatch works with {self.oldest} and later." if self.oldest else ""
         return f"Cannot watch {self.name}: {problem}.{supported} {self.lost}"
 
     def _stated_version(self) -> str | None:
-        version = getattr(sys.modules.get(self.package), "__version__", None)
+        # Not `getattr`: a package that works its version out on demand may print a warning.
+        version = vars(sys.modules[self.package]).get("__version__") if self.package in sys.modules else None
         # A package that is run from a checkout often says "0.0.0" or "unknown".
         return version if isinstance(version, str) and any(_numbers(version)) else None
 
-    def _installed_version(self) -> str:
+    def _installed_version(self) -> str | None:
         from importlib import metadata  # Slow to import, and only a notice needs it.
 
         try:
             return self._stated_version() or metadata.version(self.distribution)
         except metadata.PackageNotFoundError:
-            return "of unknown version"
+            return None
 
 
 def _numbers(version: str) -> list[int]:

@@ -1,21 +1,20 @@
-"""The OpenAI Agents SDK, hooked at its run loop. Tracing is left alone: switched on, it would upload the run."""
+"""The OpenAI Agents SDK, hooked at its run loop.
 
+Its public `RunHooks` are not told of a failure, and its tracing, switched on, would upload the run.
+"""
+
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
-
-from agents import run, tool
-from agents.agent_tool_state import peek_agent_tool_run_result
-from agents.exceptions import ToolTimeoutError, UserError
-from agents.items import ToolApprovalItem
-from agents.run_internal import tool_actions, tool_execution, turn_resolution
-from agents.run_internal.run_steps import NextStepHandoff
 
 from toolwatch.core.values import portable
 from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, fail_current, pause, refuse, text_of
 from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
 
+LIBRARY = Library("the OpenAI Agents SDK", "openai-agents", "agents", "0.14", marker_module="agents.strict_schema")
 _SOURCE = "openai_agents"
 # The tools that are no function but run in this process: the action, its parameter, and the tool's field there.
 _NATIVE_TOOLS = (
@@ -25,30 +24,68 @@ _NATIVE_TOOLS = (
     ("CustomToolAction", "call", "custom_tool"),
     ("ComputerAction", "action", "computer_tool"),
 )
-
-LIBRARY = Library(
-    "the OpenAI Agents SDK", "openai-agents", "agents", oldest="0.14", marker_module="agents.strict_schema"
-)
+_error_texts: ContextVar[dict[str, BaseException] | None] = ContextVar("toolwatch_error_texts", default=None)
+"""The errors that the SDK has turned into text during the current call, by that text."""
 
 
 def attach(hooks: Hooks) -> None:
+    from agents import ToolInputGuardrail, ToolTimeoutError, tool
+    from agents.run_internal import tool_execution
+
     hooks.on(tool_execution._FunctionToolBatchExecutor, "_run_single_tool", before=_begin, after=_end)
+    # Wherever the SDK turns a failure into text for the model. Past these points it looks like a success.
+    for module in (tool, tool_execution):
+        hooks.on(module, "maybe_invoke_function_tool_failure_error_function", after=_note_error_text)
+    hooks.on(ToolTimeoutError, "__init__", after=lambda hooked: fail_current(hooked["self"], hooked["tool_name"]))
+    hooks.on(ToolInputGuardrail, "run", after=_fail_if_rejected)
+
+    # Each of these brings its own way to detect failure, so losing one loses its rows and falsifies none.
+    for attach_part in (_attach_native_tools, _attach_handoffs, _attach_unknown_tools, _attach_answers, _attach_names):
+        with hooks.optional() as part:
+            attach_part(part)
+
+
+def _attach_native_tools(hooks: Hooks) -> None:
+    from agents.run_internal import tool_actions
+
     for action, parameter, field in _NATIVE_TOOLS:
         begin = partial(_begin_native, parameter, field)
         hooks.on(getattr(tool_actions, action), "execute", before=begin, after=_end_native)
+    hooks.on(tool_actions, "format_shell_error", before=lambda hooked: fail_current(hooked["error"]))
+    hooks.on(
+        tool_actions, "resolve_approval_rejection_message", after=lambda it: fail_current(f"rejected: {it.result}")
+    )
+
+
+def _attach_handoffs(hooks: Hooks) -> None:
+    from agents.run_internal import turn_resolution
+
     hooks.on(turn_resolution, "execute_handoffs", before=_begin_handoff, after=_end_handoff)
-    hooks.on(turn_resolution, "_build_tool_not_found_output_items", before=_unknown_tools)
+
+
+def _attach_unknown_tools(hooks: Hooks) -> None:
+    from agents.run_internal import turn_resolution
+
+    def refuse_all(hooked: Invocation) -> None:
+        for unknown in hooked["calls"]:
+            refuse(_function_call(unknown.tool_call, hooked["agent"]), "no such tool")
+
+    hooks.on(turn_resolution, "_build_tool_not_found_output_items", before=refuse_all)
+
+
+def _attach_answers(hooks: Hooks) -> None:
+    from agents import run
+
     hooks.on(run.AgentRunner, "run", after=lambda hooked: _answer(hooked.result))
     hooks.on(run, "start_streaming", after=lambda hooked: _answer(hooked["streamed_result"]))
 
-    # Wherever the SDK turns a failure into text for the model. Past these points it looks like a success.
-    for module in (tool, tool_execution):
-        hooks.on(module, "maybe_invoke_function_tool_failure_error_function", before=_raised)
-    for module in (tool_execution, tool_actions):
-        hooks.on(module, "resolve_approval_rejection_message", after=_rejected)
-    hooks.on(tool_execution, "_execute_tool_input_guardrails", after=_rejected)
-    hooks.on(ToolTimeoutError, "__init__", after=lambda hooked: fail_current(hooked["self"], hooked["tool_name"]))
-    hooks.on(tool_actions, "format_shell_error", before=lambda hooked: fail_current(hooked["error"]))
+
+def _attach_names(hooks: Hooks) -> None:
+    from agents import run
+    from agents.run_internal import run_loop
+
+    for module, turn in ((run, "run_single_turn"), (run_loop, "run_single_turn_streamed")):
+        hooks.on(module, turn, before=lambda it: it.set_variable(current_agent, it["bindings"].public_agent.name))
 
 
 def _function_call(asked: Any, agent: Any) -> ToolCall:
@@ -56,32 +93,42 @@ def _function_call(asked: Any, agent: Any) -> ToolCall:
 
 
 def _begin(hooked: Invocation) -> ToolCall:
+    hooked.state = {}
+    hooked.set_variable(_error_texts, hooked.state)
     return _function_call(hooked["tool_call"], hooked["self"].public_agent)
 
 
-def _end(hooked: Invocation) -> None:
-    if isinstance(hooked.error, UserError):  # The SDK's envelope around what the tool raised.
-        hooked.call.fail(hooked.error.__cause__ or hooked.error)
-    elif not hooked.error:
-        sub_run = peek_agent_tool_run_result(hooked["tool_call"], scope_id=hooked["self"].tool_state_scope_id)
-        unapproved = isinstance(hooked.result, tool.FunctionToolResult) and hooked.result.run_item
-        if isinstance(unapproved, ToolApprovalItem) or (sub_run and sub_run.interruptions):
-            pause(hooked.call, FOR_APPROVAL)
-        hooked.call.result = text_of(hooked.result)
-
-
-def _raised(hooked: Invocation) -> None:
+def _note_error_text(hooked: Invocation) -> None:
+    """A tool may run another inside itself. That one's failure is the call's too if its text is passed on."""
     fail_current(hooked["error"], hooked["function_tool"].name)
+    if isinstance(hooked.result, str) and hooked.result and (error_texts := _error_texts.get()) is not None:
+        error_texts[hooked.result] = hooked["error"]
 
 
-def _rejected(hooked: Invocation) -> None:
-    if hooked.result is not None:
-        fail_current(f"rejected: {hooked.result}")
+def _fail_if_rejected(hooked: Invocation) -> None:
+    if hooked.result and hooked.result.behavior["type"] == "reject_content":
+        fail_current(f"rejected: {hooked.result.behavior['message']}")
 
 
-def _unknown_tools(hooked: Invocation) -> None:
-    for unknown in hooked["calls"]:
-        refuse(_function_call(unknown.tool_call, hooked["agent"]), "no such tool")
+def _end(hooked: Invocation) -> None:
+    from agents import FunctionToolResult, ToolApprovalItem, UserError
+    from agents.agent_tool_state import peek_agent_tool_run_result
+
+    call, result = hooked.call, hooked.result
+    if isinstance(hooked.error, UserError):  # The SDK's envelope around what the tool raised.
+        call.fail(hooked.error.__cause__ or hooked.error)
+    if hooked.error:
+        return
+    sub_run = peek_agent_tool_run_result(hooked["tool_call"], scope_id=hooked["self"].tool_state_scope_id)
+    not_run = isinstance(result, FunctionToolResult)
+    if (not_run and isinstance(result.run_item, ToolApprovalItem)) or (sub_run and sub_run.interruptions):
+        pause(call, FOR_APPROVAL)
+    elif not_run:
+        call.fail(f"rejected: {result.output}")
+    else:
+        call.result = text_of(result)
+        if isinstance(call.result, str):
+            hooked.failure = next((error for text, error in hooked.state.items() if text in call.result), None)
 
 
 def _begin_native(parameter: str, field: str, hooked: Invocation) -> ToolCall:
@@ -92,25 +139,31 @@ def _begin_native(parameter: str, field: str, hooked: Invocation) -> ToolCall:
 
 
 def _end_native(hooked: Invocation) -> None:
-    if isinstance(hooked.result, ToolApprovalItem):
+    if hooked.error:
+        return
+    if hooked.result.type == "tool_approval_item":
         pause(hooked.call, FOR_APPROVAL)
-    elif not hooked.error:
-        hooked.call.result = hooked.result.output
-        told = portable(hooked.result.raw_item)
-        commands = told["output"] if told["type"] == "shell_call_output" else []
-        if told.get("status") == "failed" or any(command["outcome"].get("exit_code") != 0 for command in commands):
-            hooked.call.fail(str(hooked.result.output))
+        return
+    hooked.call.result = hooked.result.output
+    told = portable(hooked.result.raw_item)
+    commands = told["output"] if told["type"] == "shell_call_output" else []
+    if told.get("status") == "failed" or any(command["outcome"].get("exit_code") != 0 for command in commands):
+        hooked.call.fail(str(hooked.result.output))
 
 
 def _begin_handoff(hooked: Invocation) -> ToolCall:
-    return _function_call(hooked["run_handoffs"][0].tool_call, hooked["public_agent"])
+    first, *ignored = (_function_call(it.tool_call, hooked["public_agent"]) for it in hooked["run_handoffs"])
+    first.start()
+    for call in ignored:
+        refuse(call, "ignored: only the first handoff of a turn is followed")
+    return first
 
 
 def _end_handoff(hooked: Invocation) -> None:
     if hooked.error:
         return
-    if isinstance(hooked.result.next_step, NextStepHandoff):
-        hooked.call.result = f"handed to {hooked.result.next_step.new_agent.name}"
+    if new_agent := getattr(hooked.result.next_step, "new_agent", None):
+        hooked.call.result = f"handed to {new_agent.name}"
     else:
         hooked.call.fail(str(hooked.result.new_step_items[-1].output))
 

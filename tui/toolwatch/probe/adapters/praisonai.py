@@ -2,66 +2,64 @@
 
 import threading
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from praisonaiagents import Agent  # type: ignore[import-untyped]
-
-from toolwatch.core.checking import type_of
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
-from toolwatch.probe.adapters import praisonai_approvals, praisonai_replies
+from toolwatch.probe.adapters import praisonai_approvals, praisonai_failures, praisonai_replies
 from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
-from toolwatch.probe.adapters.praisonai_failures import failure_in, failure_of
 from toolwatch.probe.calls import ToolCall, current_call
 from toolwatch.probe.replies import reply_end
 from toolwatch.probe.viewer import viewer
 
-_uncut_results: WeakKeyDictionary[ToolCall, object] = WeakKeyDictionary()
+LIBRARY = Library("PraisonAI", "praisonaiagents", "praisonaiagents", "1.5", marker_module="praisonaiagents._logging")
 _making_emitter = threading.Lock()  # An agent makes its emitter on first use, and parallel calls could make two.
-
-LIBRARY = Library("PraisonAI", "praisonaiagents", "praisonaiagents", oldest="1.5")
 
 
 def attach(hooks: Hooks) -> None:
-    def begin(hooked: Invocation) -> ToolCall | None:
-        if not viewer.watching:
-            return None
-        agent, given_id = hooked["self"], hooked["tool_call_id"]
+    from praisonaiagents import Agent  # type: ignore[import-untyped]
+
+    relaying = hooks.enter_context(Hooks())
+
+    def begin(hooked: Invocation) -> ToolCall:
+        agent, given_id = hooked["self"], hooked.get("tool_call_id")
         viewer.send(reply_end(agent.name))  # A stream runs the text before and after its calls together.
-        call = ToolCall(hooked["function_name"], hooked["arguments"], id=given_id, agent=agent.name, source="praisonai")
+        call = praisonai_failures.new_call(hooked["function_name"], hooked["arguments"], given_id, agent.name)
         call.start()
-        hooked["tool_call_id"] = given_id or call.id
-        with hooks.optional():
-            _relay(agent, call, hooked["tool_call_id"])
+        praisonai_failures.collect_signs(hooked)
+        if viewer.watching:
+            relaying.run(_relay, hooked, call)
         return call
 
     for name in ("execute_tool", "execute_tool_async"):
-        hooks.on(Agent, name, before=begin, after=_end)
-    hooks.on(Agent, "_apply_tool_result_guardrails", after=_keep_result)
-    praisonai_replies.attach(hooks, Agent)
-    with hooks.optional():
-        praisonai_approvals.attach(hooks)
+        hooks.on(Agent, name, before=begin, after=praisonai_failures.judge)
+    praisonai_failures.attach(hooks, Agent)
+    with hooks.optional() as part:
+        part.after_import("praisonaiagents.lite", _attach_to_lite_agents)
+    with hooks.optional() as part:
+        praisonai_replies.attach(part, Agent)
+    with hooks.optional() as part:
+        praisonai_approvals.attach(part)
 
 
-def _keep_result(hooked: Invocation) -> None:
-    """The last stop before PraisonAI turns a long, external or non-JSON result into text."""
-    if call := current_call():
-        _uncut_results[call] = hooked.result
+def _attach_to_lite_agents(hooks: Hooks) -> None:
+    from praisonaiagents.lite import LiteAgent  # type: ignore[import-untyped]
+
+    def begin(hooked: Invocation) -> ToolCall:
+        arguments = {name: value for name, value in hooked.kwargs.items() if name != "tool_name"}
+        return praisonai_failures.new_call(hooked["tool_name"], arguments, None, hooked["self"].name)
+
+    def end(hooked: Invocation) -> None:
+        if outcome := hooked.result:
+            hooked.call.result = outcome.output
+            hooked.failure = None if outcome.success else outcome.error or "failed"
+
+    hooks.on(LiteAgent, "execute_tool", before=begin, after=end)
 
 
-def _end(hooked: Invocation) -> None:
-    if not (row := current_call()):
-        return
-    call, uncut = hooked.call, _uncut_results.pop(row, None)
-    failure = failure_of(hooked.error) if hooked.error else failure_in(hooked.result, call.name)
-    match hooked.result:
-        case str() | {"result": str()}:  # Perhaps made text, on the sync or on the async path.
-            failure = failure or failure_in(uncut, call.name)
-    if failure:
-        call.fail(failure)
-
-
-def _relay(agent: Any, call: ToolCall, tool_call_id: str) -> None:
+def _relay(hooked: Invocation, call: ToolCall) -> None:
     """Pass on, until the call ends, what its tool sends through PraisonAI's own channel."""
+    agent = hooked["self"]
+    # PraisonAI opens its channel only for a call with an id. 1.5 has neither, and the `KeyError` ends the relaying.
+    tool_call_id = hooked["tool_call_id"] = hooked["tool_call_id"] or call.id
 
     def relay(event: Any) -> None:
         if payload(event.tool_call).get("id") != tool_call_id:
@@ -72,7 +70,7 @@ def _relay(agent: Any, call: ToolCall, tool_call_id: str) -> None:
             if owner.parent is None:
                 return
             owner = owner.parent
-        kind = type_of(event)
+        kind = event.type.value
         if kind == PROGRESS:
             inner.progress(StreamEvent(PROGRESS, content=event.content, metadata=event.metadata))
         elif kind == StreamEventType.TODO_UPDATED:

@@ -60,8 +60,8 @@ def _allowed(request: Any) -> bool:
 
 
 def _question(request: Any, arguments: dict[str, Any]) -> str:
-    masked = portable_arguments(arguments)
-    listed = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in masked.items())
+    plain = portable_arguments(arguments)
+    listed = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in plain.items())
     return f"{request.tool_name}({listed}) needs approval: {request.risk_level} risk"
 
 

@@ -1,34 +1,23 @@
 """What a PraisonAI agent says, taken from what its methods return: its stream does not carry the text."""
 
-from collections.abc import Generator
-from contextlib import closing
 from contextvars import ContextVar
-from typing import Any
 
 from toolwatch.probe.adapters.hooks import Hooks, Invocation
-from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import reply_end, report_reply, text_delta
 from toolwatch.probe.viewer import viewer
 
 _streaming: ContextVar[object] = ContextVar("toolwatch_praisonai_streaming", default=None)
-_started_in: dict[int, ToolCall | None] = {}
-"""By the agent's `id`. On a terminal `start` runs `chat` in a new thread, which would not know its call."""
 
 
 def attach(hooks: Hooks, agent_class: type) -> None:
-    hooks.on(agent_class, "chat", before=_rejoin_call, after=_report)
-    hooks.on(agent_class, "achat", after=_report)
-    hooks.on(agent_class, "start", before=_note_call, after=_follow_stream)
-    hooks.on(agent_class, "iter_stream", after=_follow_stream)
+    for method in ("chat", "achat"):
+        hooks.on(agent_class, method, before=_name_the_agent, after=_report)
+    hooks.on(agent_class, "_start_stream", before=_begin_stream, each=_report_piece, after=_end_stream)
 
 
-def _note_call(hooked: Invocation) -> None:
-    _started_in[id(hooked["self"])] = current_call()
-
-
-def _rejoin_call(hooked: Invocation) -> None:
-    if (call := _started_in.pop(id(hooked["self"]), None)) and current_call() is None:
-        call.activate()
+def _name_the_agent(hooked: Invocation) -> None:
+    hooked.set_variable(current_agent, hooked["self"].name)
 
 
 def _report(hooked: Invocation) -> None:
@@ -37,26 +26,15 @@ def _report(hooked: Invocation) -> None:
         report_reply(hooked.result, agent.name)
 
 
-def _follow_stream(hooked: Invocation) -> None:
-    agent = hooked["self"]
-    _started_in.pop(id(agent), None)
-    if isinstance(hooked.result, Generator):
-        hooked.result = _passed_on(hooked.result, agent, agent.name)
+def _begin_stream(hooked: Invocation) -> None:
+    _name_the_agent(hooked)
+    hooked.set_variable(_streaming, hooked["self"])
 
 
-def _passed_on(pieces: Generator[Any, None, Any], agent: object, name: str) -> Generator[Any, None, Any]:
-    try:
-        with closing(pieces):
-            while True:
-                token = _streaming.set(agent)
-                try:
-                    piece = next(pieces)
-                except StopIteration as end:
-                    return end.value
-                finally:
-                    _streaming.reset(token)
-                if isinstance(piece, str):
-                    viewer.send(text_delta(piece, name))
-                yield piece
-    finally:
-        viewer.send(reply_end(name))
+def _report_piece(hooked: Invocation) -> None:
+    if isinstance(hooked.item, str):
+        viewer.send(text_delta(hooked.item, hooked["self"].name))
+
+
+def _end_stream(hooked: Invocation) -> None:
+    viewer.send(reply_end(hooked["self"].name))

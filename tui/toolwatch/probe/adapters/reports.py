@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from toolwatch.core.values import as_text
+from toolwatch.probe.adapters.invocation import innermost
 from toolwatch.probe.calls import ToolCall, current_call
 
 FOR_APPROVAL = "waiting for approval"
@@ -21,6 +23,29 @@ def fail_current(error: BaseException | str, name: str | None = None) -> None:
     """Fail the current call, if it has that name: its framework is about to hand the error on as a result."""
     if (call := current_call()) and name in (None, call.name):
         call.fail(error)
+
+
+def note_attempt(failure: BaseException | str | None) -> None:
+    """Record how an attempt at the innermost call went. Its framework may try again, and the last attempt counts."""
+    if hooked := innermost.get():
+        hooked.failure = failure
+
+
+def show_update(update: object, label: str | None = None) -> None:
+    """Show what a tool sent through its framework's own channel, as a line on the current call."""
+    if call := current_call():
+        call.show(f"{label}: {as_text(update)}" if label else as_text(update), _fraction_in(update))
+
+
+def _fraction_in(update: object) -> float | None:
+    """No framework gives progress a shape, so only the unmistakable ones move the bar."""
+    match update:
+        case {"total": int() | float() as total, **rest} if total > 0:
+            counts = (rest.get(name) for name in ("done", "completed", "current", "progress"))
+            return next((count / total for count in counts if isinstance(count, int | float)), None)
+        case {"progress": float() as fraction} if 0 <= fraction <= 1:
+            return fraction
+    return None
 
 
 def text_of(content: Any) -> Any:

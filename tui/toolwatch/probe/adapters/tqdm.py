@@ -4,17 +4,18 @@ import sys
 import weakref
 from typing import Any
 
-from tqdm.std import tqdm
-
+from toolwatch.probe.adapters.bars import Bar, CallBar
 from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
 from toolwatch.probe.calls import ToolCall, current_call
 
-LIBRARY = Library("tqdm", "tqdm", "tqdm")
+LIBRARY = Library("tqdm", "tqdm", "tqdm", oldest="4.60", lost="Its bars show as printed text.")
 
 
 def attach(hooks: Hooks) -> None:
+    from tqdm.std import tqdm
+
     standard = (sys.stderr, sys.stdout)
-    open_bars: dict[ToolCall, list[_BarFile]] = {}
+    open_bars: dict[ToolCall, tuple[CallBar, list[_BarFile]]] = {}
 
     def divert(hooked: Invocation) -> None:
         call = current_call()
@@ -23,14 +24,15 @@ def attach(hooks: Hooks) -> None:
         is_standard = stream in standard or getattr(stream, "name", None) in ("<stderr>", "<stdout>")
         if call and is_standard:
             if call not in open_bars:
-                call.before_end.append(finish)
-            hooked["file"] = _BarFile(stream, hooked["self"], call, open_bars.setdefault(call, []))
+                open_bars[call] = CallBar(call), []
+                call.before_end.append(lambda call: hooks.run(finish, call))
+            hooked["file"] = _BarFile(stream, hooked["self"], *open_bars[call])
 
     def finish(call: ToolCall) -> None:
         """tqdm draws ten times a second at most, so a bar left open may be ahead of its last report."""
-        with hooks.optional():
-            for file in open_bars.pop(call, [])[:1]:
-                file.report_to_call(closed=False)
+        _, files = open_bars.pop(call, (None, []))
+        for file in files[:1]:
+            file.report_to_call(closed=False)
 
     hooks.on(tqdm, "__init__", before=divert)
     hooks.on(tqdm, "refresh", after=lambda hooked: _moved(hooked["self"], closed=False))
@@ -45,8 +47,8 @@ def _moved(bar: Any, closed: bool) -> None:
 class _BarFile:
     """Stands in for a bar's stream, and ties the bar to its call. Once the call is over, it is that stream."""
 
-    def __init__(self, stream: Any, bar: Any, call: ToolCall, siblings: list["_BarFile"]) -> None:
-        self._stream, self._call, self._siblings = stream, call, siblings
+    def __init__(self, stream: Any, bar: Any, call_bar: CallBar, siblings: list["_BarFile"]) -> None:
+        self._stream, self._call_bar, self._siblings = stream, call_bar, siblings
         self._bar = weakref.ref(bar)  # Weak, because a bar that is dropped closes itself.
         self._silent = stream is not sys.stdout  # That may be the program's product, and has to stay whole.
         self._closed = False
@@ -59,11 +61,10 @@ class _BarFile:
         return other is self or other is self._stream
 
     def write(self, text: str) -> Any:
-        return len(text) if self._silent and not self._call.ended else self._stream.write(text)
+        return len(text) if self._silent and not self._call_bar.call.ended else self._stream.write(text)
 
     def report_to_call(self, closed: bool) -> None:
-        """Of nested bars, the outermost with a total gives the fraction. With none, a count shows life."""
-        if self._call.ended or self._closed:
+        if self._call_bar.call.ended or self._closed:
             return
         if self not in self._siblings:  # Only now: a bar that is disabled never draws, and counts nothing.
             self._siblings.append(self)
@@ -71,7 +72,5 @@ class _BarFile:
         if closed:
             self._closed = True
             self._siblings.remove(self)
-        if (lead := next((bar for bar in bars if bar.total), None)) is not None:
-            self._call.show(fraction=lead.n / lead.total)
-        elif bars and (bar := bars[0]).n and self._silent:
-            self._call.show(f"{bar.desc.rstrip(': ')}: {bar.n:.10g} {bar.unit}\r".removeprefix(": "))
+        if bars:
+            self._call_bar.show([Bar(bar.n, bar.total, bar.desc, bar.unit) for bar in bars], count=self._silent)

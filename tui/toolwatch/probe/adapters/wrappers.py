@@ -1,10 +1,12 @@
 """A wrapper for each kind of function, of that same kind, so that a library that inspects it sees no difference."""
 
 import inspect
-from collections.abc import AsyncGenerator, Callable, Generator
+import sys
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from typing import Any
 
 from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.replacements import hide_own_frame
 
 _Function = Callable[..., Any]
 _Begin = Callable[[tuple[Any, ...], dict[str, Any]], Invocation]
@@ -29,6 +31,7 @@ def _plain(original: _Function, begin: _Begin) -> _Function:
             try:
                 result = original(*hooked.args, **hooked.kwargs)
             except BaseException as error:
+                hide_own_frame(error)
                 hooked.finish(error=error)
                 raise
             return hooked.finish(result)
@@ -43,6 +46,7 @@ def _coroutine(original: _Function, begin: _Begin) -> _Function:
             try:
                 result = await original(*hooked.args, **hooked.kwargs)
             except BaseException as error:
+                hide_own_frame(error)
                 hooked.finish(error=error)
                 raise
             return hooked.finish(result)
@@ -62,6 +66,7 @@ def _generator(original: _Function, begin: _Begin) -> _Function:
                 except StopIteration as end:
                     return hooked.finish(end.value)
                 except BaseException as error:
+                    hide_own_frame(error)
                     hooked.finish(error=error)
                     raise
                 hooked.yielded(item)
@@ -80,12 +85,16 @@ def _async_generator(original: _Function, begin: _Begin) -> _Function:
         while True:
             with hooked:
                 try:
-                    items = items or original(*hooked.args, **hooked.kwargs)
-                    item = await (items.asend(given) if thrown is None else items.athrow(thrown))
+                    if items is None:
+                        items = original(*hooked.args, **hooked.kwargs)
+                        item = await _first_step(items)
+                    else:
+                        item = await (items.asend(given) if thrown is None else items.athrow(thrown))
                 except StopAsyncIteration:
                     hooked.finish()
                     return
                 except BaseException as error:
+                    hide_own_frame(error)
                     hooked.finish(error=error)
                     raise
                 hooked.yielded(item)
@@ -95,3 +104,13 @@ def _async_generator(original: _Function, begin: _Begin) -> _Function:
                 thrown = error
 
     return run
+
+
+def _first_step(items: AsyncGenerator[Any, Any]) -> Awaitable[Any]:
+    """Start a generator unknown to the event loop, which would close it and its wrapper both at once when it stops."""
+    loop_hooks = sys.get_asyncgen_hooks()
+    sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda _: None)
+    try:
+        return items.asend(None)
+    finally:
+        sys.set_asyncgen_hooks(*loop_hooks)
