@@ -108,6 +108,15 @@ def test_a_secret_is_told_by_its_name_or_shape(value, expected):
     assert masked(value) == expected
 
 
+PREFIXES = """sk-ant- sk_live_ rk_test_ whsec_ gho_ github_pat_ glpat- xoxb- xapp- hf_ gsk_ xai- pplx- tvly- r8_ npm_
+pypi- lsv2_ AIza ya29. 123456789:AA"""
+
+
+@pytest.mark.parametrize("prefix", PREFIXES.split())
+def test_each_known_prefix_is_a_key(prefix):
+    assert masked(f"got {prefix}{'a1B2' * 8} back") == "got *** back"
+
+
 @pytest.mark.parametrize(
     "value",
     [
@@ -189,6 +198,7 @@ def test_a_known_secret_is_masked_when_escaped(write):
 
 def test_a_secret_that_begins_with_another_is_masked_whole():
     assert masked(f"<{SECRET}-and-more>", knowing(SECRET, f"{SECRET}-and-more")) == "<***>"
+    assert masked(f"<{SECRET}-and-so>", knowing(SECRET, f"{SECRET}-and-more")) == "<***-and-so>"
 
 
 def test_keys_that_are_secrets_stay_apart():

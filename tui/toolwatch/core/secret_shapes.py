@@ -4,7 +4,7 @@ Every pattern takes linear time: its repeats are bounded, or possessive and star
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from toolwatch.core.secret_names import LONGEST_SECRET, is_common, is_placeholder, is_secret
 
@@ -25,15 +25,15 @@ _EXACT_SHAPES = re.compile(
     re.ASCII,
 )
 _URL_PASSWORD = re.compile(r"://[^\s/:@\"']{0,128}+:(?P<secret>[^\s/\"']{1,256})(?:@|(?<=[^\d…])…)")
-_BEARER = re.compile(r"\bBearer +(?P<secret>[\w.~+/=-]{8,}+)", re.ASCII)
+_BEARER = re.compile(r"Bearer +(?P<secret>[\w.~+/=-]{8,}+)", re.ASCII)
 
 PEM_BEGIN = "-----BEGIN PRIVATE KEY-----"
 _PEM_EDGE = re.compile(r"-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----")
 _PEM_DATA = re.compile(r"[A-Za-z0-9+/]{20,}+=*|^[A-Za-z0-9+/]++=*(?=\r?$)", re.MULTILINE)
 
-_NAME_ENDS = "token|pass|pwd|secret|key|authorization|cookie|credential|auth"
+_NAME_PARTS = ("token", "pass", "pwd", "secret", "key", "auth", "cookie", "credential")
 _SEPARATOR = re.compile(
-    rf"(?:{_NAME_ENDS})(?:word|wd|phrase|_base)?s?_?\d?"
+    rf"(?:{'|'.join(_NAME_PARTS)})(?:word|wd|phrase|orization|_base)?s?_?\d?"
     r"(?P<separator>(?:\\{0,3}[\"'])?\]?[ \t]{0,8}(?::=|=>|[:=](?![:=]))[ \t]{0,8}|[\"'], ?(?=b?[\"'])| )",
     re.IGNORECASE | re.ASCII,
 )
@@ -45,13 +45,14 @@ _BARE = re.compile(r"[^\s\"'`&,;()\[\]{}<>\\]*+")
 _HEADER_VALUE = re.compile(r"[^\r\n\"'`\\]{0,4096}+")
 _HEADER_START = re.compile(r"(?:bearer|basic|token|digest) +[^\s$<{]|[\w.-]++=[^\s=]", re.IGNORECASE)
 
-# One quick pass that nearly all text fails. It stops only at a few rare characters, and looks back from there.
-_SHAPE_HINT = re.compile(
-    r"[-_.:AJB](?:(?<=sk-)|(?<=xox.-)|(?<=(?:pat|app|xai|plx|vly|ypi)-)|(?<=gh._)|(?<=(?:hf|r8)_)|(?<=ya29\.)"
-    r"|(?<=(?:ive|est|sec|pat|gsk|npm|sv2)_)|(?<=:)(?://[^\s/:]{0,128}+:|AA)|(?<=A)(?:[KS]IA|Iza|TE KEY)|(?<=eyJ)"
-    r"|(?<=B)(?:earer |EGIN ))"
+# Quick tests that nearly all text fails. The first stops only at a dash or an underscore, and looks back from there.
+_KEY_HINT = re.compile(
+    r"[-_](?=[\w…-]{12}|[\w…-]{0,11}+\Z)(?:(?<=sk-)|(?<=gh._)|(?<=xox.-)|(?<=(?:hf|r8)_)"
+    r"|(?<=(?:pat|app|xai|plx|vly|ypi)-)|(?<=(?:sec|pat|gsk|npm|sv2)_)|(?<=k_(?:live|test)_))",
+    re.ASCII,
 )
-_NAME_HINT = re.compile(_NAME_ENDS)
+_EXACT_HINTS = ("AKIA", "ASIA", "AIza", "ya29.", "eyJ", ":AA")
+_HINTS = (*_EXACT_HINTS, "://", "Bearer ", "-----BEGIN", "-----END")
 _UNFINISHED = re.compile(
     rf"(?:{_WORD_START}(?:{_KEY_PREFIXES}|A[KS]IA|eyJ|Bearer )[\w.~+/=-]*+"
     r"|://[^\s/:@]{0,128}+:[^\s/]{0,256}+"
@@ -61,17 +62,19 @@ _UNFINISHED = re.compile(
 
 
 def may_have_secret(text: str) -> bool:
-    return bool(_SHAPE_HINT.search(text) or (_has_separator(text) and _NAME_HINT.search(text.lower())))
+    if _may_have_shape(text):
+        return True
+    return _has_separator(text) and any(map(text.lower().__contains__, _NAME_PARTS))
 
 
 def find_secrets(text: str) -> Iterator[Span]:
     """Where the secrets in `text` start and end, in no order. They may overlap."""
-    if _SHAPE_HINT.search(text):
+    if _KEY_HINT.search(text) or any(map(text.__contains__, _EXACT_HINTS)):
         yield from (key.span() for key in _KEY.finditer(text) if _is_key(key))
         yield from (shape.span() for shape in _EXACT_SHAPES.finditer(text))
-        yield from (url.span("secret") for url in _URL_PASSWORD.finditer(text) if not is_placeholder(url["secret"]))
-        yield from (bearer.span("secret") for bearer in _BEARER.finditer(text) if looks_random(bearer["secret"]))
-        yield from _private_keys(text)
+    yield from (url.span("secret") for url in _URL_PASSWORD.finditer(text) if not is_placeholder(url["secret"]))
+    yield from (bearer.span("secret") for bearer in _BEARER.finditer(text) if looks_random(bearer["secret"]))
+    yield from _private_keys(text)
     yield from (span for span, certain in _named_values(text) if certain)
 
 
@@ -79,7 +82,7 @@ def unfinished_from(text: str) -> int:
     """Where a secret may have begun that more text would complete, or `len(text)`."""
     tail = text[-LONGEST_SECRET:]
     starts = [start for (start, end), _ in _named_values(tail) if end == len(tail)]
-    if _SHAPE_HINT.search(tail) and (shape := _UNFINISHED.search(tail)):
+    if _may_have_shape(tail) and (shape := _UNFINISHED.search(tail)):
         starts.append(shape.start())
     return len(text) - len(tail) + min(starts, default=len(tail))
 
@@ -98,6 +101,18 @@ def looks_random(value: str) -> bool:
     has_digit = any(map(str.isdigit, value))
     capitals = sum(map(str.isupper, value))
     return (has_digit and len(value) >= 6 and any(map(str.isalpha, value))) or 5 <= capitals < len(value) * 0.7
+
+
+def positions(text: str, parts: Iterable[str], low: int = 0) -> Iterator[int]:
+    """Where each of `parts` is found. `str.find` is many times quicker than a pattern with alternatives."""
+    for part in filter(text.__contains__, parts):
+        start = low - 1
+        while (start := text.find(part, start + 1)) >= 0:
+            yield start
+
+
+def _may_have_shape(text: str) -> bool:
+    return _KEY_HINT.search(text) is not None or any(map(text.__contains__, _HINTS))
 
 
 def _has_separator(text: str) -> bool:
@@ -133,15 +148,14 @@ def _named_values(text: str) -> Iterator[tuple[Span, bool]]:
     """Each value that follows a secret's name, and whether it is certainly a secret and not code or prose."""
     lowered = text.encode("ascii", "replace").decode().lower()  # Unlike `text.lower()`, it keeps every position.
     position = 0
-    while hint := _NAME_HINT.search(lowered, position):
-        position = hint.end()
-        found = _SEPARATOR.match(text, hint.start())
-        if not found or (found["separator"] == " " and "--" not in text[max(hint.start() - 32, 0) : hint.start()]):
+    for start in sorted(positions(lowered, _NAME_PARTS)):
+        found = _SEPARATOR.match(text, start) if start >= position else None
+        if not found or (found["separator"] == " " and "--" not in text[max(start - 32, 0) : start]):
             continue
-        name = _NAME.search(text, max(hint.start() - 64, 0), found.start("separator"))
+        name = _NAME.search(text, max(start - 64, 0), found.start("separator"))
         if name and is_secret(name[0]) and (value := _value_after(name, found["separator"], found.end())):
             yield value
-            position = max(position, value[0][1])
+            (_, position), _ = value
 
 
 def _value_after(name: re.Match[str], separator: str, start: int) -> tuple[Span, bool] | None:

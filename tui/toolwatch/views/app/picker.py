@@ -41,7 +41,7 @@ class Picker(App[RunEntry]):
         Binding("down,ctrl+n", "move(1)", priority=True),
         Binding("pageup", "page(-1)", priority=True),
         Binding("pagedown", "page(1)", priority=True),
-        Binding("escape", "back", priority=True),
+        Binding("escape", "clear_or_quit", priority=True),
         Binding("ctrl+c,ctrl+q", "quit", priority=True),
     ]
 
@@ -90,7 +90,7 @@ class Picker(App[RunEntry]):
     def action_page(self, pages: int) -> None:
         self._list.move(pages * self._list.page_rows)
 
-    def action_back(self) -> None:
+    def action_clear_or_quit(self) -> None:
         if self._filter.value:
             self._filter.clear()
         else:

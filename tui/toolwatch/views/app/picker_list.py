@@ -15,8 +15,8 @@ from toolwatch.views import words
 from toolwatch.views.app.theme import Palette
 from toolwatch.views.runs import UNKNOWN, Row
 
-_WHEN, _OUTCOME, _TIME, _COST = 15, 18, 8, 9
-_WIDE = 72  # Below this width, the time and cost give way, and the outcome is only its mark.
+_WHEN, _OUTCOME, _TIME, _COST = 15, 15, 8, 9
+_OUTCOME_FROM, _FIGURES_FROM = 96, 64  # The widths at which there is room for these columns.
 _HEADINGS = Row("when", "what", "", UNKNOWN, "outcome", "time", "cost")
 
 _Item = tuple[RunEntry, Row]
@@ -99,8 +99,10 @@ class RunList(Widget):
         mark = set_cell_size(words.STATE_GLYPHS.get(row.state, ""), 3)
         left = [("▌" if lit else " ", "running"), (_fit(row.when, _WHEN) + "  ", "muted")]
         right = [(f" {mark}", tone)]
-        if self.size.width >= _WIDE:
-            right += [(_fit(row.outcome, _OUTCOME - 3), tone), (f"{row.time:>{_TIME}} {row.cost:>{_COST}} ", "text")]
+        if self.size.width >= _OUTCOME_FROM:
+            right.append((_fit(row.outcome, _OUTCOME), tone))
+        if self.size.width >= _FIGURES_FROM:
+            right.append((f"{row.time:>{_TIME}} {row.cost:>{_COST}} ", "text"))
         room = max(self.size.width - sum(cell_len(text) for text, _ in left + right), 0)
         folder = row.folder and f"  {row.folder}"
         if cell_len(row.what + folder) > room and folder:
