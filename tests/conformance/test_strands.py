@@ -60,7 +60,7 @@ def test_a_background_tool_that_fails_is_never_shown_as_done(driver, server, sum
         driver.run(driver.agent("keeper", [jam], background_tasks={"always": ["jam"]}), "Go.")
         server.requests.clear()  # They name the task by a random id.
 
-    server.script = driver.script("Go.", [("jam", {"shelf": 1})], "Gave up.")
+    server.script = {"Go.": [[("jam", {"shelf": 1})], "Started.", "Gave up."]}
     summary = summary_of(program)
     assert fields(summary, "name", "state") == [("jam", "interrupted"), ("jam", "error")]
 
