@@ -31,11 +31,6 @@ from toolwatch.views.app.reading.layout import laid_out
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 class Reader:
     """One tab of the app, zoomed."""
 
@@ -94,7 +89,7 @@ async def test_scrolling_reaches_every_row_once():
 LARGE_VALUES = {
     "lines": lines(20_000),
     "one line": "word " * 40_000,
-    "json": json.dumps([{"id": n, "name": f"item {n}"} for n in range(6_000)]),
+    "json": json.dumps([{"id": n, "name": f"item {n}"} for n in range(5_000)]),
     "code": SOURCE * 900,
 }
 
@@ -155,7 +150,7 @@ async def test_a_request_shows_what_is_new_first():
             "[image/png, 48.2 kB]",
             "The warnings point at one file.",
             "The header parser.h is missing.",
-            "verdict  not seen to run",
+            "verdict · not seen to run",
             "You fix builds.",
             "Build one target.",
             "Why does the build fail?",

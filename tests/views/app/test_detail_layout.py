@@ -1,6 +1,7 @@
 """Whatever a value or a reply holds, its rows are clean, fit their width and are no link."""
 
 import json
+from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,8 +14,37 @@ from toolwatch.views.app.spans import width_of
 from toolwatch.views.app.theme import DARK, Palette
 
 PALETTE = Palette(DARK)
-MARKS = ["```", "```py\n", "~~~", "\n\n", "\n", "# ", "- ", "1. ", "> ", "    ", "**", "`", "~~", "---", "&#27;", "&#10;"]
-MARKS += ["[a](http://b)", "![a](b)", "<http://b>", "[", "](", ")", "<b>", "|a|b|\n|-|-|\n|", "|", "word ", "@@ -1 +1 @@"]
+MARKS = [
+    "```",
+    "```py\n",
+    "~~~",
+    "\n\n",
+    "\n",
+    "# ",
+    "- ",
+    "1. ",
+    "> ",
+    "    ",
+    "**",
+    "`",
+    "~~",
+    "---",
+    "&#27;",
+    "&#10;",
+]
+MARKS += [
+    "[a](http://b)",
+    "![a](b)",
+    "<http://b>",
+    "[",
+    "](",
+    ")",
+    "<b>",
+    "|a|b|\n|-|-|\n|",
+    "|",
+    "word ",
+    "@@ -1 +1 @@",
+]
 texts = st.lists(st.sampled_from(MARKS + CODES), max_size=12).map("".join)
 keys = st.sampled_from(["old", "new", "path", "code", "language", "command"]) | texts
 values = st.recursive(
@@ -43,3 +73,11 @@ def test_any_markdown(text, width, query):
 @given(values, st.booleans(), widths, queries)
 def test_any_value(value, raw, width, query):
     check(value_passages(value, raw), width, query)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(texts, max_size=6).map("\n".join))
+def test_markdown_is_the_same_whatever_the_window(text):
+    whole = markdown_passages(text, "text", raw=False)
+    with patch("toolwatch.views.app.reading.markdown._WINDOW_CHARS", 7):
+        assert markdown_passages(text, "text", raw=False) == whole

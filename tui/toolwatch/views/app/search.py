@@ -11,7 +11,7 @@ from toolwatch.views.app.reading.kinds import json_in, was_cut
 from toolwatch.views.app.reading.request import new_settings
 
 _MAX_DEPTH = 40
-_CHARS_PER_STEP = 1_000_000
+_CHARS_PER_STEP = 500_000
 _CHARS_PER_LINE = 50  # Reading a field or a line costs about as much as reading this many characters.
 
 

@@ -13,7 +13,7 @@ from toolwatch.views.app.reading.pager import START, Pager, Place
 from toolwatch.views.app.reading.passages import joined
 from toolwatch.views.app.spans import Row, Span
 
-_MAX_LINES_COUNTED = 999
+_MAX_LINES_COUNTED = 200
 _CURRENT_MATCH: Span = ("▶", "warning")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 from toolwatch.core.output import Output, StderrLine
@@ -24,14 +25,21 @@ class Section:
     """
 
     def __init__(
-        self, key: Hashable, build: Callable[..., Passages], *arguments: Any, dropped: int = 0, repeat: bool = False
+        self,
+        key: Hashable,
+        build: Callable[..., Passages | Iterator[Passage]],
+        *arguments: Any,
+        dropped: int = 0,
+        repeat: bool = False,
     ) -> None:
         self.key, self.dropped, self.repeat = key, dropped, repeat
         self._build, self._arguments = build, arguments
 
     @cached_property
     def passages(self) -> Passages:
-        return self._build(*self._arguments)
+        """Those of a generator are made only as far as they are read."""
+        built = self._build(*self._arguments)
+        return _LazyPassages(built) if isinstance(built, Iterator) else built
 
     def same_as(self, other: "Section") -> bool:
         return (self._build, self._arguments, self.dropped) == (other._build, other._arguments, other.dropped)
@@ -67,6 +75,24 @@ def _dropped_note(dropped: int, shed: int) -> list[Passage]:
     if shed:
         notes.append(words.shed(shed))
     return lines_of(f"… {'; '.join(notes)}", "warning") if notes else []
+
+
+class _LazyPassages:
+    def __init__(self, rest: Iterator[Passage]) -> None:
+        self._made: list[Passage] = []
+        self._rest = rest
+
+    def __len__(self) -> int:
+        self._made += self._rest
+        return len(self._made)
+
+    def __getitem__(self, index: int) -> Passage:
+        self._made += islice(self._rest, max(index + 1 - len(self._made), 0))
+        return self._made[index]
+
+    def __iter__(self) -> Iterator[Passage]:
+        self._made += self._rest
+        return iter(self._made)
 
 
 class _OutputPassages:

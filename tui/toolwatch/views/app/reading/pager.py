@@ -1,7 +1,7 @@
 """Moving through a document by rows, laying out only the passages that are passed."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import count, islice
 from typing import NamedTuple
 
 from toolwatch.views.app.reading.document import Section
@@ -53,12 +53,12 @@ class Pager:
 
     def lines_from(self, place: Place, at_most: int) -> int:
         """About how many lines there are from `place` on, before wrapping. It stops counting past `at_most`."""
-        count = 0
+        lines = 0
         for at, passage in self._passages(place, 1):
-            count += max(passage.text.count("\n") + 1 - (place.row if at[:2] == place[:2] else 0), 1)
-            if count > at_most:
+            lines += max(passage.text.count("\n") + 1 - (place.row if at[:2] == place[:2] else 0), 1)
+            if lines > at_most:
                 break
-        return count
+        return lines
 
     def match_after(self, place: Place | None, query: str, step: int) -> Place | None:
         """The next row with a match, or with a `step` of -1 the previous one. With no place, the first or the last."""
@@ -82,10 +82,17 @@ class Pager:
             if skip_repeats and self.sections[section].repeat:
                 continue
             passages = self.sections[section].passages
-            first = place.passage if section == place.section else 0 if step > 0 else len(passages)
-            for index in _indices(first, len(passages), step):
-                yield Place(section, index), passages[index]
+            if step > 0:  # Asking for the length would make all of a section's passages.
+                indices: Iterable[int] = count(place.passage if section == place.section else 0)
+            else:
+                indices = _indices(place.passage if section == place.section else len(passages), len(passages), step)
+            for index in indices:
+                try:
+                    passage = passages[index]
+                except IndexError:
+                    break
+                yield Place(section, index), passage
 
 
-def _indices(first: int, count: int, step: int) -> range:
-    return range(first, count) if step > 0 else range(min(first, count - 1), -1, -1)
+def _indices(first: int, length: int, step: int) -> range:
+    return range(first, length) if step > 0 else range(min(first, length - 1), -1, -1)

@@ -28,7 +28,12 @@ BLANK = Passage("")
 
 def lines_of(text: str, tone: str = "text", indent: str = "") -> list[Passage]:
     """Any text, line by line."""
-    return [part for line in plain(text).rstrip().split("\n") for part in cut(Passage(line, tone, indent=indent))]
+    return list(each_line_of(text, tone, indent))
+
+
+def each_line_of(text: str, tone: str = "text", indent: str = "") -> Iterator[Passage]:
+    for line in text.rstrip().split("\n"):
+        yield from cut(Passage(plain(line), tone, indent=indent))
 
 
 def code_of(text: str, language: str, indent: str = "") -> list[Passage]:
@@ -55,8 +60,8 @@ def cut(passage: Passage) -> list[Passage]:
     return parts
 
 
-def indented(passages: Iterable[Passage], indent: str) -> list[Passage]:
-    return [passage._replace(indent=indent + passage.indent) for passage in passages]
+def indented(passages: Iterable[Passage], indent: str) -> Iterator[Passage]:
+    return (passage._replace(indent=indent + passage.indent) for passage in passages)
 
 
 def joined(passages: Iterable[Passage]) -> str:

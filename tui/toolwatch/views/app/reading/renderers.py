@@ -1,6 +1,6 @@
 """Rich's renderers for JSON, code and Markdown, in the colours of the app's theme.
 
-This module loads Pygments and the Markdown parser, so it is imported only when a passage needs it.
+This module loads Pygments, so it is imported only when a passage needs it.
 """
 
 from functools import lru_cache
@@ -16,7 +16,6 @@ from rich.text import Text
 from rich.theme import Theme
 
 from toolwatch.core.text import plain
-from toolwatch.views.app.reading.rich_markdown import ModelMarkdown
 from toolwatch.views.app.theme import Palette
 
 _CODE_TONES = {
@@ -79,6 +78,8 @@ class Renderers:
 
     def markdown(self, source: str, tone: str, width: int) -> list[Text]:
         """One text for each row."""
+        from toolwatch.views.app.reading.rich_markdown import ModelMarkdown  # The parser is slow to import.
+
         rows = []
         options = self._console.options.update(width=width, overflow="fold")
         base = self._style(tone)

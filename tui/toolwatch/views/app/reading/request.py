@@ -1,5 +1,7 @@
 """A model request as a document: what is new in it, what came back, and then the rest of what was sent."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from rich.filesize import decimal
@@ -120,7 +122,7 @@ def _fate(run: Run, asked: AskedCall) -> tuple[str, str]:
 def _asked(calls: tuple[AskedCall, ...], fates: tuple[tuple[str, str], ...], raw: bool) -> list[Passage]:
     passages = [Passage("Calls asked for", "accent")] if calls else []
     for asked, (fate, tone) in zip(calls, fates, strict=True):
-        passages += lines_of(f"{asked.name}  {fate}", tone, _STEP)
+        passages += lines_of(f"{asked.name} · {fate}", tone, _STEP)
         passages += argument_passages(asked.arguments, raw, 2 * _STEP)
     return passages
 
@@ -140,24 +142,24 @@ def _tools(tools: tuple[dict[str, Any], ...], raw: bool) -> list[Passage]:
     return passages
 
 
-def _message(message: Message, raw: bool) -> list[Passage]:
+def _message(message: Message, raw: bool) -> Iterator[Passage]:
     role = raw_text(message.get("role"))
     parts = message.get("parts") or []
     only_results = bool(parts) and all(part.get("type") == "tool_result" for part in parts)
-    passages = [] if only_results else lines_of(role, "key", _STEP)
+    if not only_results:
+        yield from lines_of(role, "key", _STEP)
     for part in parts:
-        passages += indented(_part(part, role, raw), _STEP if only_results else 2 * _STEP)
-    return passages
+        yield from indented(_part(part, role, raw), _STEP if only_results else 2 * _STEP)
 
 
-def _part(part: dict[str, Any], role: str, raw: bool) -> list[Passage]:
+def _part(part: dict[str, Any], role: str, raw: bool) -> Iterable[Passage]:
     kind, text = part.get("type"), raw_text(part.get("text"))
     if kind == "tool_call":
         return lines_of(f"calls {part.get('name')}", "strong") + argument_passages(part.get("arguments"), raw)
     if kind == "tool_result":
         failed = bool(part.get("is_error"))
         title = f"{'error from' if failed else 'result of'} {part.get('name') or part.get('id') or 'a call'}"
-        return lines_of(title, ERROR if failed else "key") + value_passages(part.get("result"), raw, indent=_STEP)
+        return chain(lines_of(title, ERROR if failed else "key"), value_passages(part.get("result"), raw, indent=_STEP))
     if kind == "file":
         size = f", {decimal(part['size'])}" if isinstance(part.get("size"), int) else ""
         return lines_of(f"[{part.get('media_type') or 'file'}{size}]", "warning")

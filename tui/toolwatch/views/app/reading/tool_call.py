@@ -1,5 +1,7 @@
 """A tool call as a document: its arguments, output, stack, and result or error."""
 
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING
@@ -12,6 +14,7 @@ from toolwatch.views.app.reading.stack import STACK, stack_sections
 from toolwatch.views.app.reading.values import argument_passages, value_passages
 
 _OUTCOME = "outcome"
+_SHORT_RESULT_CHARS = 120
 
 
 def tool_call_document(call: Call, now: float | None, raw: bool, with_arguments: bool) -> Document:
@@ -57,14 +60,14 @@ def _arguments(arguments: Any, raw: bool) -> list[Passage]:
     return [Passage(f"Arguments{_cut_note(arguments)}", "accent"), *argument_passages(arguments, raw)]
 
 
-def _result(tool: str, arguments: Any, result: Any, raw: bool) -> list[Passage]:
-    glyph = words.STATE_GLYPHS[DONE]
-    if result in (None, ""):
-        return [Passage(f"{glyph} done", DONE)]
-    passages = value_passages(result, raw, language_of_result(tool, arguments))
-    if len(passages) == 1 and passages[0].form != "code" and not was_cut(result):
-        return [Passage(f"{glyph} {passages[0].text}", DONE)]
-    return [Passage(f"{glyph} Result{_cut_note(result)}", DONE), *passages]
+def _result(tool: str, arguments: Any, result: Any, raw: bool) -> Iterator[Passage]:
+    """A result of one short line stands beside its mark."""
+    glyph, note = words.STATE_GLYPHS[DONE], _cut_note(result)
+    passages = value_passages("" if result is None else result, raw, language_of_result(tool, arguments))
+    first = list(islice(passages, 2))
+    if len(first) == 1 and "\n" not in first[0].text and len(first[0].text) <= _SHORT_RESULT_CHARS and not note:
+        return iter([Passage(f"{glyph} {first[0].text or 'done'}", DONE)])
+    return chain([Passage(f"{glyph} Result{note}", DONE)], first, passages)
 
 
 def _cut_note(value: Any) -> str:

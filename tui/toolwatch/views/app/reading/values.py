@@ -7,7 +7,7 @@ from typing import Any
 
 from toolwatch.core.text import plain
 from toolwatch.views.app.reading.kinds import edit_keys, json_in, language_of_field, language_of_text
-from toolwatch.views.app.reading.passages import Passage, code_of, cut, lines_of
+from toolwatch.views.app.reading.passages import Passage, code_of, cut, each_line_of
 
 _STEP = "  "
 _INSIDE_A_STRING = "  │ "
@@ -23,13 +23,13 @@ def raw_text(value: object) -> str:
     return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
 
 
-def value_passages(value: Any, raw: bool, language: str = "", indent: str = "") -> list[Passage]:
+def value_passages(value: Any, raw: bool, language: str = "", indent: str = "") -> Iterator[Passage]:
     """`language` is what a text is expected to be in."""
     if raw:
-        return lines_of(raw_text(value), indent=indent)
+        return each_line_of(raw_text(value), indent=indent)
     if isinstance(value, str):
-        return list(_text(value, language, indent))
-    return list(_json("", value, "", indent))
+        return _text(value, language, indent)
+    return _json("", value, "", indent)
 
 
 def argument_passages(arguments: Any, raw: bool, indent: str = _STEP) -> list[Passage]:
@@ -38,7 +38,7 @@ def argument_passages(arguments: Any, raw: bool, indent: str = _STEP) -> list[Pa
         return []
     if isinstance(arguments, dict) and not raw:
         return list(_fields(arguments, indent, comma=""))
-    return value_passages(arguments, raw, indent=indent)
+    return list(value_passages(arguments, raw, indent=indent))
 
 
 def _text(text: str, expected: str, indent: str) -> Iterator[Passage]:
@@ -47,7 +47,7 @@ def _text(text: str, expected: str, indent: str) -> Iterator[Passage]:
     elif language := language_of_text(text, expected):
         yield from code_of(text, language, indent)
     else:
-        yield from lines_of(text, indent=indent)
+        yield from each_line_of(text, indent=indent)
 
 
 def _json(label: str, value: Any, comma: str, indent: str, language: str = "") -> Iterator[Passage]:
