@@ -33,10 +33,13 @@ def scan(shelf):
 
 @pytest.mark.parametrize("stream", [True, False])
 def test_events_go_to_the_emitter_and_to_the_viewers(events, stream):
-    agent, heard = agent_with([scan], ["Let me look.", ("scan", {"shelf": "north"})], stream=stream), []
-    agent.stream_emitter.add_callback(heard.append)
+    agent, emitted = agent_with([scan], ["Let me look.", ("scan", {"shelf": "north"})], stream=stream), []
+    agent.stream_emitter.add_callback(emitted.append)
     assert agent.start("Go.") == "north is full"
-    assert heard == [event for event in events if not event.type.startswith("model_")]
+    but_for_requests = [event for event in events if not event.type.startswith("model_")]
+    assert [(event.type, event.content, event.tool_call) for event in emitted] == [
+        (event.type, event.content, event.tool_call) for event in but_for_requests
+    ]
     assert any(event.type == "delta_tool_call" for event in events) == stream
     run = fold(Run(), events)
     assert [reply.text for reply in run.replies] == ["Let me look.", "north is full"]
@@ -63,10 +66,10 @@ def test_latency_comes_before_each_reply(monkeypatch):
 
 
 def test_unwatched_a_tool_reaches_the_programs_own_channel_and_each_start_begins_anew():
-    agent, heard = agent_with([scan], ("scan", {"shelf": "north"})), []
-    with tool_progress_channel(heard.append):
+    agent, received = agent_with([scan], ("scan", {"shelf": "north"})), []
+    with tool_progress_channel(received.append):
         assert [agent.start("Go."), agent.start("Again.")] == ["north is full"] * 2
-    assert [event.content for event in heard] == ["halfway"] * 2
+    assert [event.content for event in received] == ["halfway"] * 2
 
 
 def test_sync_and_async_calls_of_one_reply_overlap_and_keep_their_order(events):

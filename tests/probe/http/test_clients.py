@@ -57,10 +57,11 @@ def post(request):
 
 
 @pytest.fixture
-def steps():
+def steps(monkeypatch):
     """What the probe hands over."""
     handed = []
-    with viewer.linked(SimpleNamespace(send=handed.append, send_http=handed.append)), listeners_attached():
+    monkeypatch.setattr(viewer, "link", SimpleNamespace(send=handed.append, send_http=handed.append))
+    with listeners_attached():
         yield handed
 
 

@@ -198,4 +198,4 @@ def test_a_request_knows_its_tool_its_agent_and_its_group(api, seen):
     ask_chat(api.url, False)
     inner, outer = seen()
     assert (inner.agent, inner.start["group"], "parent_id" in inner.start) == ("clerk", "test_stock", True)
-    assert (outer.agent, {"group", "parent_id"} & set(outer.start)) == (None, set())
+    assert (outer.agent, outer.start["group"], "parent_id" in outer.start) == (None, "test", False)

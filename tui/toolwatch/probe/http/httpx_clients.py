@@ -27,9 +27,12 @@ def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
             exchange.receive(getattr(response, "_content", b""))
             exchange.finish()
             return
-        # A second decoder of the client's own kind knows every compression that the client has asked for.
-        copy = httpx.Response(response.status_code, headers=response.headers, stream=httpx.ByteStream(b""))
-        response.stream = tap(response, exchange, copy._get_content_decoder())
+        decoder = None
+        if "content-encoding" in response.headers:
+            # A second decoder of the client's own kind knows every compression that the client has asked for.
+            copy = httpx.Response(response.status_code, headers=response.headers, stream=httpx.ByteStream(b""))
+            decoder = copy._get_content_decoder()
+        response.stream = tap(response, exchange, decoder)
 
     def wrap_sync(original: Callable[..., Any]) -> Callable[..., Any]:
         def send(client: Any, request: Any) -> Any:
@@ -76,16 +79,24 @@ class _Tap:
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_stream"), name)
 
-    def _report(self, chunk: bytes | None) -> None:
-        """`None` is the end of the body."""
+    def report(self, chunk: bytes) -> None:
+        if self._decoder:
+            self._report_decoded(self._decoder.decode, chunk)
+        else:
+            self._exchange.receive(chunk)
+
+    def report_end(self) -> None:
+        if self._decoder:
+            self._report_decoded(self._decoder.flush)
+        self._exchange.finish()
+
+    def _report_decoded(self, decode: Callable[..., Any], *chunk: bytes) -> None:
         try:
-            decoded = self._decoder.flush() if chunk is None else self._decoder.decode(chunk)
+            decoded = decode(*chunk)
             for piece in (decoded,) if isinstance(decoded, bytes) else decoded:  # httpx2 gives several pieces.
                 self._exchange.receive(piece)
         except Exception as error:  # The program's own decoder raises the same.
             self._exchange.fail(error)
-        if chunk is None:
-            self._exchange.finish()
 
     @contextmanager
     def _short_timeout(self) -> Iterator[None]:
@@ -103,12 +114,12 @@ class _SyncTap(_Tap):
         self._has_unread_error = False
         try:
             for chunk in self._stream:
-                self._report(chunk)
+                self.report(chunk)
                 yield chunk
         except BaseException as error:
             self._exchange.fail(error)
             raise
-        self._report(None)
+        self.report_end()
 
     def close(self) -> None:
         try:
@@ -123,7 +134,7 @@ class _SyncTap(_Tap):
 class _AsyncTap(_Tap):
     def __aiter__(self) -> "_AsyncChunks":
         self._has_unread_error = False
-        return _AsyncChunks(aiter(self._stream), self._report, self._exchange)
+        return _AsyncChunks(aiter(self._stream), self, self._exchange)
 
     async def aclose(self) -> None:
         try:
@@ -141,21 +152,21 @@ class _AsyncTap(_Tap):
 class _AsyncChunks(AsyncGenerator[bytes, None]):
     """Hands every step on to the stream's generator. A generator of our own would change how the loop closes them."""
 
-    def __init__(self, chunks: Any, report: Callable[[bytes | None], None], exchange: Exchange) -> None:
+    def __init__(self, chunks: Any, tap: _Tap, exchange: Exchange) -> None:
         self._chunks = chunks
-        self._report = report
+        self._tap = tap
         self._exchange = exchange
 
     async def __anext__(self) -> bytes:
         try:
             chunk: bytes = await anext(self._chunks)
         except StopAsyncIteration:
-            self._report(None)
+            self._tap.report_end()
             raise
         except BaseException as error:
             self._exchange.fail(error)
             raise
-        self._report(chunk)
+        self._tap.report(chunk)
         return chunk
 
     async def asend(self, value: None) -> bytes:
