@@ -53,7 +53,7 @@ def default() -> str:
 
 
 def quick() -> str:
-    """Three calls in two seconds, of which one fails."""
+    """Three calls in about three seconds, of which one fails."""
     files = samples.project() | {"orders.csv": samples.orders(5000), "access.log": samples.log()}
     with _stage(files, {}, {"orders.csv": 0.7, "access.log": 0.9, "shop-2.4.txt": 0.6}):
         replies = [

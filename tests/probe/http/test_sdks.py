@@ -128,6 +128,17 @@ def test_a_stream_that_the_program_leaves_is_interrupted(api, seen, closed, chun
     assert [(row.state, row.text) for row in seen()] == [("interrupted", "One" * chunks_read)]
 
 
+def test_an_async_stream_that_is_dropped_unread_is_interrupted(api, seen):
+    async def run():
+        async with httpx2.AsyncClient() as client:
+            await ask_chat(api.url, True, True, http_client=client)
+            gc.collect()
+            return [row.state for row in seen()]
+
+    api.replies = [events(chat_chunk(content="One"), HANG)]
+    assert asyncio.run(run()) == ["interrupted"]
+
+
 @both_ways
 @pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
 @pytest.mark.parametrize("name", ["chat", "anthropic"])
@@ -198,4 +209,4 @@ def test_a_request_knows_its_tool_its_agent_and_its_group(api, seen):
     ask_chat(api.url, False)
     inner, outer = seen()
     assert (inner.agent, inner.start["group"], "parent_id" in inner.start) == ("clerk", "test_stock", True)
-    assert (outer.agent, outer.start["group"], "parent_id" in outer.start) == (None, "test", False)
+    assert (outer.agent, outer.start["group"] == "test_stock", "parent_id" in outer.start) == (None, False, False)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.api_replies import anthropic_message, chat_message
-from tests.support.reply_server import whole
+from tests.support.api_replies import anthropic_message, chat_chunk, chat_message
+from tests.support.reply_server import HANG, events, whole
 
 BUSY = whole({"error": {"message": "Slow down."}}, 429, retry_after_ms="20")
 
@@ -79,6 +79,25 @@ def test_a_loop_with_no_framework(project, api, loop, calls, answer):
     usage = summary["usage"]
     assert (usage["input_tokens"], usage["cached_tokens"], usage["output_tokens"]) == (300, 120, 60)
     assert (usage["cost_usd"], summary["answer"]) == (None, "North is full.")
+
+
+STREAM_LEFT_OPEN = """
+import httpx
+client, body = httpx.Client(), {"model": "m", "messages": [], "stream": True}
+chunks = client.send(client.build_request("POST", sys.argv[1], json=body), stream=True).iter_bytes()
+next(chunks)
+sys.kept_until_the_very_end = chunks
+"""
+
+
+def test_a_stream_that_is_open_at_the_exit_is_interrupted_without_noise(project, api):
+    api.replies = [events(chat_chunk(content="One"), HANG)]
+    script, url = project.script(STREAM_LEFT_OPEN), f"{api.url}/chat/completions"
+    ran = project.piped("run", "--record", "run.jsonl", script, url, check=True)
+    assert [(request["state"], request["text"]) for request in project.summary()["requests"]] == [
+        ("interrupted", "One")
+    ]
+    assert b"Exception ignored" not in ran.stderr
 
 
 FRAMEWORK_RUN = """

@@ -19,9 +19,7 @@ from toolwatch.probe.viewer import viewer
 _RETRY_HEADERS = ("retry-after", "retry-after-ms")
 _QUERY = re.compile(r"\?[^\s'\"]*=[^\s'\")]*")
 _numbers = itertools.count(1)
-
-# The exchange that a client is sending in this context, with its address and its body.
-_sending: ContextVar[tuple["Exchange", str, bytes] | None] = ContextVar("toolwatch_sending", default=None)
+_latest: ContextVar["ModelRequest | None"] = ContextVar("toolwatch_model_request", default=None)
 
 
 class Exchange:
@@ -42,12 +40,10 @@ class Exchange:
             "group": current_group.get(),
         }
         self._id = str(next(_numbers))
-        self._answered = False
         viewer.send_http(HttpStep("request", self._id, perf_counter(), body, details))
         self.ended = False
 
     def respond(self, status: int, headers: Mapping[str, str]) -> None:
-        self._answered = True
         details = {"status": status} | {name: headers[name] for name in _RETRY_HEADERS if name in headers}
         viewer.send_http(HttpStep("response", self._id, perf_counter(), b"", details))
 
@@ -79,31 +75,30 @@ class Exchange:
             self.ended = True
             viewer.send_http(HttpStep("end", self._id, perf_counter(), b"", details))
 
-    @property
-    def awaits_response(self) -> bool:
-        return not (self._answered or self.ended)
-
 
 class ModelRequest:
     """A request that a client is about to send to a model."""
 
     def __init__(self, api: str, url: str, body: bytes) -> None:
-        self._api, self._url, self._body = api, url, body
+        self._api, self._url = api, url
+        self._body: bytes | None = body
 
     @contextmanager
     def sending(self) -> Iterator[Exchange]:
         """Report the request, and its failure if the block raises."""
-        exchange = Exchange(self._api, self._url, self._body)
-        token = _sending.set((exchange, self._url, self._body))
+        exchange = Exchange(self._api, self._url, self._body or b"")
+        _latest.set(self)
         try:
             yield exchange
         except BaseException as error:
             exchange.fail(error)
             raise
         finally:
-            # A coroutine that is never resumed is closed by the garbage collector, in another context.
-            if (current := _sending.get()) and current[0] is exchange:
-                _sending.reset(token)
+            self._body = None  # Copies of this context live on, for example with a pooled connection.
+
+    def is_being_sent_as(self, url: str, body: bytes) -> bool:
+        """One client can be another's transport, as aiohttp is for httpx in the OpenAI SDK."""
+        return self._body is not None and (url == self._url or body == self._body)
 
 
 def model_request(method: object, url: object, get_body: Callable[[], object]) -> ModelRequest | None:
@@ -119,9 +114,6 @@ def model_request(method: object, url: object, get_body: Callable[[], object]) -
     api, body = recognised
     # A password before the host, and the query, can hold a key.
     address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-    if outer := _sending.get():
-        # One client can be another's transport, as aiohttp is for httpx in the OpenAI SDK.
-        exchange, outer_address, outer_body = outer
-        if exchange.awaits_response and (address == outer_address or body == outer_body):
-            return None
+    if (outer := _latest.get()) and outer.is_being_sent_as(address, body):
+        return None
     return ModelRequest(api, address, body)
