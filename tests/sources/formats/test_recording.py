@@ -1,4 +1,6 @@
+import io
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -6,6 +8,7 @@ from tests.support.events import began, done, ended, failed, progress, replied, 
 from tests.support.files import recording
 from tests.support.streams import Follower, json_lines, requests, run_in, states, tools
 from toolwatch.core.timing import wall_time
+from toolwatch.sources.formats.stream import Stream
 
 
 def whole(at):
@@ -71,3 +74,8 @@ def test_following_ends_with_the_last_run_and_waits_for_the_rest_of_a_line(tmp_p
         file.write(data[-20:])
     assert (follower.catch_up().over, follower.ended) == (True, True)
     assert follower.run == run_in(path)
+
+
+def test_the_headers_date_stands_in_where_a_run_does_not_say_when_it_began():
+    first = next(iter(Stream(io.BytesIO(recording([began()])), "run.jsonl")))
+    assert first.metadata == {"unix_time": datetime(2026, 1, 1, tzinfo=UTC).timestamp()}

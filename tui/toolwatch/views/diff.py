@@ -90,11 +90,15 @@ def _changed_arguments(a: object, b: object) -> Iterator[str]:
         ]
         if texts[0] == texts[1]:
             continue
-        skip = len(os.path.commonprefix(texts)) - _VALUE_CHARS // 3 if max(map(len, texts)) > _VALUE_CHARS else 0
+        skip = _common_length(*texts) - _VALUE_CHARS // 3 if max(map(len, texts)) > _VALUE_CHARS else 0
         yield f"  {cut_at_word(one_line(name), _VALUE_CHARS)} differs:"
         for label, text in zip("AB", texts, strict=True):
             shown = f"…{text[skip:]}" if skip > 0 else text
             yield f"    {label}  {cut_at_word(one_line(shown[: 2 * _VALUE_CHARS]), _VALUE_CHARS) or 'not given'}"
+
+
+def _common_length(a: str, b: str) -> int:
+    return next((at for at, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), min(len(a), len(b)))
 
 
 def _outcomes(comparison: Comparison) -> Iterator[str]:

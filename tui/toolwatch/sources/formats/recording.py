@@ -30,6 +30,7 @@ class RecordingReader(Reader):
         self._runs = 0
         self._prefix = ""
         self._awaiting_run_start = False
+        self._recorded_at: float | None = None
         self._latest: float | None = None
         self._shift: float | None = 0.0
         """Added to this run's times, so that it follows the run before. `None` until its first time is seen."""
@@ -55,6 +56,8 @@ class RecordingReader(Reader):
         events = []
         if kind is _RUN_START:
             events = [] if self._awaiting_run_start else self._next_run()
+            if self._awaiting_run_start and self._recorded_at is not None:  # Older recordings have only the header's.
+                metadata = {"unix_time": self._recorded_at} | payload(metadata)
             self._awaiting_run_start = False
         elif not self._runs or (self.ended and kind in (_CALL_START, _REQUEST_START)):
             events = self._run_without_beginning()
@@ -111,6 +114,7 @@ class RecordingReader(Reader):
             )
         events = self._next_run()
         self.confirmed = self._awaiting_run_start = True
+        self._recorded_at = seconds(header.get("recorded_at"))
         return events
 
     def _next_run(self) -> list[StreamEvent]:
