@@ -27,6 +27,7 @@ from toolwatch import fold
 from toolwatch.views.app.panes.pane import ALL_THE_WAY
 from toolwatch.views.app.reading import request
 from toolwatch.views.app.reading.layout import laid_out
+from toolwatch.views.app.search import Search
 
 pytestmark = pytest.mark.anyio
 
@@ -65,7 +66,7 @@ async def test_json_is_indented_with_strings_as_lines_and_raw_gives_it_back():
         assert reader.pane.clean_text(reader.app.frame()) == JSON_RESULT[1].tool_call["result"]
         reader.pane.toggle_raw()
         assert "fails:\\n\\n" in "".join(rows(reader.pane))
-        assert reader.pane.clean_text(reader.app.frame()).endswith(JSON_RESULT[1].tool_call["result"])
+        assert reader.pane.clean_text(reader.app.frame()) == JSON_RESULT[1].tool_call["result"]
 
 
 async def test_a_call_follows_its_output_and_then_opens_at_its_result_or_error():
@@ -201,7 +202,7 @@ async def test_a_stack_shows_the_users_lines_and_folds_the_librarys():
 
 async def test_a_missing_stack_says_why():
     async with reading([start("a"), stack("a", unavailable="a C call holds the GIL", at=40.0)]) as reader:
-        assert reader.show()[1] == "No stack just now: a C call holds the GIL"
+        assert reader.show()[1] == "No stack (tried just now): a C call holds the GIL"
 
 
 async def test_a_stack_that_was_asked_for_stays_in_sight_while_output_goes_on():
@@ -246,3 +247,22 @@ async def test_the_console_shows_a_traceback_once(was_printed):
     events = [printed(traceback if was_printed else "starting"), failed(None, "ValueError: no", traceback=traceback)]
     async with reading(events, "Console") as reader:
         assert reader.show().count("main()") == 1
+
+
+async def test_n_goes_on_to_the_next_call_that_matches():
+    events = [*LARGE, start("b"), done("b", "nothing"), start("c"), done("c", "over quota")]
+    async with app_at(2.0, events).run_test(size=(80, 30)) as pilot:
+        await pilot.press("/", *"quota", "enter")
+        seen = []
+        for _ in range(3):
+            seen += [row for row in rows(pilot.app.detail.tabs["Call"]) if row.startswith("▶")]
+            await pilot.press("n")
+        assert sorted(seen) == ["▶disk quota exceeded", "▶disk quota exceeded", "▶✓ over quota"]
+
+
+async def test_a_request_of_a_damaged_recording_is_shown_as_far_as_it_goes():
+    parts = [1, "x", {"type": "file", "size": "big"}, {"type": "tool_call"}, {"type": 3, "text": ["kept"]}]
+    sent = {"messages": [1, {"role": 1, "parts": parts}, {"parts": 5}, {}], "tools": [1, {}], "system": 4}
+    async with reading([requested("r", **sent), replied("r", calls=[1, {"name": 2}])]) as reader:
+        assert Search("absent").matches(reader.app.source.run) == set()
+        assert "[file]" in reader.show("r")

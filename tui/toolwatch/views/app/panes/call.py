@@ -58,13 +58,15 @@ class CallPane(TextPane):
         return document._replace(opens_at=STACK) if self._stack_asked_of else document
 
     def clean_text(self, frame: Frame) -> str:
-        """All of the raw text while that is shown. Otherwise the output, error, result or reply alone."""
+        """The output, or else the error, result or reply. While raw text is shown, the result or else the whole tab."""
         call = frame.selected
         if call is None:
             return ""
-        result = call.request.text if call.request else raw_text(call.result)
-        main = "\n".join(call.output.plain_lines()) or plain(call.traceback or call.error or result)
-        return super().clean_text(frame) if self.raw or not main else main
+        text = raw_text(call.result)
+        if not self.raw:
+            reply = call.request.text if call.request else ""
+            text = "\n".join(call.output.plain_lines()) or call.traceback or call.error or text or reply
+        return plain(text) or super().clean_text(frame)
 
 
 def _identity(frame: Frame, call: Call, width: int) -> str:

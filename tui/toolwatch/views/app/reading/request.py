@@ -17,6 +17,7 @@ from toolwatch.views.app.reading.passages import Passage, indented, lines_of
 from toolwatch.views.app.reading.values import argument_passages, raw_text, value_passages
 
 _STEP = "  "
+_HEADING = "key"  # This tone is bold, so it stands out without colour too.
 
 
 def request_document(run: Run, call: Call, request: Request, raw: bool) -> Document:
@@ -30,7 +31,7 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
         *(Section(number, _message, message, raw) for number, message in enumerate(sent.new, first_new)),
         Section("reasoning", _written, "Reasoning", request.streamed_reasoning, "muted", raw),
         Section("reply", _written, "Reply", request.streamed_text, "text", raw),
-        Section("asked", _asked, request.asked, tuple(_fate(run, asked) for asked in request.asked), raw),
+        Section("asked", _asked, [_with_fate(run, asked) for asked in request.asked], raw),
         Section("phase", _phase, call.state, words.phase(call), request.unreadable),
         Section("system", _system, sent.system, repeat=not system_is_new),
         Section("tools", _tools, sent.tools, raw, repeat=not tools_are_new),
@@ -54,7 +55,7 @@ def new_settings(run: Run, request: Request) -> tuple[bool, bool]:
 
 
 def _heading(key: str, text: str) -> Section:
-    return Section(key, lines_of, text, "accent", repeat=True)
+    return Section(key, lines_of, text, _HEADING, repeat=True)
 
 
 def _unless_empty(text: str, tone: str) -> list[Passage]:
@@ -106,33 +107,32 @@ def _written(title: str, streamed: StreamedText, tone: str, raw: bool) -> list[P
     text = str(streamed)
     if not text.strip():
         return []
-    return [Passage(title, "accent"), *indented(markdown_passages(text, tone, raw), _STEP)]
+    return [Passage(title, _HEADING), *indented(markdown_passages(text, tone, raw), _STEP)]
 
 
-def _fate(run: Run, asked: AskedCall) -> tuple[str, str]:
-    """What became of a call that the model asked for, and the tone to say it in."""
-    if asked.row is None:
-        return "not seen to run", "strong"
-    row = run.calls.get(asked.row)
+def _with_fate(run: Run, asked: AskedCall) -> tuple[str, str, Any]:
+    """A line on what became of a call that the model asked for, the tone of that line, and the call's arguments."""
+    row = run.calls.get(asked.row or "")
     if row is None:
-        return "no longer held", "strong"
-    return words.STATE_GLYPHS[row.state] + (" inferred" if row.inferred else ""), row.state
+        return f"{asked.name} · {'no longer held' if asked.row else 'not seen to run'}", "strong", asked.arguments
+    line = f"{words.STATE_GLYPHS[row.state]} {asked.name}{' · inferred' if row.inferred else ''}"
+    # A transcript gives the arguments only once, with the call.
+    return line, row.state, row.arguments if asked.arguments is None else asked.arguments
 
 
-def _asked(calls: tuple[AskedCall, ...], fates: tuple[tuple[str, str], ...], raw: bool) -> list[Passage]:
-    passages = [Passage("Calls asked for", "accent")] if calls else []
-    for asked, (fate, tone) in zip(calls, fates, strict=True):
-        passages += lines_of(f"{asked.name} · {fate}", tone, _STEP)
-        passages += argument_passages(asked.arguments, raw, 2 * _STEP)
+def _asked(calls: list[tuple[str, str, Any]], raw: bool) -> list[Passage]:
+    passages = [Passage("Calls asked for", _HEADING)] if calls else []
+    for line, tone, arguments in calls:
+        passages += lines_of(line, tone, _STEP) + argument_passages(arguments, raw, 2 * _STEP)
     return passages
 
 
 def _system(system: str | None) -> list[Passage]:
-    return [Passage("System prompt", "accent"), *lines_of(system, indent=_STEP)] if system else []
+    return [Passage("System prompt", _HEADING), *lines_of(system, indent=_STEP)] if system else []
 
 
 def _tools(tools: tuple[dict[str, Any], ...], raw: bool) -> list[Passage]:
-    passages = [Passage(f"Tools offered ({len(tools):,})", "accent")] if tools else []
+    passages = [Passage(f"Tools offered ({len(tools):,})", _HEADING)] if tools else []
     for tool in tools:
         passages += lines_of(raw_text(tool.get("name")), "strong", _STEP)
         if description := raw_text(tool.get("description")):
@@ -147,7 +147,7 @@ def _message(message: Message, raw: bool) -> Iterator[Passage]:
     parts = message.get("parts") or []
     only_results = bool(parts) and all(part.get("type") == "tool_result" for part in parts)
     if not only_results:
-        yield from lines_of(role, "key", _STEP)
+        yield from lines_of(role, "accent", _STEP)
     for part in parts:
         yield from indented(_part(part, role, raw), _STEP if only_results else 2 * _STEP)
 
@@ -159,7 +159,9 @@ def _part(part: dict[str, Any], role: str, raw: bool) -> Iterable[Passage]:
     if kind == "tool_result":
         failed = bool(part.get("is_error"))
         title = f"{'error from' if failed else 'result of'} {part.get('name') or part.get('id') or 'a call'}"
-        return chain(lines_of(title, ERROR if failed else "key"), value_passages(part.get("result"), raw, indent=_STEP))
+        return chain(
+            lines_of(title, ERROR if failed else "accent"), value_passages(part.get("result"), raw, indent=_STEP)
+        )
     if kind == "file":
         size = f", {decimal(part['size'])}" if isinstance(part.get("size"), int) else ""
         return lines_of(f"[{part.get('media_type') or 'file'}{size}]", "warning")

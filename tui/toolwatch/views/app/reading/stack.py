@@ -42,7 +42,7 @@ def _when(call: Call, stack: Stack, now: float | None) -> str:
 def _heading(stack: Stack, when: str) -> list[Passage]:
     if stack.frames:
         return lines_of(f"Stack{when}, innermost first", "accent")
-    return lines_of(f"No stack{when}: {stack.unavailable or 'none could be taken'}", "warning")
+    return lines_of(f"No stack{when and f' (tried{when})'}: {stack.unavailable or 'none could be taken'}", "warning")
 
 
 def _frames(frames: tuple[StackFrame, ...], raw: bool) -> list[Passage]:
