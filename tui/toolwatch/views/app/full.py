@@ -75,7 +75,7 @@ class FullApp(BrowsingApp):
         calls, selected = self.overview.calls, self.frame().selected
         key = calls.neighbour(selected, step)
         if selected and key == selected.id:
-            key = calls.neighbour(selected, -step * len(calls.entries))
+            key = calls.neighbour(selected, -step * calls.listing.size)
         if key is None or (selected and key == selected.id):
             self.flash = "No further match."
         self.pick(key)

@@ -1,6 +1,7 @@
-"""The order in which calls are listed."""
+"""The order in which calls are listed. It is worked out only as far down as somebody looks."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from operator import attrgetter
 
 from toolwatch.core.compositor import ERROR, RUNNING
@@ -10,35 +11,104 @@ Entry = tuple[str, int]
 """A call's id, and how deep it is indented."""
 
 
-def running_first(run: Run, calls: dict[str, Call], height: int) -> list[Entry]:
+class Listing:
+    """`size` entries, taken from an iterator as they are asked for."""
+
+    def __init__(self, entries: Iterator[Entry], size: int) -> None:
+        self.size, self._rest = size, entries
+        self._entries: list[Entry] = []
+        self._indexes: dict[str, int] = {}
+
+    def page(self, start: int, rows: int) -> list[Entry]:
+        for entry in islice(self._rest, max(start + rows - len(self._entries), 0)):
+            self._indexes[entry[0]] = len(self._entries)
+            self._entries.append(entry)
+        return self._entries[start : start + rows]
+
+    def index_of(self, key: str) -> int | None:
+        while key not in self._indexes and self.page(len(self._entries), len(self._entries) + 1):
+            pass
+        return self._indexes.get(key)
+
+
+class _Forest:
+    """Calls by their parent. A call whose parent is not among them is a root."""
+
+    def __init__(self, calls: dict[str, Call]) -> None:
+        self.calls = calls
+        self.children: dict[str, list[Call]] = {}
+        for call in [call for call in calls.values() if call.parent is not None]:
+            if parent := self.parent_of(call):
+                self.children.setdefault(parent.id, []).append(call)
+
+    def parent_of(self, call: Call) -> Call | None:
+        parent = self.calls.get(call.parent or "")
+        return parent if parent and parent.number < call.number else None
+
+    def roots(self) -> Iterator[Call]:
+        return (call for call in self.calls.values() if not self.parent_of(call))
+
+    def holding(self, wanted: Callable[[Call], bool]) -> Callable[[Call], bool]:
+        """A test for the calls that are `wanted`, or have a descendant that is."""
+        holders: set[str] = set()
+        for key, children in self.children.items():
+            parent = self.calls[key] if any(map(wanted, children)) else None
+            while parent and parent.id not in holders:
+                holders.add(parent.id)
+                parent = self.parent_of(parent)
+        return lambda call: wanted(call) or call.id in holders
+
+    def walk(self, tops: Iterable[Call], arrange: Callable[[list[Call]], Iterable[Call]] = iter) -> Iterator[Entry]:
+        """Each of `tops` and then its descendants. `arrange` picks and orders a call's children."""
+        levels = [iter(tops)]
+        while levels:
+            call = next(levels[-1], None)
+            if call is None:
+                levels.pop()
+                continue
+            yield call.id, len(levels) - 1
+            if children := self.children.get(call.id):
+                levels.append(iter(arrange(children)))
+
+
+def start_order(calls: dict[str, Call]) -> Listing:
+    forest = _Forest(calls)
+    return Listing(forest.walk(forest.roots()), len(calls))
+
+
+def running_first(run: Run, calls: dict[str, Call], height: int) -> Listing:
     """Running work in start order, then finished work, latest first; children lie under their parents.
 
     Finished children of running work move down to the finished if they would push a running call out of sight.
     Once the run is over, work that failed moves to the top if any of it would be out of sight.
     """
-    roots, children = _families(calls)
-    active = _with_ancestors(calls, run.running)
+    forest = _Forest(calls)
+    is_active = forest.holding(_is_running)
 
-    tops = [call for call in roots if call.id in active]
-    finished = [call for call in roots if call.id not in active]
-    first = _trees(tops, children)
-    if any(calls[key].state == RUNNING for key, _ in first[height:]):
-        for key in active & children.keys():
-            finished += (child for child in children[key] if child.id not in active)
-            children[key] = [child for child in children[key] if child.id in active]
-        first = _trees(tops, children)
-    finished.sort(key=attrgetter("end_number"), reverse=True)
-    entries = first + _trees(finished, children)
-    if run.over and any(_needs_a_look(calls[key]) for key, _ in entries[height:]):
-        failed = _with_ancestors(calls, (key for key, call in calls.items() if _needs_a_look(call)))
-        for siblings in (finished, *children.values()):
-            siblings.sort(key=lambda call: call.id not in failed)
-        return first + _trees(finished, children)
-    return entries
+    def finished(with_children_of_active: bool) -> Iterator[Call]:
+        ended = [call for call in calls.values() if call.state != RUNNING]
+        for call in sorted(ended, key=attrgetter("end_number"), reverse=True):
+            parent = forest.parent_of(call)
+            if not is_active(call) and (parent is None or (with_children_of_active and is_active(parent))):
+                yield call
 
+    def hides(listing: Listing, keys: Iterable[str]) -> bool:
+        in_sight = {key for key, _ in listing.page(0, height)}
+        return any(key in calls and key not in in_sight for key in keys)
 
-def start_order(calls: dict[str, Call]) -> list[Entry]:
-    return _trees(*_families(calls))
+    usual = Listing(forest.walk(chain(filter(is_active, forest.roots()), finished(False))), len(calls))
+    if hides(usual, run.running):
+        active = forest.walk(filter(is_active, forest.roots()), lambda children: filter(is_active, children))
+        return Listing(chain(active, forest.walk(finished(True))), len(calls))
+    if run.over and hides(usual, (key for key in run.failures if _needs_a_look(run.calls[key]))):
+        has_failed = forest.holding(_needs_a_look)
+
+        def failed_first(siblings: Iterable[Call]) -> list[Call]:
+            return sorted(siblings, key=has_failed, reverse=True)
+
+        tops = chain(filter(is_active, forest.roots()), failed_first(finished(False)))
+        return Listing(forest.walk(tops, failed_first), len(calls))
+    return usual
 
 
 def was_retried(call: Call) -> bool:
@@ -46,36 +116,9 @@ def was_retried(call: Call) -> bool:
     return call.request is not None and call.request.retried_after_s is not None
 
 
+def _is_running(call: Call) -> bool:
+    return call.state == RUNNING
+
+
 def _needs_a_look(call: Call) -> bool:
     return call.state == ERROR and not was_retried(call)
-
-
-def _with_ancestors(calls: dict[str, Call], keys: Iterable[str]) -> set[str]:
-    found = calls.keys() & keys
-    for key in list(found):
-        while (parent := calls[key].parent) in calls and parent not in found:
-            found.add(key := parent)
-    return found
-
-
-def _families(calls: dict[str, Call]) -> tuple[list[Call], dict[str, list[Call]]]:
-    children: dict[str, list[Call]] = {}
-    roots: list[Call] = []
-    for call in calls.values():
-        parent = None if call.parent is None else calls.get(call.parent)
-        (children.setdefault(parent.id, []) if parent and parent.number < call.number else roots).append(call)
-    return roots, children
-
-
-def _trees(roots: Iterable[Call], children: dict[str, list[Call]]) -> list[Entry]:
-    entries: list[Entry] = []
-    for root in roots:
-        if root.id not in children:
-            entries.append((root.id, 0))
-            continue
-        stack = [(root.id, 0)]
-        while stack:
-            key, depth = entry = stack.pop()
-            entries.append(entry)
-            stack += ((child.id, depth + 1) for child in reversed(children.get(key, ())))
-    return entries

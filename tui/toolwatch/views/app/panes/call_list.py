@@ -8,7 +8,7 @@ from textual.message import Message
 from toolwatch.core.run import Call
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
-from toolwatch.views.app.order import Entry
+from toolwatch.views.app.order import Listing
 from toolwatch.views.app.panes.pane import ScrollingPane
 from toolwatch.views.app.spans import CURSOR, Row, glyph
 
@@ -25,11 +25,11 @@ class CallList(ScrollingPane):
 
     def __init__(self, id: str) -> None:
         super().__init__(id)
-        self.entries: list[Entry] = []
+        self.listing = Listing(iter(()), 0)
         self.top = 0
         self._ordered_for: object = None
 
-    def order(self, frame: Frame, height: int) -> list[Entry]:
+    def order(self, frame: Frame, height: int) -> Listing:
         raise NotImplementedError
 
     def listed(self, frame: Frame) -> dict[str, Call]:
@@ -47,32 +47,29 @@ class CallList(ScrollingPane):
         """At the top the list stays at the top. Scrolled, it holds the selected row still, or else the first."""
         wanted = frame.run.shape, len(frame.run.calls), frame.run.over, self.room, frame.matches, frame.hides_requests
         if wanted != self._ordered_for:
-            shown = [key for key, _ in self.entries[self.top : self.top + self.room]]
-            self._ordered_for, self.entries = wanted, self.order(frame, self.room)
+            shown = [key for key, _ in self.listing.page(self.top, self.room)]
+            self._ordered_for, self.listing = wanted, self.order(frame, self.room)
             if self.top and shown:
                 anchor = frame.selected.id if frame.selected and frame.selected.id in shown else shown[0]
-                if (index := self.index_of(anchor)) is not None:
+                if (index := self.listing.index_of(anchor)) is not None:
                     self.top = index - shown.index(anchor)
-        self.top = max(min(self.top, len(self.entries) - self.room), 0)
-        return [(frame.run.calls[key], depth) for key, depth in self.entries[self.top : self.top + self.room]]
+        self.top = max(min(self.top, self.listing.size - self.room), 0)
+        return [(frame.run.calls[key], depth) for key, depth in self.listing.page(self.top, self.room)]
 
     def first_page(self) -> list[str]:
-        return [key for key, _ in self.entries[: self.room]]
-
-    def index_of(self, key: str) -> int | None:
-        return next((index for index, entry in enumerate(self.entries) if entry[0] == key), None)
+        return [key for key, _ in self.listing.page(0, self.room)]
 
     def neighbour(self, call: Call | None, rows: int) -> str | None:
         """The call so many rows from `call`, or the first if that one is not listed."""
         if self.frame:
             self.visible_calls(self.frame)
-        if not self.entries:
+        if not self.listing.size:
             return None
-        index = self.index_of(call.id) if call else None
-        return self.entries[0 if index is None else min(max(index + rows, 0), len(self.entries) - 1)][0]
+        index = self.listing.index_of(call.id) if call else None
+        return self._key_at(0 if index is None else min(max(index + rows, 0), self.listing.size - 1))
 
     def reveal(self, key: str) -> None:
-        if (index := self.index_of(key)) is not None:
+        if (index := self.listing.index_of(key)) is not None:
             self.top = min(max(self.top, index - self.room + 1), index)
 
     def scroll_rows(self, rows: int) -> None:
@@ -81,8 +78,12 @@ class CallList(ScrollingPane):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset and self.HEAD_ROWS <= offset.y < len(self.entries) - self.top + self.HEAD_ROWS:
-            self.post_message(self.Picked(self.entries[self.top + offset.y - self.HEAD_ROWS][0], event.chain > 1))
+        if offset and self.HEAD_ROWS <= offset.y < self.listing.size - self.top + self.HEAD_ROWS:
+            self.post_message(self.Picked(self._key_at(self.top + offset.y - self.HEAD_ROWS), event.chain > 1))
+
+    def _key_at(self, index: int) -> str:
+        ((key, _),) = self.listing.page(index, 1)
+        return key
 
 
 def label(frame: Frame, call: Call, depth: int) -> Row:

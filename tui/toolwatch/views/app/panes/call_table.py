@@ -9,7 +9,7 @@ from toolwatch.core.run import Call, Run
 from toolwatch.core.timing import elapsed
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
-from toolwatch.views.app.order import Entry, running_first
+from toolwatch.views.app.order import Listing, running_first
 from toolwatch.views.app.panes.call_list import CallList, label
 from toolwatch.views.app.panes.call_status import request_status, tool_status, wanted_cells
 from toolwatch.views.app.panes.wrapping import wrapped
@@ -39,7 +39,7 @@ class CallTable(CallList):
         self._widest = _Columns()
         """Columns only grow, or they would jump as rows come and go."""
 
-    def order(self, frame: Frame, height: int) -> list[Entry]:
+    def order(self, frame: Frame, height: int) -> Listing:
         return running_first(frame.run, self.listed(frame), height)
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
@@ -66,12 +66,12 @@ class CallTable(CallList):
     def _out_of_sight(self, frame: Frame, visible: list[Call]) -> str:
         run = frame.run
         if frame.matches is not None:
-            found = f"{len(self.entries):,} of {words.counted(len(run.calls), 'call')} match"
+            found = f"{self.listing.size:,} of {words.counted(len(run.calls), 'call')} match"
             return " · ".join(filter(None, [found, frame.search_note]))
         running = run.counts[RUNNING] + (0 if frame.hides_requests else len(run.running_requests))
         running -= sum(call.state == RUNNING for call in visible)
         failed = run.errors - sum(call.state == ERROR and not call.request for call in visible)
-        more = len(self.entries) - len(visible)
+        more = self.listing.size - len(visible)
         said = [f"+{running:,} more running" if running else f"+{more:,} more" if more else ""]
         if failed and more:
             said.append(f"{failed:,} failed out of sight")

@@ -9,7 +9,7 @@ from toolwatch.core.run import Call, Run
 from toolwatch.core.timing import critical_path, elapsed, wall_time
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
-from toolwatch.views.app.order import Entry, start_order
+from toolwatch.views.app.order import Listing, start_order
 from toolwatch.views.app.panes.call_list import CallList, label
 from toolwatch.views.app.spans import Row, Span, fit, fit_row
 
@@ -37,7 +37,7 @@ class Timeline(CallList):
         self._critical: set[str] = set()
         self._load: Row = []
 
-    def order(self, frame: Frame, height: int) -> list[Entry]:
+    def order(self, frame: Frame, height: int) -> Listing:
         return start_order(self.listed(frame))
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
@@ -50,11 +50,12 @@ class Timeline(CallList):
         if not run.over:  # The axis grows in steps, so that lanes stand still between them.
             seconds = 1.25 ** math.ceil(math.log(max(seconds, 2.0), 1.25))
         axis = _Axis(run.started, seconds, max(width - label_cells - _TIME_CELLS - 1, 1))
-        survey = run.shape, axis, int(axis.position(now))
+        # The survey reads every call, so in a large run it waits until about one in a hundred has changed.
+        survey = run.shape // (len(run.calls) // 100 + 1), run.over, axis, int(axis.position(now))
         if survey != self._surveyed:
             self._surveyed, self._critical, self._load = survey, critical_path(run), _load(run, now, axis)
         visible = self.visible_calls(frame)
-        more = len(self.entries) - len(visible)
+        more = self.listing.size - len(visible)
         self.caption(f"{f'+{more:,} more   ' if more else ''}▇ held the run up   ━ ran beside   · nothing ran")
         return [
             [(" " * (label_cells + 1), "text"), (_ticks(axis), "muted")],
