@@ -30,7 +30,7 @@ while True:
     said = client.messages.create(model="m", max_tokens=99, messages=messages).content
     results = [
         {"type": "tool_result", "tool_use_id": call.id}
-        | ({"content": "12 boxes"} if call.input["shelf"] == "north" else {"content": "no such shelf", "is_error": True})
+        | ({"content": "12 boxes"} if call.input["shelf"] == "north" else {"content": "no shelf", "is_error": True})
         for call in said
         if call.type == "tool_use"
     ]
