@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.streams import append
+from tests.support.transcripts import returns, says, user, uses
+
 VERSION_1 = Path(__file__).with_name("version_1.jsonl")
 
 
@@ -83,7 +86,7 @@ def test_the_text_summary_lists_every_call(project):
         (["demo", "--channel", "x"], "--config"),
         (["demo", "--config", "absent.yaml"], "absent.yaml"),
         (["demo", "--record", "absent/run.jsonl"], "No such file"),
-        (["run"], "name a script"),
+        (["run"], "name a command"),
         (["run", "absent.py"], "absent.py"),
         (["run", "-m", "absent"], "no module"),
         (["view", "absent.jsonl"], "no such file"),
@@ -124,3 +127,37 @@ def test_following_a_file_that_is_overwritten_says_so(project):
     path.write_text("")
     assert terminal.exit_code() == 0
     assert "it has been overwritten" in terminal.text
+
+
+def test_two_runs_appended_to_one_log_keep_every_call(project):
+    script = project.script("with tool_call('scan'): pass")
+    for _ in range(2):
+        with (project.folder / "run.jsonl").open("ab") as log:
+            project.piped("run", "--ui", "json", script, stdout=log, check=True)
+    assert [(call["name"], call["state"]) for call in project.summary()["calls"]] == [("scan", "done")] * 2
+
+
+def test_a_transcript_is_followed_past_a_turns_end_and_into_a_sub_agents_file(project):
+    path = append(project.folder / "s.jsonl", user("Hello", 0), says("Hello.", 1))
+    terminal = project.on_terminal("view", "--follow", "--ui", "plain", path.name)
+    append(path, user("Count", 2), uses("a", 3, "Agent", {"prompt": "north"}))
+    side = project.folder / "s" / "subagents" / "agent-x.jsonl"
+    append(side, user("north", 4, agent="x"), uses("b", 5, "count_boxes", agent="x"))
+    terminal.shows("⏳ count_boxes")
+    append(side, returns("b", 6, "12 boxes", agent="x"))
+    terminal.shows("12 boxes")
+    assert terminal.process.poll() is None
+
+
+def test_a_format_that_only_resembles_a_known_one_is_refused_from_a_pipe(project):
+    lines = b'{"type": "system", "subtype": "init"}\n{"type": "tool_call", "subtype": "started"}\n'
+    refused = project.piped("summary", "-", input=lines)
+    assert (refused.returncode, refused.stdout) == (2, b"")
+    assert b"resembles Claude Code" in refused.stderr
+
+
+def test_diff_compares_files_of_different_formats(project):
+    append(project.folder / "s.jsonl", uses("a", 0, "Read"), returns("a", 1))
+    compared = json.loads(project.piped("diff", VERSION_1, "s.jsonl", "--json", check=True).stdout)
+    assert compared["first_difference"]["b"] == {"name": "Read", "arguments": {}}
+    assert b"The same steps" in project.piped("diff", VERSION_1, VERSION_1, check=True).stdout

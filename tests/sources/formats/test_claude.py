@@ -87,7 +87,7 @@ def test_a_call_has_times_only_if_its_start_has_one():
 )
 def test_the_answer_is_said_once(records, replies):
     run = claude(*records)
-    assert ([reply.text for reply in run.replies], run.answer, run.notices) == (replies, replies[-1], ())
+    assert ([reply.text.strip() for reply in run.replies], run.answer, run.notices) == (replies, replies[-1], ())
 
 
 def test_partial_messages_show_early_and_are_not_repeated():

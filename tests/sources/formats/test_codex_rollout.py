@@ -179,3 +179,9 @@ def test_a_call_that_awaits_approval_runs_while_followed_and_is_interrupted_if_t
     assert states(follower.catch_up())["b"] == "running"
     append(path, event("turn_aborted", 15))
     assert (states(follower.catch_up())["b"], follower.run.over) == ("interrupted", False)
+
+
+def test_each_text_of_a_reply_shows_once():
+    thoughts = [line("response_item", 1, type="reasoning", summary=[{"text": text}]) for text in ("First.", "Then.")]
+    run = codex(*turn("t", "Go", 0), *thoughts, *says("Done.", 2), count(2, 100))
+    assert [reply.text for reply in run.replies] == ["Go", "First.", "Then.", "Done."]

@@ -84,10 +84,11 @@ class _Offers:
     def take_equal(self, step: Step) -> _Lane | None:
         if not (groups := self._by_path.get(step.path)):
             return None
-        group = step.call.group if step.call.group in groups else next(reversed(groups))
-        _, lane = groups[group].popleft()
-        if not groups[group]:
-            del groups[group]
+        group = step.call.group
+        group, queue = (group, groups.pop(group)) if group in groups else groups.popitem()
+        _, lane = queue.popleft()
+        if queue:
+            groups[group] = queue
         return lane
 
     def steps(self) -> list[Step]:

@@ -26,7 +26,8 @@ def figures(names: FieldNames, *sources: object) -> dict[str, float]:
     for source in map(payload, sources):
         for ours, fields in names.items():
             for field in fields:
-                if (value := number(source.get(field))) is not None:
+                value = source.get(field)
+                if type(value) is int or (value := number(value)) is not None:
                     sums[ours] = sums.get(ours, 0) + value
     return sums
 

@@ -6,6 +6,8 @@ from toolwatch.sources.formats.claude.calls import Calls
 from toolwatch.sources.formats.claude.replies import Replies
 from toolwatch.sources.formats.reader import Record
 
+ONLY_ON_DISK = frozenset({"parentUuid", "isSidechain", "sessionId"})
+"""The fields that tell a transcript's line from a stream's."""
 SYNTHETIC = "<synthetic>"
 """The model of a message that Claude Code wrote itself. It is no request."""
 
@@ -48,6 +50,8 @@ class Messages:
                 events += reply.add_text(text, time)
         if call_events:  # The model is done, or nearly: the request must not seem to last as long as the tool.
             events += reply.close() + call_events
+        elif message.get("stop_reason") == "end_turn" and not reply.thinking:
+            events += reply.close()
         return events
 
     def results(self, blocks: list[Record], details: object, agent: Agent, time: float | None) -> list[StreamEvent]:

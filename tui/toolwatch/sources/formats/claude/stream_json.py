@@ -8,7 +8,7 @@ from toolwatch.core.events import StreamEvent, notice, payload
 from toolwatch.sources.formats.agent_events import MAIN, Agent, run_end, run_failure, text_end, text_of, text_piece
 from toolwatch.sources.formats.claude.background import streamed_task
 from toolwatch.sources.formats.claude.calls import Calls
-from toolwatch.sources.formats.claude.messages import SYNTHETIC, Messages, blocks_of
+from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, Messages, blocks_of
 from toolwatch.sources.formats.numbers import number, seconds
 from toolwatch.sources.formats.reader import Reader, Record
 from toolwatch.sources.formats.totals import ANTHROPIC_TOKENS, FieldNames, Totals, figures
@@ -51,7 +51,7 @@ class ClaudeStreamReader(Reader):
     @staticmethod
     def recognises(record: Record) -> bool:
         field = _REQUIRED_FIELD.get(str(record.get("type")))
-        if field not in record or "parentUuid" in record:
+        if field not in record or not ONLY_ON_DISK.isdisjoint(record):
             return False
         return field != "message" or "content" in payload(record["message"])
 

@@ -10,7 +10,7 @@ from toolwatch.sources.formats.agent_events import MAIN, Agent, run_end, run_fai
 from toolwatch.sources.formats.claude import subagents
 from toolwatch.sources.formats.claude.background import NOTIFICATION, notified_tasks
 from toolwatch.sources.formats.claude.calls import INTERRUPTED_BY_USER, Calls
-from toolwatch.sources.formats.claude.messages import SYNTHETIC, Messages, blocks_of
+from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, Messages, blocks_of
 from toolwatch.sources.formats.claude.prompts import slash_command, typed_text
 from toolwatch.sources.formats.numbers import seconds
 from toolwatch.sources.formats.reader import Reader, Record
@@ -47,7 +47,7 @@ class ClaudeTranscriptReader(Reader):
     def recognises(record: Record) -> bool:
         kind = str(record.get("type"))
         if kind in ("user", "assistant"):
-            return ("parentUuid" in record or "isSidechain" in record) and "content" in payload(record.get("message"))
+            return not ONLY_ON_DISK.isdisjoint(record) and "content" in payload(record.get("message"))
         return _FIRST_LINES.get(kind) in record
 
     @staticmethod
@@ -93,6 +93,7 @@ class ClaudeTranscriptReader(Reader):
         agent_id = self._subagents.id_of(line)
         if agent := self._subagents.agent(agent_id):
             return self._conversation(line, agent)
+        blocks_of(line["message"])  # A malformed line is counted now, so it cannot spoil those it would wait with.
         return self._held_lines(agent_id, self._subagents.hold(agent_id, line))
 
     def _link(self, agent_id: object, call: object) -> list[StreamEvent]:

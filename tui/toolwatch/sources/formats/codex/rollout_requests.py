@@ -74,7 +74,8 @@ class RolloutRequests:
             end, self._input_time = time, None
         if start is None or end is None or end - start < SAME_MOMENT_S:
             start = None
-        texts = [event for event in reply if event.type is StreamEventType.DELTA_TEXT]
+        # A request would join its texts, and then show beside them as a further one. So it gets the last of each kind.
+        texts = {event.is_reasoning: event for event in reply if event.type is StreamEventType.DELTA_TEXT}.values()
         started = [payload(event.tool_call) for event in reply if event.type is StreamEventType.TOOL_CALL_START]
         calls = [{key: call[key] for key in ("id", "name")} for call in started]
         first_call = next((at for at, event in enumerate(self._held) if event.tool_call), len(self._held))
