@@ -81,8 +81,8 @@ class RolloutRequests:
         first_call = next((at for at, event in enumerate(self._held) if event.tool_call), len(self._held))
         self._held[:first_call] = [
             request.start(start, self.model),
-            *(request.piece(text.content or "", text.timestamp, text.is_reasoning) for text in texts),
             *self._held[:first_call],
+            *(request.piece(text.content or "", text.timestamp, text.is_reasoning) for text in texts),
             request.end(end, calls, tokens),
         ]
         self._reply = None
