@@ -6,10 +6,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.events import done, ended, event_lists, failed, progress, run_of, said, start, texts
+from tests.support.events import (
+    answered,
+    asked,
+    done,
+    ended,
+    event_lists,
+    failed,
+    progress,
+    run_of,
+    said,
+    start,
+    texts,
+    usual_events,
+)
 from toolwatch import Run, StreamEvent, fold, merge_progress_line, render_progress
 from toolwatch import StreamEventType as Type
 from toolwatch.core.run import UNLIMITED, Limits
+from toolwatch.core.timing import time_split, wall_time
 
 TIGHT = Limits(finished_calls=2, call_lines=2, console_lines=2, line_chars=5, held_bytes=800, reply_chars=5)
 limits = st.sampled_from([Limits(), TIGHT])
@@ -39,7 +53,7 @@ def test_a_burst_folds_as_its_events_do_one_by_one(burst, limits):
     assert reduce(fold, ([event] for event in events), Run(limits)) == fold(Run(limits), events)
 
 
-@given(event_lists, st.integers(0, 9), st.integers(0, 40))
+@given(st.lists(usual_events, max_size=25), st.integers(0, 9), st.integers(0, 40))
 def test_the_feed_is_the_compositors(events, max_lines, max_line_chars):
     caps = {"max_lines": max_lines, "max_line_chars": max_line_chars}
     assert run_of(*events).render(**caps) == render_progress(reduce(merge_progress_line, events, []), **caps)
@@ -49,8 +63,16 @@ def test_the_feed_is_the_compositors(events, max_lines, max_line_chars):
 def test_nothing_runs_after_the_end_and_each_line_agrees_with_its_call(events):
     run = run_of(*events, ended())
     assert "⏳" not in {line[0] for line in run.render(max_lines=0).splitlines()}
-    assert sum(run.counts.values()) == len(run.calls)
-    assert all(run.lines[call.id].state == ("error" if call.failed else "done") for call in run.calls.values())
+    tools = [call for call in run.calls.values() if call.kind == "tool"]
+    assert (sum(run.counts.values()), run.requests, run.running) == (len(tools), len(run.calls) - len(tools), {})
+    assert all(run.lines[call.id].state == ("error" if call.failed else "done") for call in tools)
+
+
+@given(event_lists)
+def test_the_time_split_adds_up_to_the_wall_time(events):
+    run = run_of(*events, ended())
+    split = time_split(run, None)
+    assert min(split) >= 0 and sum(split) == pytest.approx(wall_time(run, None), abs=1e-3)
 
 
 @given(event_lists)
@@ -128,6 +150,22 @@ def test_the_oldest_successes_go_first_and_the_counts_stay_exact():
     assert run.counts == {"running": 1, "done": 10_050, "error": 1, "interrupted": 0}
     assert (len(run.calls), list(run.calls)[:3]) == (10_001, ["long", "bad", "51"])
     assert len(fold(Run(UNLIMITED), events).calls) == 10_052
+
+
+def test_a_bar_that_is_reset_to_no_total_has_no_fraction():
+    assert run_of(start("a"), progress("a", progress=0.5), progress("a", no_fraction=True)).calls["a"].fraction is None
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_approval_that_has_its_calls_id_leaves_the_call_running(order):
+    run = run_of(*[start("a"), asked("a", "Go?", call="a")][::order])
+    assert run.questions["a"].call == "a"
+    run = fold(run, [answered("a", True)])
+    assert (run.calls["a"].state, sorted(run.render().split("\n")), run.questions) == (
+        "running",
+        ["⏳ scan", "✓ Go?"],
+        {},
+    )
 
 
 def test_an_error_about_no_call_is_the_runs():

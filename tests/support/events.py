@@ -150,8 +150,23 @@ usual_events = st.one_of(
     st.builds(asked, st.just("q"), texts, _ids, _times),
     st.builds(answered, st.just("q"), st.booleans(), _times),
     st.builds(ended, _times),
+    st.builds(began, texts, _times),
+    st.builds(stack, _ids, st.builds(frame, texts, st.integers(), texts, texts), at=_times),
+    st.builds(spawned, _ids, st.just(7), texts, _times),
+)
+_requests = st.sampled_from(["r1", "r2", "r3"])
+_wanted = st.lists(st.builds(wants, st.none() | _ids), max_size=2)
+_sent = st.lists(
+    st.builds(tool_result, st.none() | _ids, values) | st.builds(message, st.just("user"), texts), max_size=2
+)
+model_events = st.one_of(
+    st.builds(requested, _requests, texts, _times, st.none() | _ids, messages=_sent, previous_id=_requests),
+    st.builds(wrote, _requests, texts, _times, st.booleans()),
+    st.builds(replied, _requests, _times, st.none() | texts, calls=_wanted, input_tokens=_scalars),
+    st.builds(priced, _requests, _scalars),
 )
 _KEYS = "id name arguments result parent_id progress stream todos approval_id call_id count exit_code interrupted"
+_KEYS += " request_id messages calls tools frames status kept pid group"
 _payloads = st.dictionaries(st.sampled_from(_KEYS.split()), _ids | values, max_size=4) | values
 wild_events = st.builds(
     StreamEvent,
@@ -164,7 +179,7 @@ wild_events = st.builds(
     st.booleans(),
     values,
 )
-event_lists = st.lists(usual_events | wild_events, max_size=25)
+event_lists = st.lists(usual_events | model_events | wild_events, max_size=25)
 
 
 def is_clean(text):

@@ -1,6 +1,23 @@
+import pytest
 from hypothesis import given
 
-from tests.support.events import done, ended, event_lists, failed, is_clean, printed, progress, start
+from tests.support.events import (
+    done,
+    ended,
+    event_lists,
+    failed,
+    frame,
+    is_clean,
+    printed,
+    progress,
+    replied,
+    requested,
+    stack,
+    start,
+    tool_result,
+    wants,
+    wrote,
+)
 from toolwatch import Run, StreamingConfig
 from toolwatch.core.checking import checked
 from toolwatch.core.fold import fold_checked
@@ -51,6 +68,59 @@ def test_quiet_gets_a_sign_of_life_ever_less_often():
 
 def test_the_line_style_names_the_tool():
     assert Log("line")(0.0, start("a", "web_search"), progress("a", "page 1")) == ["🤔 Running web_search..."]
+
+
+@pytest.mark.parametrize("size", [1, 3, 99])
+def test_requests_and_inferred_calls_are_written_in_order_however_they_are_batched(size):
+    events = [
+        requested("r1"),
+        replied("r1", 0.5, "Slow down", 429),
+        requested("r2", at=1.5, previous_id="r1"),
+        replied("r2", 2.0, calls=[wants("x", shelf="north"), wants("y", "save")], input_tokens=1200, output_tokens=8),
+        start("y", "save", at=2.0),
+        done("y", at=2.5),
+        requested("r3", at=3.0, messages=[tool_result("x", "12 boxes"), tool_result("y", "ok")]),
+        wrote("r3", "Twelve.", 3.5),
+        replied("r3", 4.0, calls=[wants("z", "never_run")]),
+        ended(4.0),
+    ]
+    log = Log()
+    assert [line for at in range(0, len(events), size) for line in log(4.0, *events[at : at + size])] == [
+        "⏳ ◆ gpt-5",
+        "✗ ◆ gpt-5 — 429 Slow down  (0.5 s)",
+        "⏳ ◆ gpt-5  (attempt 2 after 1.0 s)",
+        "✓ ◆ gpt-5 — asks for scan, save  (1.2k in · 8 out, 0.5 s)",
+        "⏳ save",
+        "✓ save  (0.5 s)",
+        "✓ scan — 12 boxes  (north, 1.0 s, inferred, time of a batch of 2)",
+        "⏳ ◆ gpt-5",
+        "✓ ◆ gpt-5 — asks for never_run  (1.0 s)",
+    ]
+
+
+def test_the_sign_of_life_names_the_model():
+    log = Log()
+    log(0.0, requested("r"), wrote("r", "hm", reasoning=True))
+    assert log(6.0) == ["… 0:06 gpt-5 is thinking… 6 s"]
+
+
+def test_a_stack_is_written_when_it_has_changed():
+    log, taken = Log(), stack("a", frame("db.py", 88, "connect"))
+    assert log(1.0, start("a"), taken) == ["⏳ scan", "… stack of scan:", "    db.py:88 in connect"]
+    assert log(2.0, taken) == []
+
+
+@pytest.mark.parametrize(("shared", "lines"), [({"stdout"}, []), ({"stderr"}, ["⏳ scan — 1"])])
+def test_delivered_text_is_not_repeated_in_its_own_file(shared, lines):
+    marks = {"printed": True, "delivered": True, "stream": "stdout"}
+    console = printed("bye\n")
+    console.metadata |= marks
+    assert Log(shared=shared)(0.0, start("a"), progress("a", "1\n", **marks), console)[1:] == lines
+
+
+def test_output_that_a_tool_captured_is_paced_like_progress():
+    lines = [progress("a", f"{n}\n", captured=True, stream="stdout") for n in range(3)]
+    assert Log()(0.0, start("a"), *lines) == ["⏳ scan", "⏳ scan — 0"]
 
 
 @given(event_lists, event_lists)

@@ -2,8 +2,26 @@ import json
 
 from hypothesis import given
 
-from tests.support.events import began, done, ended, event_lists, failed, is_clean, progress, run_of, said, start
-from toolwatch import StreamingConfig
+from tests.support.events import (
+    began,
+    done,
+    ended,
+    event_lists,
+    failed,
+    frame,
+    is_clean,
+    priced,
+    printed,
+    progress,
+    replied,
+    requested,
+    run_of,
+    said,
+    stack,
+    start,
+    wrote,
+)
+from toolwatch import StreamEvent, StreamEventType, StreamingConfig
 from toolwatch.views.summary import printed_lines, summary_lines
 from toolwatch.views.summary_json import summary_json
 from toolwatch.views.telegram_text import message_text
@@ -56,6 +74,82 @@ def test_the_json_has_the_promised_keys():
         "group": None,
         "stack": None,
     }
+
+
+def test_the_json_lists_requests_apart_from_calls_and_what_is_unknown_is_null():
+    events = requested("r", at=1.0, group="test_a"), wrote("r", "Hi", 1.5), replied("r", 3.0, input_tokens=9)
+    summary = json.loads("".join(summary_json(run_of(began(), *events, ended(4.0)))))
+    assert summary["calls"] == []
+    assert summary["requests"] == [
+        {
+            "id": "r",
+            "model": "gpt-5",
+            "state": "done",
+            "parent": None,
+            "agent": "main",
+            "group": "test_a",
+            "duration_s": 2.0,
+            "first_token_s": 0.5,
+            "input_tokens": 9,
+            "cached_tokens": None,
+            "output_tokens": None,
+            "cost_usd": None,
+            "error": None,
+            "text": "Hi",
+        }
+    ]
+    assert summary["usage"] == {"input_tokens": 9, "cached_tokens": None, "output_tokens": None, "cost_usd": None}
+    assert summary["time"] == {"startup_s": 1.0, "model_s": 2.0, "tools_s": 0.0, "person_s": 0.0, "other_s": 1.0}
+
+
+def test_failures_are_listed_under_their_group_if_there_are_several():
+    events = [start("a", group="test_one"), start("b", group="test_two"), start("c", group="test_one")]
+    assert list(summary_lines(run_of(*events, *map(failed, "abc"), ended())))[-7:] == [
+        "",
+        "test_one:",
+        "  ✗ scan — boom  (0 ms)",
+        "  ✗ scan — boom  (0 ms)",
+        "",
+        "test_two:",
+        "  ✗ scan — boom  (0 ms)",
+    ]
+    assert "test_one" not in "".join(summary_lines(run_of(events[0], failed("a"), ended()), every_call=True))
+
+
+def test_an_interrupted_call_leaves_its_last_stack():
+    frames = frame("db.py", 88, "connect", "pool.get()"), *(frame("lib.py", n, "get", user=False) for n in (1, 2))
+    run = run_of(start("a"), stack("a", *frames, at=15.0), ended(31.0, 130))
+    assert list(summary_lines(run))[-5:] == [
+        "✗ scan — interrupted  (31.0 s, silent 31 s in db.py:88 connect)",
+        "    last stack:",
+        "      db.py:88 in connect: pool.get()",
+        "      … 1 library frame",
+        "      lib.py:2 in get",
+    ]
+    assert len(json.loads("".join(summary_json(run)))["calls"][0]["stack"]) == 3
+
+
+def test_a_long_run_has_a_table_by_tool_and_by_model():
+    request = requested("r", at=2.0), replied("r", 62.0, input_tokens=900, output_tokens=600), priced("r", 0.5)
+    assert list(summary_lines(run_of(start("a"), done("a", at=2.0), *request, ended(62.0))))[-5:] == [
+        "  tool  calls  failed  total  median  slowest",
+        "  scan      1       0  2.0 s   2.0 s    2.0 s",
+        "",
+        "  model  calls  failed  total  median  slowest  tokens    cost",
+        "  gpt-5      1       0   1:00    1:00     1:00    1.5k  ~$0.50",
+    ]
+
+
+def test_the_advice_on_no_calls_gives_way_to_the_reason_why_no_probe_attached():
+    assert "@tracked" in "".join(summary_lines(run_of(ended())))
+    why = StreamEvent(StreamEventType.NOTICE, None, "Python ran with -I", metadata={"no_probe": True})
+    assert list(summary_lines(run_of(why, ended())))[-2:] == ["No tool calls were seen.", "Python ran with -I"]
+
+
+def test_console_lines_that_reached_their_own_file_are_not_printed_again():
+    delivered = printed("in the file\n")
+    delivered.metadata["delivered"] = True
+    assert printed_lines(run_of(delivered, printed("on screen only\n", stream="stderr"))) == ["on screen only"]
 
 
 @given(event_lists)

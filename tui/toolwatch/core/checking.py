@@ -50,7 +50,7 @@ def _fields(given: object) -> dict[str, Any] | None:
             continue
         if type(key) is not str:
             return _fields({as_text(key): value for key, value in given.items()})
-        if value is not None and (converted := _KEYS.get(key, portable)(value)) is not value:
+        if value is not None and (converted := _KEYS.get(key, _ANY)(value)) is not value:
             fields = dict(given) if fields is given else fields
             fields[key] = converted
     return fields
@@ -72,6 +72,8 @@ def _whole(value: object) -> int | None:
 
 
 def _count(value: object) -> int | None:
+    if type(value) is int and 0 <= value < _MAX_NUMBER:
+        return value
     number = _amount(value)
     return None if number is None else int(number)
 
@@ -138,6 +140,7 @@ _FLAGS = (
     *("interrupted", "approved", "printed", "delivered", "captured", "no_fraction", "errors_as_text", "no_probe"),
     *("probed", "calls_reported", "forced_call", "unreadable", "is_error", "user"),
 )
+_ANY: Callable[[Any], object] = portable
 _KEYS: dict[object, Callable[[Any], object]] = {
     **dict.fromkeys(_TEXTS, as_text),
     **dict.fromkeys(_FLAGS, _flag),

@@ -35,7 +35,10 @@ def outcome_of(event: StreamEvent) -> Outcome:
 
 
 def progress_detail(content: str | None) -> str:
-    return keep_ends(last_line(content), _LINE_CHARS) if content else ""
+    line = (content or "").strip()
+    if not line.isprintable():
+        line = last_line(line)
+    return line if len(line) <= _LINE_CHARS else keep_ends(line, _LINE_CHARS)
 
 
 def error_detail(error: str) -> str:
@@ -51,4 +54,5 @@ def tidy(value: object) -> str:
     if value is None:
         return ""
     text = value if isinstance(value, str) else _to_json(value)
-    return cut_at_word(one_line(text[: 2 * _LINE_CHARS]), _LINE_CHARS)
+    line = one_line(text[: 2 * _LINE_CHARS])
+    return line if len(line) <= _LINE_CHARS else cut_at_word(line, _LINE_CHARS)

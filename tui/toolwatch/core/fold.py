@@ -91,6 +91,7 @@ def _call_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
             _limit_other_lines(run)
             run.error = ledger.held_text(outcome.error) or "the run failed"
             run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), run.limits.reply_chars)
+            run.traceback_printed = bool(payload(event.metadata).get("printed"))
     elif call := tool_calls.call_for(ledger, key, event):
         update_call_line(run.lines, key, event, outcome.state, outcome.detail)
         tool_calls.end(ledger, call, event, outcome, now)
@@ -233,7 +234,7 @@ def _run_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     for writer in list(run.all_replies.writing):
         run.all_replies.close(writer)
     ledger.update_activity(run.latest)
-    run.usage = _with_stated_usage(run, Usage(*(metadata.get(name) for name in _STATED_USAGE)))
+    run.usage = _with_stated_usage(run, Usage(**{name: metadata[name] for name in _STATED_USAGE if name in metadata}))
 
 
 def _with_stated_usage(run: Run, stated: Usage) -> Usage:

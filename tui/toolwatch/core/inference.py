@@ -183,6 +183,8 @@ def _close_batch(ledger: Ledger, key: str) -> None:
 def _withdraw(ledger: Ledger, request: Request, at: int) -> None:
     if row := request.asked[at].row:
         ledger.remove(row)
+        if ledger.run.latest_tool == request.asked[at].name and not ledger.run.total:
+            ledger.run.latest_tool = None
         _set_row(request, at, None)
 
 

@@ -41,7 +41,7 @@ class Output:
     """
 
     chunks: list[tuple[str, ...]] = field(default_factory=list)
-    tail: tuple[str, ...] = ()
+    tail: list[str] = field(default_factory=list)
     dropped: int = 0
     freed: int = 0
     count: int = 0
@@ -66,7 +66,7 @@ class Output:
         return self.count + self.dropped
 
     def last(self, count: int) -> Iterator[str]:
-        return islice(self, max(self.count - count, 0), None)
+        return map(self.__getitem__, range(max(self.count - count, 0), self.count))
 
     def plain_lines(self, last: int | None = None) -> list[str]:
         return [str(uncoloured(line)) for line in (self if last is None else self.last(last))]
@@ -74,7 +74,7 @@ class Output:
     def copy(self) -> "Output":
         return Output(
             self.chunks.copy(),
-            self.tail,
+            self.tail.copy(),
             self.dropped,
             self.freed,
             self.count,
@@ -97,8 +97,8 @@ class Output:
                 self.open_ended &= unended
                 continue
             if self.open_ended:
-                self.size -= str.__sizeof__(self.tail[-1])
-                self.tail, self.count = self.tail[:-1], self.count - 1
+                self.size -= str.__sizeof__(self.tail.pop())
+                self.count -= 1
             if len(line) > max_chars:
                 line = "…" + line[len(line) - max_chars + 1 :]
             self._append(marked(line), max_lines)
@@ -108,19 +108,19 @@ class Output:
         """Drop all but `keep` lines, and let go of them at once."""
         lines = list(self.last(keep))
         self.dropped = self.freed = self.total - len(lines)
-        self.chunks, self.tail, self.count, self.size = [], (), 0, 0
+        self.chunks, self.tail, self.count, self.size = [], [], 0, 0
         for line in lines:
             self._append(line, keep)
         self.open_ended &= keep > 0
 
     def _append(self, line: str, max_lines: int) -> None:
         if len(self.tail) == _CHUNK:
-            self.chunks.append(self.tail)
-            self.tail = ()
+            self.chunks.append(tuple(self.tail))
+            self.tail = []
             if self.dropped - self.freed >= _CHUNK:
                 self.size -= sum(map(str.__sizeof__, self.chunks.pop(0)))
                 self.freed += _CHUNK
-        self.tail += (line,)
+        self.tail.append(line)
         self.size += str.__sizeof__(line)
         if self.count < max_lines:
             self.count += 1

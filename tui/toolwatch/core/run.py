@@ -295,6 +295,8 @@ class Run:
     exit_code: int | None = None
     error: str | None = None
     traceback: str | None = None
+    traceback_printed: bool = False
+    """The program printed the traceback itself, so the console has it."""
     earlier_runs: tuple[Ending, ...] = ()
     """The runs before this one in the same file."""
 

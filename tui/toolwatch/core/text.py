@@ -50,7 +50,7 @@ def uncoloured(safe: str) -> str:
 
 def plain(text: str) -> str:
     """Any text as plain text, with its line breaks."""
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
     return "\n".join(uncoloured(safe_line(line)) for line in text.split("\n"))
 
@@ -64,10 +64,12 @@ def one_line(text: str) -> str:
 
 def last_line(text: str) -> str:
     """The last line of any text that says something, as plain text."""
-    while text:
-        text, _, line = text.rstrip().rpartition("\n")
-        if line := one_line(line):
+    end = len(text)
+    while end > 0:
+        start = text.rfind("\n", 0, end) + 1
+        if line := one_line(text[start:end]):
             return line
+        end = start - 1
     return ""
 
 

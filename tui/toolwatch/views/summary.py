@@ -46,7 +46,8 @@ def summary_lines(run: Run, *, every_call: bool = False, notices: bool = True) -
             yield "  " * min(call.depth, _DEEPEST_INDENT) + _call_line(call, notes, words.group(run, call))
     yield from _failures(run, notes, None if every_call else _FAILURES_SHOWN)
     if run.error:
-        yield from ("", *(run.traceback or run.error).rstrip().split("\n"))
+        already_shown = run.traceback_printed and not every_call  # A watched run's console comes just before.
+        yield from ("", *(run.error if already_shown else run.traceback or run.error).rstrip().split("\n"))
     if answer := run.answer:
         yield from ("", "Answer:", *answer.split("\n"))
     if notices and (unsaid := [notice for notice in run.notices if not (advised and notice == run.no_probe)]):

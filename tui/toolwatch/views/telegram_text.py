@@ -2,6 +2,7 @@
 
 from toolwatch.core.compositor import status_line
 from toolwatch.core.config import StreamingConfig
+from toolwatch.core.details import RUNNING
 from toolwatch.core.run import Run
 from toolwatch.core.text import keep_ends, one_line
 from toolwatch.views import words
@@ -17,13 +18,15 @@ def message_text(run: Run, config: StreamingConfig) -> str:
         feed = _feed(run, config, _LIMIT - _length(ending) - 2)
         text = "\n\n".join(filter(None, (feed, ending)))
     else:
-        text = ending or (_cut(status_line(run.latest_tool)) if run.latest_tool else "")
+        thinking = run.running_requests and not run.counts[RUNNING]
+        text = ending or (_cut(status_line(run.latest_tool)) if run.latest_tool and not thinking else "")
     return text or "🤔 Thinking..."
 
 
 def _outcome(run: Run) -> str:
     state, ending = words.ending(run)
-    headline = " · ".join([f"{words.STATE_GLYPHS[state]} {ending}", *words.counts(run).values()])
+    usage = filter(None, [words.usage_brief(run.usage)])
+    headline = " · ".join([f"{words.STATE_GLYPHS[state]} {ending}", *words.counts(run).values(), *usage])
     return f"{headline}\n{keep_ends(one_line(run.error or ''), _ERROR_CHARS)}".rstrip()
 
 
