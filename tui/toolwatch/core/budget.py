@@ -29,9 +29,9 @@ def side_share(limits: Limits) -> int:
 
 def size_of(value: object) -> int:
     """About the memory that JSON data takes. Small dicts and strings cost far more than their text."""
-    if value is None or isinstance(value, str):
-        return 0 if value is None else value.__sizeof__()
-    return size_of_json(_to_json(value))
+    if not value:
+        return 0
+    return value.__sizeof__() if isinstance(value, str) else size_of_json(_to_json(value))
 
 
 def size_of_json(text: str) -> int:

@@ -72,7 +72,7 @@ def _apply(lines: Lines, event: StreamEvent) -> None:
     elif kind in (StreamEventType.APPROVAL_REQUEST, StreamEventType.APPROVAL_RESULT):
         update_question_line(lines, event)
     elif kind is StreamEventType.TODO_UPDATED:
-        update_plan_lines(lines, event)
+        update_plan_lines(lines, event, [line.id for line in lines.values() if line.kind == "plan"])
     elif kind is StreamEventType.RUN_END:
         interrupt_lines(lines)
 
@@ -159,11 +159,14 @@ def update_question_line(lines: Lines, event: StreamEvent) -> None:
         lines[key] = ProgressLine(key, old.kind, old.text, state, old.name)
 
 
-def update_plan_lines(lines: Lines, event: StreamEvent) -> None:
-    """Each agent's plan lines are the items of its latest list that have been started."""
+def update_plan_lines(lines: Lines, event: StreamEvent, plan_ids: Sequence[str]) -> Sequence[str]:
+    """Each agent's plan lines are the items of its latest list that have been started.
+
+    Takes the ids of all plan lines and returns the new ones, so that a long feed need not be searched.
+    """
     todos = payload(event.metadata).get("todos")
     if todos is None:
-        return
+        return plan_ids
     prefix = f"plan:{tidy(event.agent_id)}:"
     plan: Lines = {}
     for todo in todos:
@@ -171,10 +174,11 @@ def update_plan_lines(lines: Lines, event: StreamEvent) -> None:
             task = tidy(todo.get("task"))
             key = prefix + (tidy(todo.get("id")) or task)
             plan[key] = ProgressLine(key, "plan", task or "step", state, "")
-    for line in [line for line in lines.values() if line.kind == "plan"]:
-        if line.id.startswith(prefix) and line.id not in plan:
-            del lines[line.id]
+    for key in plan_ids:
+        if key.startswith(prefix) and key not in plan:
+            lines.pop(key, None)
     lines.update(plan)
+    return (*(key for key in plan_ids if key in lines and key not in plan), *plan)
 
 
 def interrupt_lines(lines: Lines) -> None:

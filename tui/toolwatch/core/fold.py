@@ -2,29 +2,25 @@
 
 from collections.abc import Callable, Iterable
 
-from toolwatch.core import budget, inference, model_requests, tool_calls
+from toolwatch.core import budget, inference, model_requests, run_bounds, tool_calls
 from toolwatch.core.checking import checked
 from toolwatch.core.compositor import (
     correlation_id,
-    interrupt_lines,
     question_id,
     update_call_line,
     update_plan_lines,
     update_question_line,
 )
-from toolwatch.core.details import DONE, INTERRUPTED, RUNNING, outcome_of, progress_detail, tidy
+from toolwatch.core.details import DONE, RUNNING, outcome_of, progress_detail, tidy
 from toolwatch.core.events import StreamEvent, payload
 from toolwatch.core.events import StreamEventType as Type
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.masking import without_secrets
 from toolwatch.core.output import line_type
 from toolwatch.core.run import Question, Run
-from toolwatch.core.statistics import Usage
 
 _OTHER_LINES = 1_000  # Feed lines held that are no call's: plan steps, questions and anonymous output.
 _NOTICES = 50
-_STATED_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost_usd", "duration_s")
-_SIGNAL_EXIT_CODES = range(129, 160)
 
 
 def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
@@ -156,7 +152,7 @@ def _user_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
 
 
 def _plan_updated(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    update_plan_lines(ledger.run.lines, event)
+    ledger.run.plan_ids = update_plan_lines(ledger.run.lines, event, ledger.run.plan_ids)
     _limit_other_lines(ledger.run)
 
 
@@ -202,52 +198,6 @@ def _noticed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
         run.no_probe = text
 
 
-def _run_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run = ledger.run
-    if run.over:
-        run.earlier_runs += (run.ending,)
-        run.earlier_usage, run.calls_before = run.usage, run.calls_made
-        run.over, run.cut_short, run.exit_code, run.error, run.traceback = False, False, None, None, None
-        # If its clock has restarted, the new run goes on from where the last one stopped.
-        run.clock_shift = None if event.timestamp is None else max((run.latest or 0.0) - event.timestamp, 0.0)
-        ledger.update_activity(None)
-    run.title = tidy(event.content)
-
-
-def _run_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, metadata = ledger.run, payload(event.metadata)
-    run.over, run.cut_short = True, bool(metadata.get("interrupted"))
-    if (code := metadata.get("exit_code")) is not None:
-        run.exit_code = code
-    ledger.update_activity(run.latest)
-    killed = run.cut_short or run.error is not None or (code or 0) < 0 or code in _SIGNAL_EXIT_CODES
-    inference.close_batches(ledger, None, killed, run.latest)
-    for key in list(reversed(run.running)):
-        if call := ledger.edit(key):
-            call.detail = INTERRUPTED
-            if call.request:
-                model_requests.finish(ledger, call, call.request, INTERRUPTED, run.latest)
-            else:
-                tool_calls.finish(ledger, call, INTERRUPTED, run.latest)
-    interrupt_lines(run.lines)
-    run.questions.clear()
-    for writer in list(run.all_replies.writing):
-        run.all_replies.close(writer)
-    ledger.update_activity(run.latest)
-    run.usage = _with_stated_usage(run, Usage(**{name: metadata[name] for name in _STATED_USAGE if name in metadata}))
-
-
-def _with_stated_usage(run: Run, stated: Usage) -> Usage:
-    """A total that the source states replaces the sum over this run's requests."""
-    total = run.earlier_usage.plus(stated)
-    changes = {name: getattr(total, name) for name in _STATED_USAGE if getattr(stated, name) is not None}
-    if stated.input_tokens is not None and stated.output_tokens is not None:
-        changes["without_tokens"] = total.without_tokens
-    if stated.cost_usd is not None:
-        changes["without_cost"] = total.without_cost
-    return run.usage._replace(**changes)
-
-
 def _limit_other_lines(run: Run) -> None:
     if len(run.lines) > len(run.calls) + 2 * _OTHER_LINES:
         for key in [key for key in run.lines if key not in run.calls and key not in run.questions][:-_OTHER_LINES]:
@@ -281,6 +231,6 @@ _HANDLERS: dict[Type, Callable[[Ledger, StreamEvent, float | None], None]] = {
     Type.CONSOLE_OUTPUT: _console_written,
     Type.OUTPUT_SHED: _output_shed,
     Type.NOTICE: _noticed,
-    Type.RUN_START: _run_started,
-    Type.RUN_END: _run_ended,
+    Type.RUN_START: run_bounds.start,
+    Type.RUN_END: run_bounds.end,
 }

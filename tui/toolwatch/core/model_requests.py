@@ -12,6 +12,7 @@ from toolwatch.core.stopwatch import MODEL, OTHER, STARTUP
 from toolwatch.core.text import keep_ends
 
 _UNNAMED = "model"
+_NO_USAGE = Usage()
 
 
 def request_for(ledger: Ledger, event: StreamEvent) -> tuple[Call, Request] | None:
@@ -189,7 +190,7 @@ def _extend(ledger: Ledger, call: Call, request: Request, now: float | None) -> 
 def _usage(call: Call, request: Request) -> Usage:
     """What a request adds to the totals. One that was refused before it wrote anything leaves no gap in them."""
     if call.state == RUNNING:
-        return Usage()
+        return _NO_USAGE
     answered = call.state == DONE or request.phase != WAITING or request.input_tokens is not None
     return Usage(
         request.input_tokens,
@@ -203,7 +204,9 @@ def _usage(call: Call, request: Request) -> Usage:
 
 def _recount_usage(ledger: Ledger, call: Call, request: Request, counted: Usage) -> None:
     """Bring the totals of the run, the model and the calling tool up to date. They had `counted` for this request."""
-    run, change = ledger.run, _usage(call, request).plus(counted.negated())
+    run, change = ledger.run, _usage(call, request)
+    if counted != _NO_USAGE:
+        change = change.plus(counted.negated())
     run.usage = run.usage.plus(change)
     for owner in filter(None, (call, run.calls.get(call.parent or ""))):
         figures = ledger.statistics_of(owner)

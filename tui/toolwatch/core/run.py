@@ -2,6 +2,7 @@
 
 import sys
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from itertools import islice
 from operator import attrgetter
@@ -301,6 +302,7 @@ class Run:
     """The runs before this one in the same file."""
 
     # The fold's own bookkeeping.
+    plan_ids: Sequence[str] = ()
     calls_made: int = 0
     calls_before: int = 0
     """How many of them belong to earlier runs in the same file."""

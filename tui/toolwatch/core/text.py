@@ -50,8 +50,9 @@ def uncoloured(safe: str) -> str:
 
 def plain(text: str) -> str:
     """Any text as plain text, with its line breaks."""
-    if text.replace("\n", "").isprintable():
-        return text
+    untabbed = text.expandtabs(4)
+    if untabbed.replace("\n", "").isprintable():
+        return untabbed
     return "\n".join(uncoloured(safe_line(line)) for line in text.split("\n"))
 
 

@@ -43,9 +43,7 @@ class PlainLog:
     are those of "stdout" and "stderr" that the program writes to the same file as this log.
     """
 
-    def __init__(self, config: StreamingConfig, shared_streams: Collection[str] = (), same_file: bool = False) -> None:
-        if isinstance(shared_streams, bool):  # TEMPORARY
-            shared_streams = ("stdout",) if same_file else ()
+    def __init__(self, config: StreamingConfig, shared_streams: Collection[str] = ()) -> None:
         self._config, self._shared_streams = config, shared_streams
         self._open: dict[str, float | None] = {}
         """The calls whose start has been written, and when their progress last was."""
@@ -105,8 +103,8 @@ class PlainLog:
             yield f"toolwatch: {words.shed(metadata.get('count') or 0)}"
         elif kind is Type.TODO_UPDATED and not batch.plan_written:
             batch.plan_written = True
-            for line in run.lines.values():
-                if line.kind == "plan" and line != batch.before.lines.get(line.id):
+            for line in filter(None, map(run.lines.get, run.plan_ids)):
+                if line != batch.before.lines.get(line.id):
                     yield plain_lines.with_asides(line, ("plan",), self._config)
 
     def _start(self, call: Call, batch: _Batch) -> Iterator[str]:

@@ -11,7 +11,6 @@ from toolwatch.core.statistics import Statistics
 from toolwatch.core.text import cut_at_word, keep_ends, uncoloured
 from toolwatch.core.timing import wall_time
 from toolwatch.views import words
-from toolwatch.views.summary_json import summary_json as summary_json  # TEMPORARY
 
 _FAILURES_SHOWN = 10
 _LAST_LINES = 5
@@ -24,7 +23,7 @@ _WIDTH = 200
 _INDENT = "    "
 
 
-def printed_lines(run: Run, stderr_only: bool = False) -> list[str]:
+def printed_lines(run: Run) -> list[str]:
     """What the program wrote outside its calls and has reached no file or pipe, for a view that kept it off screen."""
     lines = [uncoloured(line) for line in run.console if not isinstance(line, DeliveredLine)]
     if run.console.dropped and lines:
