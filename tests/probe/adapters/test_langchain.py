@@ -22,6 +22,7 @@ from toolwatch.probe.groups import current_agent
 
 needs_commands = needs("langgraph", "0.3")
 needs_agents = needs("langchain", "1.0")
+needs_a_model = needs("langchain-core", "0.3.20")  # Before it, no model can be made with a recent pydantic.
 
 
 def asking(name, arguments=None):
@@ -223,6 +224,7 @@ def test_a_call_is_one_row_whatever_middleware_does(middleware, failures, error)
     assert [(call.state, call.error) for call in watched.calls] == [("error" if error else "done", error)]
 
 
+@needs_a_model
 def test_a_call_whose_arguments_are_not_json_fails(invoke):
     broken = {"name": "scan", "args": '{"shelf": ', "id": "c1", "error": "cut short"}
     with watching() as watched:
@@ -230,6 +232,7 @@ def test_a_call_whose_arguments_are_not_json_fails(invoke):
     assert [(call.name, call.state, call.error) for call in watched.calls] == [("scan", "error", "cut short")]
 
 
+@needs_a_model
 def test_a_model_is_asked_in_its_agents_name(invoke):
     def replies():
         yield current_agent.get()
