@@ -9,6 +9,7 @@ pytest.importorskip("praisonaiagents")
 import praisonaiagents
 
 from tests.probe.adapters.watching import watching
+from tests.support.model_server import ModelServer
 from toolwatch import emit_tool_progress
 
 
@@ -16,6 +17,15 @@ from toolwatch import emit_tool_progress
 def own_folders(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+
+
+@pytest.fixture(scope="module")
+def server():
+    """One for the module, because PraisonAI 1.5 keeps its first client."""
+    with ModelServer() as server, pytest.MonkeyPatch.context() as patch:
+        for name, value in server.env.items():
+            patch.setenv(name, value)
+        yield server
 
 
 def scan(shelf: str):
@@ -31,7 +41,7 @@ def test_a_call_has_one_true_row(server, way, shelf, state):
     server.script = [[("scan", {"shelf": shelf})], "Over."]
     execution = praisonaiagents.ExecutionConfig(max_retry_limit=0)
     agent = praisonaiagents.Agent(
-        name="clerk", instructions="Help.", llm="gpt-4o-mini", tools=[scan], execution=execution
+        name="clerk", instructions="Help.", model="gpt-4o-mini", tools=[scan], execution=execution
     )
     with watching() as watched:
         try:

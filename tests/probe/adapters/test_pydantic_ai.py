@@ -69,9 +69,11 @@ def test_an_agent_is_still_named_after_its_variable():
                 pass
         return librarian.name
 
+    unwatched = asyncio.run(main())
+    assert unwatched == "librarian" or not has("pydantic-ai-slim", "2.82")
     with watching() as watched:
-        assert asyncio.run(main()) == "librarian"
-    assert (watched.calls[0].agent, watched.run.answer) == ("librarian", "Counted.")
+        assert asyncio.run(main()) == unwatched
+    assert (watched.calls[0].agent, watched.run.answer) == (unwatched, "Counted.")
 
 
 def test_structured_output_is_the_answer_and_no_call():

@@ -4,6 +4,7 @@ In a graph the row is opened further out, by `ToolNode`, so that it also covers 
 """
 
 import sys
+from functools import partial
 from typing import Any
 
 from toolwatch.core.values import as_text
@@ -17,6 +18,7 @@ from toolwatch.probe.replies import report_reply
 
 LIBRARY = Library("LangChain", "langchain-core", "langchain_core", oldest="0.3")
 _SOURCE = "langchain"
+_GRAPH_NODES, _AGENT_NODES = "langgraph.prebuilt.tool_node", "langchain.tools.tool_node"
 
 
 def attach(hooks: Hooks) -> None:
@@ -30,17 +32,18 @@ def attach(hooks: Hooks) -> None:
         hooks.on(base, handler, before=lambda hooked: note_attempt(hooked["e"]))
     for manager in (CallbackManagerForLLMRun, AsyncCallbackManagerForLLMRun):
         hooks.on(manager, "on_llm_end", before=_report_model_reply)
-    hooks.after_import("langgraph.prebuilt.tool_node", _attach_to_tool_node)
+    hooks.after_import(_GRAPH_NODES, partial(_attach_to_node, _GRAPH_NODES, "ToolNode"))
+    with hooks.optional() as detail:  # The first releases of langchain 1.0 have a copy of their own.
+        detail.after_import(_AGENT_NODES, partial(_attach_to_node, _AGENT_NODES, "_ToolNode"))
     with hooks.optional() as detail:
         detail.after_import("langchain_core.language_models.chat_models", _attach_to_models)
     langchain_progress.attach(hooks)
 
 
-def _attach_to_tool_node(hooks: Hooks) -> None:
-    from langgraph.prebuilt.tool_node import ToolNode
-
+def _attach_to_node(module: str, name: str, hooks: Hooks) -> None:
+    node = getattr(sys.modules[module], name)
     for method in ("_run_one", "_arun_one"):
-        hooks.on(ToolNode, method, before=_begin_in_graph, after=lambda hooked: _end(hooked, hooked["call"]["id"]))
+        hooks.on(node, method, before=_begin_in_graph, after=lambda hooked: _end(hooked, hooked["call"]["id"]))
 
 
 def _attach_to_models(hooks: Hooks) -> None:
@@ -116,7 +119,7 @@ def _tool_message(output: Any, call_id: str | None) -> dict[str, Any] | None:
     message_type = sys.modules["langchain_core.messages.tool"].ToolMessage
     for item in output if isinstance(output, list) else [output]:
         if isinstance(item, message_type):
-            return vars(item)
+            return dict(vars(item))
         for message in _messages_in_command(item):
             fields = vars(message) if isinstance(message, message_type) else message
             if isinstance(fields, dict) and fields.get("tool_call_id", ()) == call_id:
@@ -125,7 +128,8 @@ def _tool_message(output: Any, call_id: str | None) -> dict[str, Any] | None:
 
 
 def _messages_in_command(command: Any) -> list[Any]:
-    if not isinstance(command, getattr(sys.modules.get("langgraph.types"), "Command", ())):
+    command_type: Any = getattr(sys.modules.get("langgraph.types"), "Command", ())
+    if not isinstance(command, command_type):
         return []
     # The state's key for messages is the program's choice.
     values = command.update.values() if isinstance(command.update, dict) else [command.update]

@@ -1,6 +1,8 @@
 """PraisonAI. Its stream misses failures and async calls, so each call is taken at `Agent.execute_tool(_async)`."""
 
+import inspect
 import threading
+from types import SimpleNamespace
 from typing import Any
 
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
@@ -35,9 +37,24 @@ def attach(hooks: Hooks) -> None:
     with hooks.optional() as part:
         part.after_import("praisonaiagents.lite", _attach_to_lite_agents)
     with hooks.optional() as part:
+        if "execute_tool_async" not in inspect.unwrap(Agent._achat_completion).__code__.co_names:
+            part.on(Agent, "_achat_completion", before=_watch_given_tools)
+    with hooks.optional() as part:
         praisonai_replies.attach(part, Agent)
     with hooks.optional() as part:
         praisonai_approvals.attach(part)
+
+
+def _watch_given_tools(hooked: Invocation) -> None:
+    """In 1.5, `achat` calls the functions that it is given directly, so it is given hooked copies."""
+    agent = hooked["self"].name
+
+    def hooked_copy(tool: Any) -> Any:
+        holder = SimpleNamespace(tool=tool)
+        Hooks().on(holder, "tool", before=lambda it: praisonai_failures.new_call(tool.__name__, it.kwargs, None, agent))
+        return holder.tool
+
+    hooked["tools"] = [hooked_copy(tool) if inspect.isroutine(tool) else tool for tool in hooked["tools"]]
 
 
 def _attach_to_lite_agents(hooks: Hooks) -> None:
