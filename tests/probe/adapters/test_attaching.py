@@ -18,7 +18,8 @@ class Link:
     def send(self, event):
         print(event.content)
 
-with viewer.linked(Link()), listeners_attached():
+viewer.link = Link()
+with listeners_attached():
     {code}
 """
 
@@ -39,18 +40,23 @@ def test_each_adapter_attaches_as_its_framework_is_imported(tmp_path):
     assert output_of(code, tmp_path) == "True True True True True"
 
 
+@needs("fastapi")
+def test_a_module_that_imports_the_library_before_defining_its_own_classes_is_hooked(tmp_path):
+    code = "import fastapi; print(fastapi.FastAPI.__call__.__code__.co_filename.endswith('wrappers.py'))"
+    assert output_of(code, tmp_path) == "True"
+
+
 def test_a_programs_own_packages_are_left_alone(tmp_path):
     for path in (
         "agents/__init__.py",
         "mcp/__init__.py",
         "mcp/client/session.py",
         "pydantic_ai.py",
-        "praisonaiagents.py",
     ):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).write_text("__version__ = '0.1'")
     (tmp_path / "agents/tool.py").write_text("print('imported by toolwatch')")
-    assert output_of("import agents, mcp.client.session, pydantic_ai, praisonaiagents", tmp_path) == ""
+    assert output_of("import agents, mcp.client.session, pydantic_ai", tmp_path) == ""
 
 
 def test_attaching_does_not_read_package_metadata(tmp_path):

@@ -8,6 +8,7 @@ from typing import Any
 
 from toolwatch.core.errors import describe
 from toolwatch.core.events import logger, notice
+from toolwatch.probe.adapters.half_imported import is_half_imported, when_fully_imported
 from toolwatch.probe.adapters.invocation import Hook, HookedFunction, Invocation
 from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.wrappers import wrapper_for
@@ -57,6 +58,7 @@ class Hooks(Patches):
     def optional(self) -> Iterator["Hooks"]:
         """Hooks for a detail. If the block or one of its hooks fails, only that detail is lost, without a notice."""
         detail = self.enter_context(Hooks())
+        detail.attached = self.attached
         try:
             yield detail
         except Exception as error:
@@ -64,7 +66,11 @@ class Hooks(Patches):
 
     def after_import(self, module: str, attach: Callable[["Hooks"], object]) -> None:
         """Call `attach` with these hooks once the program has imported a further module."""
-        self.enter_context(after_import({module: partial(self.run, attach, self)}))
+        attach_now = partial(self.run, attach, self)
+        if is_half_imported(module):
+            when_fully_imported(module, attach_now)
+        else:
+            self.enter_context(after_import({module: attach_now}))
 
     def run(self, hook: Callable[..., object], *args: Any) -> Any:
         """Call an adapter's function as a hook. Use it for a callback that the library itself calls."""

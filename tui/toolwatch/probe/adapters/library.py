@@ -25,9 +25,9 @@ class Library(NamedTuple):
         return self.marker_module is None or self.marker_module in sys.modules
 
     def is_older_than(self, version: str) -> bool:
-        """False for a package that does not state its version. Its hooks then decide whether it is supported."""
-        stated = self._stated_version()
-        return stated is not None and _numbers(stated) < _numbers(version)
+        """False where only a slow import would tell the version. The hooks then decide whether it is supported."""
+        found = self._installed_version() if "importlib.metadata" in sys.modules else self._stated_version()
+        return found is not None and _numbers(found) < _numbers(version)
 
     def unsupported_notice(self, cause: str | None = None) -> str:
         """`cause` is what went wrong with a version that is not simply too old."""
@@ -46,11 +46,11 @@ class Library(NamedTuple):
         return version if isinstance(version, str) and any(_numbers(version)) else None
 
     def _installed_version(self) -> str | None:
-        from importlib import metadata  # Slow to import, and only a notice needs it.
+        from importlib import metadata  # Slow to import.
 
         try:
             return self._stated_version() or metadata.version(self.distribution)
-        except metadata.PackageNotFoundError:
+        except Exception:  # Not installed as a distribution, or its metadata is broken.
             return None
 
 

@@ -12,7 +12,7 @@ from toolwatch.probe.calls import ToolCall, current_call
 from toolwatch.probe.replies import reply_end
 from toolwatch.probe.viewer import viewer
 
-LIBRARY = Library("PraisonAI", "praisonaiagents", "praisonaiagents", "1.5", marker_module="praisonaiagents._logging")
+LIBRARY = Library("PraisonAI", "praisonaiagents", "praisonaiagents", oldest="1.5")
 _making_emitter = threading.Lock()  # An agent makes its emitter on first use, and parallel calls could make two.
 
 
