@@ -24,11 +24,10 @@ class Boxes(VerticalGroup):
         return bool(self._chat and self._chat.input.value)
 
     def input_for(self, focus: Focus) -> "LineInput | None":
-        return {
-            Focus.CHAT: self._chat and self._chat.input,
-            Focus.PASSWORD: self._question and self._question.input,
-            Focus.SEARCH: self._search,
-        }.get(focus)
+        if not (self._chat and self._question):
+            return None
+        inputs = {Focus.CHAT: self._chat.input, Focus.PASSWORD: self._question.input, Focus.SEARCH: self._search}
+        return inputs.get(focus)
 
     def scroll_question(self, rows: int) -> None:
         if self._question:

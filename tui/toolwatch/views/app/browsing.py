@@ -82,7 +82,7 @@ class BrowsingApp(WatchApp):
     def action_zoom(self) -> None:
         self.zoom(not self.zoomed)
 
-    def action_back(self) -> None:
+    def action_go_back(self) -> None:
         if self.zoomed:
             self.zoom(False)
         else:

@@ -17,10 +17,11 @@ from toolwatch.views.app.frame import Frame, Playback
 from toolwatch.views.app.theme import DARK, LIGHT, Palette
 
 _FRAME_S = 1 / 15
-_FLOODED_FRAME_S = 1 / 8
+_BUSY_FRAME_S = 1 / 8
 _QUIET_FRAME_S = 1 / 4
 _CATCHING_UP_S = 0.001
-_KEY_FIRST_S = 0.02
+_KEY_FIRST_S = 0.04
+_MORE_KEYS_LIKELY_S = 1.0
 
 
 class Shows(Protocol):
@@ -86,8 +87,9 @@ class DrawingApp(App[None]):
     async def _keep_up(self) -> None:
         """Fold a batch, and draw if a frame is due.
 
-        Under a flood this folds many batches a frame, since each one makes room for a paused tool. While no event
-        comes, only clocks and pulses move, so frames are fewer. After the run there are none.
+        Under a flood this folds many batches a frame, since each one makes room for a paused tool. Frames are fewer
+        then, and while keys are being pressed, so that a key seldom waits for one. While no event comes, only clocks
+        and pulses move, so they are fewer still. After the run there are none.
         """
         source, drawn, drawn_at = self.source, self.source.run, 0.0
         pause = _CATCHING_UP_S
@@ -96,7 +98,8 @@ class DrawingApp(App[None]):
         while not source.dismissed_by:
             source.advance()
             waited = monotonic() - drawn_at
-            due = waited >= (_FLOODED_FRAME_S if source.behind else _FRAME_S)
+            busy = source.behind or monotonic() - self._fold_again_at < _MORE_KEYS_LIKELY_S
+            due = waited >= (_BUSY_FRAME_S if busy else _FRAME_S)
             changed = source.run is not drawn or self.changes_without_events()
             if (due and changed) or (waited >= _QUIET_FRAME_S and not source.finished):
                 drawn = source.run

@@ -62,11 +62,11 @@ class FullApp(BrowsingApp):
         self.draw()
         self.pick(self.selection.picked)
 
-    def action_back(self) -> None:
+    def action_go_back(self) -> None:
         if self.shown and self.shown.query and not self.zoomed:
             self.action_clear_search()
         else:
-            super().action_back()
+            super().action_go_back()
 
     def action_next_match(self, step: int) -> None:
         """Within the open tab first, then in the next call that matches, and round again."""

@@ -189,7 +189,7 @@ _MOVING_KEYS = (
     ),
     Key({"shift+up": "scroll_detail(-1)", "shift+down": "scroll_detail(1)"}, focus=_TYPING),
     Key({"enter": "zoom"}, "zoom the lower panel", "zoom", hint_if=lambda frame: not frame.zoomed, rank=2),
-    Key({"escape": "back"}, "back, and follow the work again", "back", hint_if=lambda frame: frame.zoomed, rank=2),
+    Key({"escape": "go_back"}, "back, and follow the work again", "back", hint_if=lambda frame: frame.zoomed, rank=2),
     Key({"tab": "next_tab(1)"}, "next tab; shift+tab goes back", "next tab", _READING, rank=4),
     Key({"shift+tab": "next_tab(-1)"}, focus=_READING),
     Key(
@@ -201,7 +201,7 @@ _MOVING_KEYS = (
     Key({"/": "search"}, "search calls, requests and groups", "search"),
     Key({"enter": "go_to_viewer"}, hint="keep the matches", focus=(Focus.SEARCH,), rank=1),
     Key({"escape": "clear_search"}, hint="clear search", focus=(Focus.SEARCH,), rank=1),
-    Key({"escape": "back"}, hint="clear search", when=lambda frame: bool(frame.query) and not frame.zoomed, rank=1),
+    Key({"escape": "go_back"}, hint="clear search", when=lambda frame: bool(frame.query) and not frame.zoomed, rank=1),
     Key(
         {"n": "next_match(1)", "N": "next_match(-1)"},
         "next and previous match",

@@ -9,7 +9,7 @@ from textual.widget import Widget
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.call_table import CallTable
 from toolwatch.views.app.panes.feed import Feed
-from toolwatch.views.app.panes.time_split import TimeStrip, TimePanel
+from toolwatch.views.app.panes.time_split import TimePanel, TimeStrip
 
 WIDE = 110
 TALL = 18
