@@ -12,6 +12,7 @@ from tests.support.events import (
     requested,
     run_of,
     start,
+    user_said,
     wrote,
 )
 from toolwatch import Run, fold
@@ -81,6 +82,14 @@ def test_a_request_that_is_reported_late_or_restated_keeps_its_time_and_counts_o
     assert time_split(run_of(*events), None) == (1.0, 4.0, 1.0, 0.0, 0.0)
     run = run_of(requested("r"), *(replied("r", float(n), input_tokens=9, output_tokens=n) for n in (1, 3)))
     assert (run.usage[:3], run.calls["r"].duration, run.by_model()[0].median_s) == ((9, None, 3), 3.0, 3.0)
+
+
+def test_the_pause_before_the_users_next_message_is_the_persons():
+    run = run_of(user_said("Hi"), requested("r"), replied("r", 2.0))
+    assert words.waiting(run, 7.0) == "Waiting for a prompt… 5 s"
+    run = fold(run, [user_said("More", 30.0)])
+    assert time_split(run, 31.0) == (0.0, 2.0, 0.0, 28.0, 1.0)
+    assert words.waiting(run, 31.0).startswith("Waiting for the agent")
 
 
 def test_unknown_is_not_zero_and_a_partial_total_says_so():

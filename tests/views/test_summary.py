@@ -129,6 +129,11 @@ def test_an_interrupted_call_leaves_its_last_stack():
     assert len(json.loads("".join(summary_json(run)))["calls"][0]["stack"]) == 3
 
 
+def test_a_child_is_listed_right_below_its_parent():
+    run = run_of(start("a", "first"), start("b", "second"), start("c", "child", parent="a"))
+    assert list(summary_lines(run, every_call=True))[-3:] == ["⏳ first", "  ⏳ child", "⏳ second"]
+
+
 def test_a_long_run_has_a_table_by_tool_and_by_model():
     request = requested("r", at=2.0), replied("r", 62.0, input_tokens=900, output_tokens=600), priced("r", 0.5)
     assert list(summary_lines(run_of(start("a"), done("a", at=2.0), *request, ended(62.0))))[-5:] == [

@@ -18,6 +18,7 @@ from toolwatch.core.ledger import Ledger
 from toolwatch.core.masking import without_secrets
 from toolwatch.core.output import line_type
 from toolwatch.core.run import Question, Run
+from toolwatch.core.stopwatch import OTHER, PERSON
 
 _OTHER_LINES = 1_000  # Feed lines held that are no call's: plan steps, questions and anonymous output.
 _NOTICES = 50
@@ -145,7 +146,12 @@ def _reply_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
 
 
 def _user_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    """If nothing was running, the pause before a message was the person's."""
     run = ledger.run
+    run.calls_before_prompt = run.calls_made
+    if run.timing.activity == OTHER:
+        run.timing.activity = PERSON
+        ledger.update_activity(now)
     if event.content:
         run.all_replies.add_user_message(event.content, run.limits.reply_chars)
         run.all_replies.trim(budget.side_share(run.limits))

@@ -264,6 +264,8 @@ class Run:
     """The first two groups, likewise. Show a call's group only if there are two."""
     latest_tool: str | None = None
     last_ended: str | None = None
+    calls_before_prompt: int | None = None
+    """How many calls and requests came before the user's latest message, if the source reports those."""
 
     # Tool calls only.
     done: int = 0

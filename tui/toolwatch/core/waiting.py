@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from toolwatch.core.compositor import ERROR
+from toolwatch.core.compositor import DONE, ERROR
 from toolwatch.core.run import Call, Run
 from toolwatch.core.stopwatch import MODEL, OTHER, PERSON, STARTUP, TOOLS
 
-RETRY = "retry"
+RETRY, PROMPT = "retry", "prompt"
 _LONGEST_BACKOFF_S = 60.0
 _RETRIED_CLIENT_ERRORS = (408, 409, 429)
 
 
 class Wait(NamedTuple):
     kind: str
-    """`PERSON`, `MODEL`, `TOOLS`, `RETRY`, `STARTUP`, or `OTHER` for the program's own code."""
+    """`PERSON`, `MODEL`, `TOOLS`, `RETRY`, `PROMPT`, `STARTUP`, or `OTHER` for the program's own code."""
     call: Call | None = None
     """The newest running request or tool call. For `RETRY`, the request that failed."""
     since: float | None = None
@@ -38,7 +38,13 @@ def waiting_for(run: Run, now: float | None) -> Wait | None:
         return Wait(TOOLS, call, call.started, len(run.running) - 1)
     if run.timing.activity == STARTUP:
         return Wait(STARTUP, None, run.started)
-    return Wait(OTHER, None, last.ended if last else None)
+    return Wait(PROMPT if last and _ends_a_turn(run, last) else OTHER, None, last.ended if last else None)
+
+
+def _ends_a_turn(run: Run, call: Call) -> bool:
+    """In a source that reports the user's messages, a top-level reply that asks for no calls hands the turn back."""
+    answered = call.request is not None and call.state == DONE and call.parent is None and not call.request.asked
+    return answered and run.calls_before_prompt is not None and call.number >= run.calls_before_prompt
 
 
 def may_be_retried(call: Call, now: float | None) -> bool:

@@ -10,7 +10,7 @@ from toolwatch.core.run import Call, Run
 from toolwatch.core.stopwatch import MODEL, TOOLS
 from toolwatch.core.text import cut_at_word
 from toolwatch.core.timing import elapsed, wall_time
-from toolwatch.core.waiting import RETRY, waiting_for
+from toolwatch.core.waiting import PROMPT, RETRY, waiting_for
 from toolwatch.views import words
 
 _CALLS_NAMED = 3
@@ -51,9 +51,9 @@ def stack_report(call: Call) -> list[str]:
 
 def sign_of_life(run: Run, now: float) -> str:
     wait, clock = waiting_for(run, now), words.clock(wall_time(run, now))
-    if wait and wait.kind in (MODEL, RETRY):
-        model = f"{clock} {words.waiting(run, now)}"
-        return f"… {model}; {_still_running(run, now)}" if run.counts[RUNNING] else f"… {model}"
+    if wait and wait.kind in (MODEL, RETRY, PROMPT):
+        waiting = f"{clock} {words.waiting(run, now)}"
+        return f"… {waiting}; {_still_running(run, now)}" if run.counts[RUNNING] else f"… {waiting}"
     if wait and wait.kind == TOOLS:
         return f"… {_still_running(run, now)}"
     return f"… {clock} no tool is running; waiting for the agent"

@@ -41,7 +41,7 @@ def summary_lines(run: Run, *, every_call: bool = False, notices: bool = True) -
         yield from _statistics(run, None if every_call else _TABLE_ROWS)
     if every_call and run.calls:
         yield ""
-        for call in run.calls.values():
+        for call in _in_tree_order(run):
             yield "  " * min(call.depth, _DEEPEST_INDENT) + _call_line(call, notes, words.group(run, call))
     yield from _failures(run, notes, None if every_call else _FAILURES_SHOWN)
     if run.error:
@@ -73,6 +73,18 @@ def _heading(run: Run) -> Iterator[str]:
             state, ending = words.ending_of(end)
             error = DASH + cut_at_word(end.error.strip().rpartition("\n")[2], _WIDTH) if end.error else ""
             yield f"{_INDENT}{words.STATE_GLYPHS[state]} {end.title}{end.title and ': '}{ending}{error}"
+
+
+def _in_tree_order(run: Run) -> Iterator[Call]:
+    """In start order, with each call's children right below it."""
+    children: dict[str | None, list[Call]] = {}
+    for call in reversed(run.calls.values()):
+        parent = run.calls.get(call.parent or "")
+        children.setdefault(parent.id if parent and parent.number < call.number else None, []).append(call)
+    waiting = children.pop(None, [])
+    while waiting:
+        yield (call := waiting.pop())
+        waiting += children.pop(call.id, ())
 
 
 def _statistics(run: Run, most: int | None) -> Iterator[str]:

@@ -10,7 +10,7 @@ from toolwatch.core.stopwatch import MODEL, PERSON, STARTUP, TOOLS
 from toolwatch.core.text import cut_at_word, one_line
 from toolwatch.core.timing import time_split, tool_time, wall_time
 from toolwatch.core.values import MASK, as_text
-from toolwatch.core.waiting import RETRY, waiting_for
+from toolwatch.core.waiting import PROMPT, RETRY, waiting_for
 
 NO_CALLS = (
     "toolwatch sees the tools of LangChain, LangGraph, Pydantic AI, the OpenAI Agents SDK, PraisonAI, CrewAI,",
@@ -244,6 +244,8 @@ def waiting(run: Run, now: float | None) -> str:
     waited = "" if waited_s is None else f" {int(waited_s)} s" if waited_s < 60 else f" {clock(waited_s)}"
     if wait.kind == PERSON:
         return f"Waiting for an answer…{waited}"
+    if wait.kind == PROMPT:
+        return f"Waiting for a prompt…{waited}"
     if call and call.request and wait.kind == MODEL:
         if wait.others or call.request.phase == WAITING:
             return f"Waiting for {call.name}{more}…{waited}"
