@@ -42,6 +42,8 @@ def attach(hooks: Hooks) -> None:
 
 def _attach_to_node(module: str, name: str, hooks: Hooks) -> None:
     node = getattr(sys.modules[module], name)
+    if module == _AGENT_NODES and node.__module__ != module:  # Later releases only re-export LangGraph's.
+        return
     for method in ("_run_one", "_arun_one"):
         hooks.on(node, method, before=_begin_in_graph, after=lambda hooked: _end(hooked, hooked["call"]["id"]))
 
