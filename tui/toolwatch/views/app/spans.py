@@ -26,7 +26,10 @@ def fit(text: str, width: int) -> str:
         return text.ljust(width) if len(text) <= width else text[: width - 1] + "…"
     text = text[: 8 * width]
     size = cell_len(text)
-    return text + " " * (width - size) if size <= width else set_cell_size(text, width - 1) + "…"
+    if size <= width:
+        return text + " " * (width - size)
+    kept = set_cell_size(text, width - 1)
+    return kept + (" " if kept.rstrip().endswith("…") else "…")
 
 
 def fit_end(text: str, width: int) -> str:

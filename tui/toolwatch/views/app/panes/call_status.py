@@ -38,7 +38,7 @@ def tool_status(frame: Frame, call: Call, width: int) -> Row:
         return spread(status, notes, width) if notes else fit_row(status, width)
 
     figures: Row = [] if call.fraction is None else [(f" {words.percent(call.fraction):>4}", "text")]
-    if call.fraction is not None and not notes and width >= 18:
+    if call.fraction is not None and not notes and width >= _NARROWEST_BAR + _FIGURE_CELLS:
         left = time_left(call, frame.now)
         figures.append((f" {'' if left is None else f'~{words.clock(left + 0.999)}':>5}", "muted"))
     if notes:

@@ -60,13 +60,13 @@ class CallTable(CallList):
             columns = _Columns(min(widest.label, width // 2))
         else:
             owner = min(widest.owner, width // 4)
-            columns = _Columns(min(widest.label, width // 3), owner, min(widest.argument, (width - owner) // 5))
+            columns = _Columns(min(widest.label, width // 3), owner, min(widest.argument, (width - owner) * 2 // 9))
         return [_row(frame, call, texts, columns, width) for (call, _), texts in zip(visible, cells, strict=True)]
 
     def _out_of_sight(self, frame: Frame, visible: list[Call]) -> str:
         run = frame.run
         if frame.matches is not None:
-            found = f"{self.listing.size:,} of {words.counted(len(run.calls), 'call')} match"
+            found = f"{self.listing.size:,} of {words.counted(len(run.calls), 'call')} match {frame.query[:20]!r}"
             return " · ".join(filter(None, [found, frame.search_note]))
         running = run.counts[RUNNING] + (0 if frame.hides_requests else len(run.running_requests))
         running -= sum(call.state == RUNNING for call in visible)

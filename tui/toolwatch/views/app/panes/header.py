@@ -35,7 +35,7 @@ class Header(Pane):
             (status, price or terse),
             (status, price or clock),
         ):
-            if width_of(left) + width_of(right) < width:
+            if width_of(left) + width_of(right) + 2 <= width:
                 break
         return [spread(left, right, width)]
 
