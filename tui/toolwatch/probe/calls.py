@@ -126,7 +126,7 @@ class ToolCall:
         if self._started:
             if entered_call.get() is not row:
                 entered_call.set(row)
-                active_report.set(row._report)
+                active_report.set(row._report if row._users_sink or row._emitter else row._report_to_viewer)
             self._position = mark_position()
             row.positions.append(self._position)
 
@@ -226,7 +226,7 @@ class ToolCall:
             self.fail(error)
 
     def _report(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> bool:
-        """What `emit_tool_progress` calls. A sink that the program had opened around the call still gets it too."""
+        """A sink that the program had opened around the call still gets its progress."""
         if self._users_sink or self._emitter:
             event = progress_event(output, fraction, metadata if isinstance(metadata, Mapping) else None)
             if self._users_sink:

@@ -7,14 +7,13 @@ requests, one a line.
 
 from __future__ import annotations
 
-import _json
 import _socket
 import _struct
 import itertools
 import os
 import sys
-from time import perf_counter
 
+from toolwatch.probe.batches import batch_line
 from toolwatch.probe.environment import identity
 from toolwatch.probe.unpatched import allocate_lock, start_new_thread
 from toolwatch.probe.viewer import viewer
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
 TICK_S = 0.05
 _REPLY_S = 2.0
 _NO_SIGPIPE = getattr(_socket, "MSG_NOSIGNAL", 0)
-_encode = _json.make_encoder(None, repr, _json.encode_basestring_ascii, None, ":", ",", False, True, True)
 
 
 class Connection:
@@ -50,8 +48,7 @@ class Connection:
             self._socket.detach()
             self._connect()
         count = len(pending)
-        records = [*self._new_variables(), *_with_output_joined(pending[:count])]
-        line = _line(next(self._numbers), records)
+        line = batch_line(next(self._numbers), self._new_variables() + pending[:count])
         self._unsent += line
         del pending[:count]
         if fds:
@@ -97,7 +94,7 @@ class Connection:
             socket.setblocking(True)
             socket.setsockopt(_socket.SOL_SOCKET, _socket.SO_RCVTIMEO, _struct.pack("ll", 0, int(TICK_S * 1e6)))
             socket.connect(self._path)
-            socket.sendall(_line(0, [self._hello]), _NO_SIGPIPE)
+            socket.sendall(batch_line(0, [self._hello]), _NO_SIGPIPE)
         except OSError:
             socket.close()
             raise
@@ -151,29 +148,6 @@ class Connection:
             report_stack(key)
         elif request == "caught_up" and (replied := self._replies.pop(int(key), None)):
             replied.release()
-
-
-def _line(number: int, records: list[tuple[Any, ...]]) -> bytes:
-    return f"\n{''.join(_encode((number, perf_counter(), records), 0))}\n".encode()
-
-
-def _with_output_joined(records: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    """Each writer's pieces of text as one, up to the next record that must keep its place among them."""
-    joined: list[tuple[Any, ...]] = []
-    pieces: dict[tuple[Any, ...], list[str]] = {}
-    for record in records:
-        if record[0] != "output":
-            joined.append(record)
-            if pieces:
-                pieces = {}
-        elif (texts := pieces.get(record[1])) is not None:
-            texts.append(record[3])
-        else:
-            call_id, thread, stream, kind = writer = record[1]
-            pieces.pop((call_id, thread, "stderr" if stream == "stdout" else "stdout", kind), None)
-            pieces[writer] = texts = [record[3]]
-            joined.append(("output", writer, record[2], texts))
-    return [(*record[:3], "".join(record[3])) if record[0] == "output" else record for record in joined]
 
 
 def _flush_before_sudden_exits() -> None:

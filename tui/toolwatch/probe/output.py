@@ -12,7 +12,8 @@ import sys
 from time import perf_counter
 
 from toolwatch.probe.context import current_call
-from toolwatch.probe.environment import READ_BY_VIEWER, REDIRECTED, RunStreams, identity
+from toolwatch.probe.descriptors import Destinations
+from toolwatch.probe.environment import READ_BY_VIEWER, REDIRECTED
 from toolwatch.probe.replacements import hide_own_frame, replace
 from toolwatch.probe.unpatched import get_ident
 from toolwatch.probe.viewer import DELIVERED, PRINTED, viewer
@@ -22,13 +23,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from toolwatch.probe.viewer import Link
+
 _TAPPED = "_toolwatch_tapped"
 
 
 class Output:
-    def __init__(self, streams: RunStreams, undo: list[Callable[[], None]] | None) -> None:
+    def __init__(self, destinations: Destinations, undo: list[Callable[[], None]] | None) -> None:
         """`undo` collects what removes the taps, where they are to be removed."""
-        self._streams = streams
+        self._destinations = destinations
         self._undo = undo
 
     def tap_first_streams(self) -> None:
@@ -44,7 +47,7 @@ class Output:
     def _tap(self, stream: Any, name: str, is_first: bool) -> None:
         if not hasattr(stream, "__dict__") or _TAPPED in vars(stream):
             return
-        tap = _Tap(self._streams, stream, name, is_first)
+        tap = _Tap(self._destinations, stream, name, is_first)
         changes = [(stream, _TAPPED, True), (stream, "write", tap.write), (stream, "flush", tap.flush)]
         if tap.buffer is not None and _TAPPED not in vars(tap.buffer):
             changes += [(tap.buffer, _TAPPED, True), (tap.buffer, "write", tap.write_bytes)]
@@ -55,55 +58,51 @@ class Output:
 
 
 class _Tap:
-    def __init__(self, streams: RunStreams, stream: Any, name: str, is_first: bool) -> None:
+    def __init__(self, destinations: Destinations, stream: Any, name: str, is_first: bool) -> None:
         self._stream, self._name = stream, name
         self._write, self._flush = stream.write, getattr(stream, "flush", lambda: None)
-        self._readers = streams.outputs
         try:
             self._fd: int = stream.fileno()
         except (AttributeError, OSError, ValueError):
             self._fd = -1
             if is_first:  # Such as a notebook's stream, under `watch()`.
-                self._readers = {None: REDIRECTED}
-        self._first_reader = self._readers.get(identity(self._fd))
+                destinations = Destinations({None: REDIRECTED})
+        self._reader_of = destinations.reader_of
+        self._first_reader = self._reader_of(self._fd, perf_counter())
         self.buffer: Any = stream.buffer if isinstance(stream, io.TextIOWrapper) and self._fd >= 0 else None
         if self.buffer is not None:
             self._write_bytes = self.buffer.write
             self._decode = codecs.getincrementaldecoder(stream.encoding)("replace").decode
 
-    def write(self, text: str) -> Any:
+    def write(self, text: str, data: Any = None, /) -> Any:
+        """`data` is given by `write_bytes`: it is written in place of the text."""
         try:
-            if type(text) is not str or not self._is_reported():
-                return self._write(text)
-            reader = self._readers.get(identity(self._fd))
-            if reader == READ_BY_VIEWER and not self._stream.closed:
-                if not text.isascii():
+            link, call, now = viewer.link, current_call(), perf_counter()
+            if link is None or type(text) is not str or not (call or self._reports_console(link)):
+                return self._write(text) if data is None else self._write_bytes(data)
+            reader, call_id = self._reader_of(self._fd, now), call.id if call else None
+            if reader == READ_BY_VIEWER and not (self._stream if data is None else self.buffer).closed:
+                if data is None and not text.isascii():
                     text.encode(self._stream.encoding, self._stream.errors)  # Raises what the write would.
-                if self._report(text, PRINTED):
-                    return len(text)
-            written = self._write(text)
-            if reader or current_call():
-                self._report(text, DELIVERED)
+                if link.send_output((call_id, get_ident(), self._name, PRINTED), now, text):
+                    return len(text if data is None else data)
+            written = self._write(text) if data is None else self._write_bytes(data)
+            if reader or call:
+                link.send_output((call_id, get_ident(), self._name, DELIVERED), now, text)
             return written
         except BaseException as error:
             hide_own_frame(error)
             raise
 
-    def write_bytes(self, data: Any) -> Any:
+    def write_bytes(self, data: Any, /) -> Any:
         try:
             # The text layer is C code, so when it passes on text that `write` has seen, the caller is this module.
-            caller = sys._getframe().f_back
-            if (caller and caller.f_globals is globals()) or not self._is_reported():
+            caller, link = sys._getframe().f_back, viewer.link
+            is_seen = caller is not None and caller.f_globals is globals()
+            if is_seen or link is None or not (current_call() or self._reports_console(link)):
                 return self._write_bytes(data)
-            reader = self._readers.get(identity(self._fd))
-            if reader == READ_BY_VIEWER and not self.buffer.closed:
-                raw = memoryview(data).tobytes()
-                if self._report(self._decode(raw), PRINTED):
-                    return len(raw)
-            written = self._write_bytes(data)
-            if reader or current_call():
-                self._report(self._decode(memoryview(data).tobytes()[:written]), DELIVERED)
-            return written
+            data = memoryview(data).tobytes()
+            return self.write(self._decode(data), data)
         except BaseException as error:
             hide_own_frame(error)
             raise
@@ -115,15 +114,6 @@ class _Tap:
             hide_own_frame(error)
             raise
 
-    def _is_reported(self) -> bool:
-        link = viewer.link
-        if link is None:
-            return False
-        if self._first_reader == READ_BY_VIEWER and link.takes_all_output:
-            return True
-        return self._first_reader == REDIRECTED or current_call() is not None
-
-    def _report(self, text: str, kind: str) -> bool:
-        link, call = viewer.link, current_call()
-        writer = (call.id if call else None, get_ident(), self._name, kind)
-        return link is not None and link.send_output(writer, perf_counter(), text)
+    def _reports_console(self, link: Link) -> bool:
+        """Whether text outside calls is reported."""
+        return self._first_reader == REDIRECTED or (self._first_reader == READ_BY_VIEWER and link.takes_all_output)

@@ -7,6 +7,7 @@ import os
 import sys
 
 from toolwatch.probe import environment
+from toolwatch.probe.descriptors import Destinations
 from toolwatch.probe.environment import RunStreams
 from toolwatch.probe.imports import after_import
 from toolwatch.probe.keyboard import Keyboard
@@ -31,7 +32,8 @@ class Probe:
         self._undo: list[Callable[[], None]] = []
         self._patches: Patches | None = None
         self._first_call = iter([True])
-        self._output = Output(streams, self._undo if removable else None)
+        self._destinations = Destinations(streams.outputs)
+        self._output = Output(self._destinations, self._undo if removable else None)
 
     def __enter__(self) -> None:
         viewer.link, viewer.before_call = self._link, self._before_call
@@ -65,6 +67,7 @@ class Probe:
         if next(self._first_call, False):
             from toolwatch.probe import subprocesses, threads
 
+            self._destinations.follow_redirections(self._loaded_patches())
             threads.attach(self._loaded_patches())
             subprocesses.attach(self._loaded_patches(), self._streams)
             if environment.READ_BY_VIEWER in self._streams.outputs.values():

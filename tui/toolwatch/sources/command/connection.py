@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from toolwatch import posix
 from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.core.traffic import HttpStep
+from toolwatch.probe.batches import progress_rows
 from toolwatch.sources.program.producer import Producer
 
 _READ_BYTES = 2**18
@@ -54,8 +55,9 @@ class Connection:
         match record:
             case ["output", writer, time, text]:
                 producer.send_output(writer, time, text)
-            case ["progress", call_id, time, text, fraction, metadata]:
-                producer.send_progress(call_id, time, text, fraction, metadata)
+            case ["progress", *columns]:
+                for row in progress_rows(columns):
+                    producer.send_progress(*row)
             case ["event", kind, *fields]:
                 producer.send(StreamEvent(_EVENT_TYPES[kind], *fields))
             case ["http", kind, exchange, time, body, details]:
