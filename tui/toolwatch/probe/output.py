@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from toolwatch.probe.viewer import Link
 
+_REAL_STREAMS = (io.TextIOWrapper, io.StringIO)
 _TAPPED = "_toolwatch_tapped"
 
 
@@ -40,8 +41,8 @@ class Output:
 
     def tap_new_streams(self) -> None:
         """Follow a stream that the program has put in place since. A proxy is left: it writes to one that is tapped."""
-        for name in ("stdout", "stderr"):
-            if isinstance(stream := getattr(sys, name), io.TextIOWrapper | io.StringIO):
+        for name, stream in (("stdout", sys.stdout), ("stderr", sys.stderr)):
+            if isinstance(stream, _REAL_STREAMS) and _TAPPED not in stream.__dict__:
                 self._tap(stream, name, is_first=False)
 
     def _tap(self, stream: Any, name: str, is_first: bool) -> None:
