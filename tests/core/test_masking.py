@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
+from toolwatch import Run, fold
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.events import StreamEventType as Type
 from toolwatch.core.masking import Masker, without_secrets
@@ -325,3 +326,10 @@ def test_replies_streamed_from_many_threads_stay_apart():
 def test_one_event_can_be_masked_with_no_state():
     event = without_secrets(start({"token": SECRET, "echo": SECRET}))
     assert event.tool_call["arguments"] == {"token": "***", "echo": "***"}
+
+
+def test_the_public_fold_shows_no_named_secret():
+    result = StreamEvent(Type.TOOL_CALL_RESULT, tool_call={"id": "1", "result": {"access_token": SECRET}})
+    run = fold(Run(), [start({"password": SECRET}), result])
+    assert run.render() == '✓ fetch — {"access_token": "***"}'
+    assert run.calls["1"].arguments == {"password": "***"}

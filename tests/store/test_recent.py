@@ -70,7 +70,7 @@ def test_this_folders_runs_come_first_and_json_is_latest_first(tmp_path):
 
 
 def test_a_session_has_its_time_and_is_active_while_it_changes(tmp_path):
-    claude(tmp_path, "old", "old")
+    os.utime(claude(tmp_path, "old", "old"), (time.time() - 20,) * 2)
     claude(tmp_path, "new", "new", at=time.time() - 40)
     assert [(entry.live, round(entry.wall_s)) for entry in recent_runs("/shop")] == [(True, 30), (False, 30)]
 

@@ -75,7 +75,7 @@ def describe(session: SessionFile, now: float, masker: Masker) -> RunEntry | Non
         cut_at_word(one_line(masker.mask_text(title[:10_000])), _TITLE_CHARS),
         started=times[0] if times else session.modified,
         cwd=next((folder for folder in folders if isinstance(folder, str)), None),
-        live=now - session.modified < _ACTIVE_S,
+        live=now - min(session.modified, max(times, default=now)) < _ACTIVE_S,  # A file that was just copied is not.
         wall_s=max(times) - times[0] if any(map(_time, tail)) else None,
     )
 
