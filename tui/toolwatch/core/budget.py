@@ -8,10 +8,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from toolwatch.core.call import Call, Request
 from toolwatch.core.compositor import ProgressLine
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.replies import StreamedText
-from toolwatch.core.run import Call, Limits, Request
+from toolwatch.core.run import Limits
 from toolwatch.core.text import keep_ends
 
 _STEPS = ((200, None), (20, 16_000), (1, 2_000), (0, 0))

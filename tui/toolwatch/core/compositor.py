@@ -14,8 +14,6 @@ from toolwatch.core.masking import without_secrets
 from toolwatch.core.text import cut_at_word, one_line
 from toolwatch.core.values import as_text
 
-__all__ = ["DONE", "ERROR", "INTERRUPTED", "RUNNING"]  # The states of a line are those of a call.
-
 GLYPHS = {RUNNING: "⏳", DONE: "✓", ERROR: "✗"}
 DASH = " — "
 UNNAMED = "tool"

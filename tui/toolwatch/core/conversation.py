@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from toolwatch.core.run import Call, Request, Run
+from toolwatch.core.call import Call, Request
+from toolwatch.core.run import Run
 
 Message = dict[str, Any]
 """`role` and `parts`, as in a `MODEL_REQUEST_START` event. Its texts are raw."""

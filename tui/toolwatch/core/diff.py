@@ -4,8 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
+from toolwatch.core.call import Call
 from toolwatch.core.diff_steps import Step, first_difference, steps_of
-from toolwatch.core.run import Call, Run
+from toolwatch.core.run import Run
 from toolwatch.core.statistics import Statistics
 
 _CALLS_BEFORE = 3

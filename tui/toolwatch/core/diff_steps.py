@@ -13,8 +13,9 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from toolwatch.core.compositor import RUNNING
-from toolwatch.core.run import Call, Run
+from toolwatch.core.call import Call
+from toolwatch.core.details import RUNNING
+from toolwatch.core.run import Run
 
 _canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 

@@ -9,12 +9,13 @@ from itertools import islice, takewhile
 
 from toolwatch.core import matching, tool_calls
 from toolwatch.core.budget import charge
+from toolwatch.core.call import AskedCall, Call, Request
 from toolwatch.core.compositor import update_call_line
 from toolwatch.core.details import INTERRUPTED, RUNNING, outcome_of
 from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.matching import Likeness, Part
-from toolwatch.core.run import AskedCall, Call, Request, Run
+from toolwatch.core.run import Run
 from toolwatch.core.stopwatch import TOOLS
 from toolwatch.core.values import as_text
 

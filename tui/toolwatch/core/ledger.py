@@ -2,9 +2,10 @@
 
 from copy import copy
 
+from toolwatch.core.call import Call
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, tidy
 from toolwatch.core.events import StreamEvent
-from toolwatch.core.run import Call, Run
+from toolwatch.core.run import Run
 from toolwatch.core.statistics import Statistics
 from toolwatch.core.stopwatch import MODEL, OTHER, PERSON, STARTUP, TOOLS
 from toolwatch.core.text import keep_ends, plain

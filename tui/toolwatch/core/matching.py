@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
 
-from toolwatch.core.run import AskedCall, Call
+from toolwatch.core.call import AskedCall, Call
 
 _SCOPE = re.compile(r"^(?:\d+/)+")
 _PROBES_OWN_ID = re.compile(r"call_\d{1,9}")

@@ -3,10 +3,10 @@
 from typing import Any
 
 from toolwatch.core.budget import charge, side_share, size_of
+from toolwatch.core.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, tidy
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
-from toolwatch.core.run import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request
 from toolwatch.core.statistics import Usage
 from toolwatch.core.stopwatch import MODEL, OTHER, STARTUP
 from toolwatch.core.text import keep_ends

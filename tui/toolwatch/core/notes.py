@@ -2,9 +2,10 @@
 
 from functools import cached_property
 
-from toolwatch.core.compositor import DONE, INTERRUPTED, RUNNING
+from toolwatch.core.call import WAITING, Call, Stack, StackFrame, Subprocess
+from toolwatch.core.details import DONE, INTERRUPTED, RUNNING
 from toolwatch.core.failures import begins_with_error
-from toolwatch.core.run import WAITING, Call, Run, Stack, StackFrame, Subprocess
+from toolwatch.core.run import Run
 from toolwatch.core.text import cut_at_word
 
 SILENT_AFTER_S = 15

@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
-from toolwatch.core.compositor import RUNNING
-from toolwatch.core.run import Call, Run
+from toolwatch.core.call import Call
+from toolwatch.core.details import RUNNING
+from toolwatch.core.run import Run
 from toolwatch.core.stopwatch import ACTIVITIES, TOOLS
 
 _HANDOVER_S = 0.001  # Two threads may stamp an end and the start that follows it in either order.

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import islice
 
 from toolwatch.core.budget import charge, size_of, size_of_json
+from toolwatch.core.call import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.compositor import UNNAMED, update_call_line
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, tidy
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.output import Output, line_type
-from toolwatch.core.run import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.text import keep_ends
 
 _SLOWEST = 5

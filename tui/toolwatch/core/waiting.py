@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from toolwatch.core.compositor import DONE, ERROR
-from toolwatch.core.run import Call, Run
+from toolwatch.core.call import Call
+from toolwatch.core.details import DONE, ERROR
+from toolwatch.core.run import Run
 from toolwatch.core.stopwatch import MODEL, OTHER, PERSON, STARTUP, TOOLS
 
 RETRY, PROMPT = "retry", "prompt"

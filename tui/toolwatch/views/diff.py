@@ -5,9 +5,10 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from toolwatch.core.call import Call
 from toolwatch.core.compositor import DASH
 from toolwatch.core.diff import Branch, Comparison, Difference
-from toolwatch.core.run import Call, Run
+from toolwatch.core.run import Run
 from toolwatch.core.statistics import Statistics
 from toolwatch.core.text import cut_at_word, one_line
 from toolwatch.core.timing import wall_time

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from toolwatch.core.call import Call
 from toolwatch.core.compositor import CALL_ENDS, ProgressLine, correlation_id, question_id
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.details import RUNNING, tidy
 from toolwatch.core.events import PROGRESS, StreamEvent, payload
 from toolwatch.core.events import StreamEventType as Type
-from toolwatch.core.run import Call, Run
+from toolwatch.core.run import Run
 from toolwatch.core.text import last_line, safe_line_after, uncoloured
 from toolwatch.views import plain_lines, words
 

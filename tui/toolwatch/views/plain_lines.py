@@ -2,11 +2,12 @@
 
 from itertools import islice
 
+from toolwatch.core.call import Call
 from toolwatch.core.compositor import DASH, ProgressLine, render_line, status_line
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.details import ERROR, RUNNING
 from toolwatch.core.notes import Notes, error_text, inference, repetition, subprocess_label
-from toolwatch.core.run import Call, Run
+from toolwatch.core.run import Run
 from toolwatch.core.stopwatch import MODEL, TOOLS
 from toolwatch.core.text import cut_at_word
 from toolwatch.core.timing import elapsed, wall_time

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from toolwatch import posix
-from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.run_entry import RunEntry
 from toolwatch.core.text import one_line
 from toolwatch.views import words

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from toolwatch.core.call import Call
 from toolwatch.core.compositor import DASH
 from toolwatch.core.details import INTERRUPTED
 from toolwatch.core.notes import Notes, subprocess_label
 from toolwatch.core.output import DeliveredLine
-from toolwatch.core.run import Call, Run
+from toolwatch.core.run import Run
 from toolwatch.core.statistics import Statistics
 from toolwatch.core.text import cut_at_word, keep_ends, uncoloured
 from toolwatch.core.timing import wall_time

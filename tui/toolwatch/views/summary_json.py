@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from toolwatch.core.call import Call, Request
 from toolwatch.core.notes import Notes
-from toolwatch.core.run import Call, Request, Run
+from toolwatch.core.run import Run
 from toolwatch.core.text import plain
 from toolwatch.core.timing import TimeSplit, time_split, tool_time, wall_time
 from toolwatch.views import words

@@ -3,8 +3,10 @@
 import json
 from typing import Any
 
-from toolwatch.core.compositor import DONE, ERROR, GLYPHS, INTERRUPTED, RUNNING
-from toolwatch.core.run import THINKING, WAITING, WRITING, WRITING_CALL, Call, Ending, Run, Stack
+from toolwatch.core.call import THINKING, WAITING, WRITING, WRITING_CALL, Call, Stack
+from toolwatch.core.compositor import GLYPHS
+from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.run import Ending, Run
 from toolwatch.core.statistics import Statistics, Usage
 from toolwatch.core.stopwatch import MODEL, PERSON, STARTUP, TOOLS
 from toolwatch.core.text import cut_at_word, one_line

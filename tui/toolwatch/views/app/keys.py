@@ -7,7 +7,7 @@ applies is taken.
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from toolwatch.core.compositor import RUNNING
+from toolwatch.core.details import RUNNING
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.panes.pane import ALL_THE_WAY
 

@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from toolwatch.core.compositor import DONE
+from toolwatch.core.details import DONE
 from toolwatch.core.run_entry import RunEntry
 from toolwatch.views import words
 from toolwatch.views.app.theme import Palette

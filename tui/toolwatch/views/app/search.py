@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from toolwatch.core.run import Call, Request, Run
+from toolwatch.core.call import Call, Request
+from toolwatch.core.run import Run
 from toolwatch.core.text import plain, uncoloured
 from toolwatch.views import words
 from toolwatch.views.app.reading.kinds import json_in, was_cut

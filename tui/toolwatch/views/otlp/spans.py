@@ -8,11 +8,12 @@ from typing import Any
 from opentelemetry.context import Context
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 
-from toolwatch.core.compositor import DONE, INTERRUPTED, RUNNING
+from toolwatch.core.call import Call, Request
+from toolwatch.core.details import DONE, INTERRUPTED, RUNNING
 from toolwatch.core.events import StreamEvent, StreamEventType, cut_short, payload
 from toolwatch.core.fold import fold_checked
 from toolwatch.core.ledger import Ledger
-from toolwatch.core.run import UNLIMITED, Call, Request, Run
+from toolwatch.core.run import UNLIMITED, Run
 from toolwatch.core.text import keep_ends, plain
 from toolwatch.core.values import as_number, portable
 from toolwatch.views import words

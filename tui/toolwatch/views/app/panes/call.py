@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from toolwatch.core.run import Call
+from toolwatch.core.call import Call
 from toolwatch.core.text import one_line, plain
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame

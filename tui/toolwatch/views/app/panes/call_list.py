@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from toolwatch.core.run import Call
+from toolwatch.core.call import Call
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Listing

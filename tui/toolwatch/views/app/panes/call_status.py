@@ -2,9 +2,9 @@
 
 from rich.cells import cell_len
 
-from toolwatch.core.compositor import DONE, RUNNING
+from toolwatch.core.call import Call, Request
+from toolwatch.core.details import DONE, RUNNING
 from toolwatch.core.notes import inference
-from toolwatch.core.run import Call, Request
 from toolwatch.core.timing import elapsed, time_left
 from toolwatch.core.waiting import may_be_retried
 from toolwatch.views import words

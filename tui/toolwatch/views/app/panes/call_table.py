@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from toolwatch.core.compositor import ERROR, RUNNING
-from toolwatch.core.run import Call, Run
+from toolwatch.core.call import Call
+from toolwatch.core.details import ERROR, RUNNING
+from toolwatch.core.run import Run
 from toolwatch.core.timing import elapsed
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame

@@ -1,6 +1,6 @@
 """Console: output that belongs to no call, toolwatch's notices, and the error that ended the run."""
 
-from toolwatch.core.compositor import ERROR
+from toolwatch.core.details import ERROR
 from toolwatch.core.output import Output
 from toolwatch.core.text import last_line
 from toolwatch.views import words

@@ -1,6 +1,7 @@
 """Feed: the compositor's rolling window."""
 
-from toolwatch.core.compositor import DASH, ERROR, RUNNING, render_line
+from toolwatch.core.compositor import DASH, render_line
+from toolwatch.core.details import ERROR, RUNNING
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import Pane
 from toolwatch.views.app.spans import Row, fit_row, glyph

@@ -4,8 +4,9 @@ import math
 from itertools import accumulate
 from typing import NamedTuple
 
-from toolwatch.core.compositor import RUNNING
-from toolwatch.core.run import Call, Run
+from toolwatch.core.call import Call
+from toolwatch.core.details import RUNNING
+from toolwatch.core.run import Run
 from toolwatch.core.timing import critical_path, elapsed, wall_time
 from toolwatch.views import words
 from toolwatch.views.app.frame import Frame

@@ -6,10 +6,11 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.call import AskedCall, Call, Request
 from toolwatch.core.conversation import Message, conversation
+from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.replies import StreamedText
-from toolwatch.core.run import AskedCall, Call, Request, Run
+from toolwatch.core.run import Run
 from toolwatch.views import words
 from toolwatch.views.app.reading.document import Document, Section
 from toolwatch.views.app.reading.markdown import markdown_passages

@@ -3,8 +3,8 @@
 from itertools import groupby
 from pathlib import PurePath
 
-from toolwatch.core.compositor import RUNNING
-from toolwatch.core.run import Call, Stack, StackFrame, Subprocess
+from toolwatch.core.call import Call, Stack, StackFrame, Subprocess
+from toolwatch.core.details import RUNNING
 from toolwatch.views import words
 from toolwatch.views.app.reading.document import Section
 from toolwatch.views.app.reading.passages import Passage, code_of, lines_of

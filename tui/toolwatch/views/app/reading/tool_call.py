@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from toolwatch.core.compositor import DONE, ERROR, INTERRUPTED, RUNNING
-from toolwatch.core.run import Call
+from toolwatch.core.call import Call
+from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.views import words
 from toolwatch.views.app.reading.document import Document, Section, dropped_section, output_section
 from toolwatch.views.app.reading.kinds import language_of_result, was_cut
