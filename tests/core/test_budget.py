@@ -6,7 +6,7 @@ from tests.support.events import done, failed, message, printed, progress, repli
 from toolwatch import Run
 from toolwatch.core.fold import fold_checked
 from toolwatch.core.run import Limits
-from toolwatch.views import words
+from toolwatch.views import call_words
 
 BUDGET = 2**20
 
@@ -43,6 +43,6 @@ def test_the_newest_results_stay_whole_and_an_older_call_says_what_it_lost():
     events = [event for n in range(40) for event in (start(str(n), path="notes.md"), done(str(n), result))]
     run = fold_checked(Run(Limits(held_bytes=4 * BUDGET)), events)
     oldest, newest = run.calls["0"], run.calls["39"]
-    assert (newest.result, words.not_held(newest)) == (result, "")
+    assert (newest.result, call_words.not_held(newest)) == (result, "")
     assert (len(oldest.result) <= 1_000, oldest.arguments) == (True, {"path": "notes.md"})
-    assert words.not_held(oldest) == "no longer held: part of its arguments, result or error"
+    assert call_words.not_held(oldest) == "no longer held: part of its arguments, result or error"

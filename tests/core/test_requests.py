@@ -19,7 +19,7 @@ from toolwatch import Run, fold
 from toolwatch.core.conversation import conversation
 from toolwatch.core.run import Limits
 from toolwatch.core.timing import critical_path, time_split, wall_time
-from toolwatch.views import words
+from toolwatch.views import call_words, run_words
 
 RATE_LIMITED = [began(), requested("r1", at=1.0), replied("r1", 1.5, "Slow down", 429, retry_after_s=8)]
 
@@ -43,7 +43,7 @@ def test_a_request_is_a_row_but_no_tool_call_and_no_line_of_the_feed():
 )
 def test_a_request_says_what_it_is_doing(then, detail, waiting):
     run = run_of(requested("r"), *then)
-    assert (words.request_detail(run.calls["r"]), words.waiting(run, 6.0)) == (detail, waiting)
+    assert (call_words.request_detail(run.calls["r"]), run_words.waiting(run, 6.0)) == (detail, waiting)
 
 
 def test_the_first_token_is_timed_only_in_a_stream():
@@ -53,9 +53,9 @@ def test_the_first_token_is_timed_only_in_a_stream():
 
 def test_the_wait_before_a_retry_is_shown_while_it_lasts_and_afterwards():
     run = run_of(*RATE_LIMITED)
-    assert words.waiting(run, 4.5) == "gpt-5 answered 429; waiting for a retry… 3 s of 8.0 s"
+    assert run_words.waiting(run, 4.5) == "gpt-5 answered 429; waiting for a retry… 3 s of 8.0 s"
     run = fold(run, [requested("r2", at=9.5, previous_id="r1"), replied("r2", 11.0), ended(12.0)])
-    assert words.request_detail(run.calls["r1"]) == "429 Slow down; tried again after 8.0 s"
+    assert call_words.request_detail(run.calls["r1"]) == "429 Slow down; tried again after 8.0 s"
     assert time_split(run, None) == (1.0, 10.0, 0.0, 0.0, 1.0)
 
 
@@ -86,18 +86,18 @@ def test_a_request_that_is_reported_late_or_restated_keeps_its_time_and_counts_o
 
 def test_the_pause_before_the_users_next_message_is_the_persons():
     run = run_of(user_said("Hi"), requested("r"), replied("r", 2.0))
-    assert words.waiting(run, 7.0) == "Waiting for a prompt… 5 s"
+    assert run_words.waiting(run, 7.0) == "Waiting for a prompt… 5 s"
     run = fold(run, [user_said("More", 30.0)])
     assert time_split(run, 31.0) == (0.0, 2.0, 0.0, 28.0, 1.0)
-    assert words.waiting(run, 31.0).startswith("Waiting for the agent")
+    assert run_words.waiting(run, 31.0).startswith("Waiting for the agent")
 
 
 def test_unknown_is_not_zero_and_a_partial_total_says_so():
     run = run_of(*RATE_LIMITED, requested("r2"), replied("r2"))
-    assert (run.usage.input_tokens, words.usage_brief(run.usage)) == (None, "")
+    assert (run.usage.input_tokens, run_words.usage_brief(run.usage)) == (None, "")
     run = fold(run, [requested("r3"), replied("r3", input_tokens=1200, output_tokens=30), priced("r3", 0.25)])
-    assert words.usage_brief(run.usage) == "≥1.2k tokens · ≥~$0.25"
-    assert words.usage_totals(run.usage) == [
+    assert run_words.usage_brief(run.usage) == "≥1.2k tokens · ≥~$0.25"
+    assert run_words.usage_totals(run.usage) == [
         ("tokens", "1,200 in, 30 out, not counting 1 request"),
         ("cost", "~$0.25 estimated, not counting 1 request"),
     ]
@@ -136,7 +136,7 @@ def test_statistics_cover_the_calls_that_were_dropped():
     events = [event for n in range(1, 102) for event in (start(str(n)), done(str(n), at=n / 10))]
     nested = [start("a", "ask"), requested("r", parent="a"), replied("r", 1.0, input_tokens=8, output_tokens=2)]
     run = fold(Run(Limits(finished_calls=5)), [*events, *nested, priced("r", 0.5), done("a", {"error": "no"}, 2.0)])
-    assert [(each.name, *words.statistics_cells(each)) for each in run.by_tool() + run.by_model()] == [
+    assert [(each.name, *run_words.statistics_cells(each)) for each in run.by_tool() + run.by_model()] == [
         ("scan", "101", "0", "8:35", "5.1 s", "10.1 s", "", ""),
         ("ask", "1", "1", "2.0 s", "2.0 s", "2.0 s", "10", "~$0.50"),
         ("gpt-5", "1", "0", "1.0 s", "1.0 s", "1.0 s", "10", "~$0.50"),
@@ -149,7 +149,7 @@ def test_two_runs_in_one_file_each_have_their_end_though_the_clock_restarts(rest
     run = run_of(*first, began("two", restart), start("2/a", at=3.0), done("2/a", at=4.0), ended(6.0))
     assert [(call.state, call.duration) for call in run.calls.values()] == [("interrupted", 2.0), ("done", 1.0)]
     assert (wall_time(run, None), sum(time_split(run, None))) == (5.0, 5.0)
-    assert [words.ending_of(end)[1] for end in (*run.earlier_runs, run.ending)] == [
+    assert [run_words.ending_of(end)[1] for end in (*run.earlier_runs, run.ending)] == [
         "Stopped before the end",
         "Finished",
     ]

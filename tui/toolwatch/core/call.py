@@ -117,7 +117,7 @@ class Call:
     request: Request | None = None
     state: str = RUNNING
     detail: str = ""
-    """One plain line: a tool's latest progress, its result or the error. For a request, see `words.request_detail`."""
+    """One plain line: the latest progress, the result or the error. A request has `call_words.request_detail`."""
     parent: str | None = None
     depth: int = 0
     agent: str | None = None

@@ -12,7 +12,7 @@ from toolwatch.core.run import Run
 from toolwatch.core.statistics import Statistics
 from toolwatch.core.text import cut_at_word, one_line
 from toolwatch.core.timing import wall_time
-from toolwatch.views import words
+from toolwatch.views import call_words, run_words, words
 from toolwatch.views.diff_tables import table
 
 _OUTCOMES_SHOWN = 20
@@ -58,9 +58,14 @@ def _tool_data(figures: Statistics) -> dict[str, Any]:
 
 
 def _heading(label: str, name: str, run: Run) -> Iterator[str]:
-    state, ending = words.ending(run)
+    state, ending = run_words.ending(run)
     title = "" if run.title in ("", os.path.basename(name)) else f" ({run.title})"
-    facts = [ending, *words.counts(run).values(), words.duration(wall_time(run, None)), words.usage_brief(run.usage)]
+    facts = [
+        ending,
+        *run_words.counts(run).values(),
+        words.duration(wall_time(run, None)),
+        run_words.usage_brief(run.usage),
+    ]
     yield f"{label}  {one_line(name)}{title}"
     yield f"   {words.STATE_GLYPHS[state]} {' · '.join(filter(None, facts))}"
 
@@ -71,7 +76,7 @@ def _difference(difference: Difference, comparison: Comparison) -> Iterator[str]
     place = " and ".join(f"call {number:,} of {label}" for label, number in places.items())
     if a and b and a.position == b.position:
         place = f"call {a.position + 1:,}"
-    group = words.group(comparison.a, a.call) if a else words.group(comparison.b, b.call) if b else ""
+    group = call_words.group(comparison.a, a.call) if a else call_words.group(comparison.b, b.call) if b else ""
     under = f", under {_label(difference.parent)}" if difference.parent else ""
     yield f"First difference: {place}{group and f', in {group}'}{under}"
     yield from (f"     {_line(call)}" for call in difference.before)
@@ -106,7 +111,7 @@ def _outcomes(comparison: Comparison) -> Iterator[str]:
     """New failures come first: they are what the person is looking for."""
     pairs = sorted(comparison.changed_outcomes, key=lambda pair: pair[0].failed)
     for a, b in pairs[:_OUTCOMES_SHOWN]:
-        group = words.group(comparison.b, b)
+        group = call_words.group(comparison.b, b)
         yield f"  {_label(b)}{group and f'  (in {group})'}"
         for label, call in (("A", a), ("B", b)):
             yield f"    {label}  {words.STATE_GLYPHS[call.state]} {cut_at_word(call.detail, _WIDTH) or call.state}"
@@ -115,7 +120,7 @@ def _outcomes(comparison: Comparison) -> Iterator[str]:
 
 
 def _label(call: Call) -> str:
-    return f"{cut_at_word(call.name, 60)} {cut_at_word(words.telling_argument(call), 50)}".rstrip()
+    return f"{cut_at_word(call.name, 60)} {cut_at_word(call_words.telling_argument(call), 50)}".rstrip()
 
 
 def _line(call: Call) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from toolwatch.core.diff import Change
 from toolwatch.core.statistics import Statistics
 from toolwatch.core.text import cut_at_word
-from toolwatch.views import words
+from toolwatch.views import run_words, words
 
 _ROWS_SHOWN = 20
 _NAME_CHARS = 30
@@ -22,7 +22,7 @@ class _Column(NamedTuple):
 
 def _tokens(figures: Statistics) -> int | None:
     usage = figures.usage
-    return (usage.input_tokens or 0) + (usage.output_tokens or 0) if words.token_total(usage) else None
+    return (usage.input_tokens or 0) + (usage.output_tokens or 0) if run_words.token_total(usage) else None
 
 
 def _time(figures: Statistics) -> str:
@@ -33,9 +33,9 @@ _COLUMNS = (
     _Column("failed", lambda figures: figures.failures, lambda figures: f"{figures.failures:,}"),
     _Column("time", lambda figures: figures.total_s, _time, words.duration),
     _Column(
-        "tokens", _tokens, lambda figures: words.token_total(figures.usage), lambda count: words.tokens(int(count))
+        "tokens", _tokens, lambda figures: run_words.token_total(figures.usage), lambda count: words.tokens(int(count))
     ),
-    _Column("cost", lambda figures: figures.usage.cost_usd, lambda figures: words.cost_total(figures.usage)),
+    _Column("cost", lambda figures: figures.usage.cost_usd, lambda figures: run_words.cost_total(figures.usage)),
 )
 
 

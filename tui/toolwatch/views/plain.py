@@ -12,7 +12,7 @@ from toolwatch.core.events import PROGRESS, StreamEvent, payload
 from toolwatch.core.events import StreamEventType as Type
 from toolwatch.core.run import Run
 from toolwatch.core.text import last_line, safe_line_after, uncoloured
-from toolwatch.views import plain_lines, words
+from toolwatch.views import plain_lines, run_words, words
 
 _PACE_S = 1.0
 _PROGRESS_LINES_PER_PACE = 10
@@ -101,7 +101,7 @@ class PlainLog:
             question = ProgressLine(question_id(event), "approval", tidy(event.content) or "waiting for a person")
             yield plain_lines.with_asides(question, ("waiting for an answer",), self._config)
         elif kind is Type.OUTPUT_SHED:
-            yield f"toolwatch: {words.shed(metadata.get('count') or 0)}"
+            yield f"toolwatch: {run_words.shed(metadata.get('count') or 0)}"
         elif kind is Type.TODO_UPDATED and not batch.plan_written:
             batch.plan_written = True
             for line in filter(None, map(run.lines.get, run.plan_ids)):

@@ -12,7 +12,7 @@ from toolwatch.core.stopwatch import MODEL, TOOLS
 from toolwatch.core.text import cut_at_word
 from toolwatch.core.timing import elapsed, wall_time
 from toolwatch.core.waiting import PROMPT, RETRY, waiting_for
-from toolwatch.views import words
+from toolwatch.views import call_words, run_words, words
 
 _CALLS_NAMED = 3
 _DEEPEST_INDENT = 8
@@ -22,38 +22,44 @@ def start_line(run: Run, call: Call, config: StreamingConfig) -> str:
     if config.progress_style == "line":
         return f"🤔 Waiting for {call.name}..." if call.request else status_line(call.name)
     agent = call.agent if call.agent and len(run.agents) > 1 else ""
-    asides = words.telling_argument(call), agent, words.group(run, call), repetition(call), _attempt(run, call)
+    asides = (
+        call_words.telling_argument(call),
+        agent,
+        call_words.group(run, call),
+        repetition(call),
+        _attempt(run, call),
+    )
     return _call_line(call, RUNNING, "", asides, config)
 
 
 def progress_line(call: Call, text: str, percent: str, config: StreamingConfig) -> str:
-    return _call_line(call, RUNNING, text, (words.telling_argument(call), percent), config)
+    return _call_line(call, RUNNING, text, (call_words.telling_argument(call), percent), config)
 
 
 def end_line(run: Run, call: Call, config: StreamingConfig) -> str:
     asides = (
-        words.telling_argument(call),
-        words.group(run, call),
-        words.request_usage(call),
+        call_words.telling_argument(call),
+        call_words.group(run, call),
+        call_words.request_usage(call),
         words.duration(call.duration),
         error_text(call),
         inference(call),
     )
-    return _call_line(call, ERROR if call.failed else call.state, words.outcome(call), asides, config)
+    return _call_line(call, ERROR if call.failed else call.state, call_words.outcome(call), asides, config)
 
 
 def stack_report(call: Call) -> list[str]:
     if call.stack is None:
         return []
     waits = [f"waiting for {subprocess_label(process)}: {process.command}" for process in call.subprocesses]
-    lines = [*words.stack_lines(call.stack, fold_libraries=True), *waits]
-    return [f"{_indent(call)}… stack of {words.label(call)}:", *(f"{_indent(call)}    {line}" for line in lines)]
+    lines = [*call_words.stack_lines(call.stack, fold_libraries=True), *waits]
+    return [f"{_indent(call)}… stack of {call_words.label(call)}:", *(f"{_indent(call)}    {line}" for line in lines)]
 
 
 def sign_of_life(run: Run, now: float) -> str:
     wait, clock = waiting_for(run, now), words.clock(wall_time(run, now))
     if wait and wait.kind in (MODEL, RETRY, PROMPT):
-        waiting = f"{clock} {words.waiting(run, now)}"
+        waiting = f"{clock} {run_words.waiting(run, now)}"
         return f"… {waiting}; {_still_running(run, now)}" if run.counts[RUNNING] else f"… {waiting}"
     if wait and wait.kind == TOOLS:
         return f"… {_still_running(run, now)}"
@@ -71,7 +77,7 @@ def with_asides(line: ProgressLine, asides: tuple[str, ...], config: StreamingCo
 
 
 def _call_line(call: Call, state: str, detail: str, asides: tuple[str, ...], config: StreamingConfig) -> str:
-    line = ProgressLine(call.id, "tool", words.marked_name(call) + (detail and DASH + detail), state)
+    line = ProgressLine(call.id, "tool", call_words.marked_name(call) + (detail and DASH + detail), state)
     return _indent(call) + with_asides(line, asides, config)
 
 

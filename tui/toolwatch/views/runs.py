@@ -12,7 +12,7 @@ from toolwatch import posix
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.run_entry import RunEntry
 from toolwatch.core.text import one_line
-from toolwatch.views import words
+from toolwatch.views import run_words, words
 from toolwatch.views.glyphs import encode_for_screen
 
 NO_RUNS = (
@@ -48,7 +48,7 @@ def row(entry: RunEntry, cwd: str, now: float) -> Row:
         state=state,
         outcome=outcome,
         time=words.duration(wall_s),
-        cost=words.cost_total(entry.usage) if entry.usage else "",
+        cost=run_words.cost_total(entry.usage) if entry.usage else "",
     )
 
 
@@ -90,7 +90,7 @@ def _outcome(entry: RunEntry) -> tuple[str, str]:
         return RUNNING, "active" if entry.source in _AGENTS else "running"
     if entry.ending is None:
         return (UNKNOWN, "") if entry.source in _AGENTS else (INTERRUPTED, "no end recorded")
-    state, _ = words.ending_of(entry.ending)
+    state, _ = run_words.ending_of(entry.ending)
     if state == INTERRUPTED:
         return state, "stopped"
     if state == ERROR:

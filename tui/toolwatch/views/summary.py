@@ -11,7 +11,7 @@ from toolwatch.core.run import Run
 from toolwatch.core.statistics import Statistics
 from toolwatch.core.text import cut_at_word, keep_ends, uncoloured
 from toolwatch.core.timing import wall_time
-from toolwatch.views import words
+from toolwatch.views import call_words, run_words, words
 
 _FAILURES_SHOWN = 10
 _LAST_LINES = 5
@@ -37,13 +37,13 @@ def summary_lines(run: Run, *, every_call: bool = False, notices: bool = True) -
     yield from _heading(run)
     advised = not run.total and not run.requests and not run.error
     if advised:
-        yield from ("", "No tool calls were seen.", *words.no_calls(run))
+        yield from ("", "No tool calls were seen.", *run_words.no_calls(run))
     if run.total + run.requests >= _LONG_RUN_ROWS or (wall_time(run, None) or 0.0) >= _LONG_RUN_S:
         yield from _statistics(run, None if every_call else _TABLE_ROWS)
     if every_call and run.calls:
         yield ""
         for call in _in_tree_order(run):
-            yield "  " * min(call.depth, _DEEPEST_INDENT) + _call_line(call, notes, words.group(run, call))
+            yield "  " * min(call.depth, _DEEPEST_INDENT) + _call_line(call, notes, call_words.group(run, call))
     yield from _failures(run, notes, None if every_call else _FAILURES_SHOWN)
     if run.error:
         already_shown = run.traceback_printed and not every_call  # A watched run's console comes just before.
@@ -55,23 +55,23 @@ def summary_lines(run: Run, *, every_call: bool = False, notices: bool = True) -
 
 
 def _heading(run: Run) -> Iterator[str]:
-    state, ending = words.ending(run) if run.over else (INTERRUPTED, "So far")
-    counts = [*words.counts(run).values(), words.request_counts(run)]
+    state, ending = run_words.ending(run) if run.over else (INTERRUPTED, "So far")
+    counts = [*run_words.counts(run).values(), run_words.request_counts(run)]
     yield f"{words.STATE_GLYPHS[state]} {run.title}{run.title and ': '}{' · '.join(filter(None, [ending, *counts]))}"
-    if run.calls and (shares := words.time_shares(run, None)):
+    if run.calls and (shares := run_words.time_shares(run, None)):
         parts = (f"{label} {words.duration(seconds)} ({fraction:.0%})" for label, seconds, fraction in shares)
         yield "  Where the time went: " + " · ".join(parts)
-    for figures in (words.time_totals(run, run.latest), words.usage_totals(run.usage)):
+    for figures in (run_words.time_totals(run, run.latest), run_words.usage_totals(run.usage)):
         if figures:
             yield "  " + " · ".join(f"{label} {value}" for label, value in figures)
     if len(run.slowest) > 1:
-        slowest = (f"{words.label(call)} {words.duration(call.duration)}" for call in run.slowest[:_SLOWEST_SHOWN])
+        slowest = (f"{call_words.label(call)} {words.duration(call.duration)}" for call in run.slowest[:_SLOWEST_SHOWN])
         yield "  slowest: " + " · ".join(slowest)
-    yield from (f"  {limit}" for limit in words.limits_reached(run))
+    yield from (f"  {limit}" for limit in run_words.limits_reached(run))
     if run.earlier_runs:
         yield f"  These figures are for {len(run.earlier_runs) + 1:,} runs in one file:"
         for end in (*run.earlier_runs, *([run.ending] if run.over else [])):
-            state, ending = words.ending_of(end)
+            state, ending = run_words.ending_of(end)
             error = DASH + cut_at_word(end.error.strip().rpartition("\n")[2], _WIDTH) if end.error else ""
             yield f"{_INDENT}{words.STATE_GLYPHS[state]} {end.title}{end.title and ': '}{ending}{error}"
 
@@ -98,8 +98,8 @@ def _statistics(run: Run, most: int | None) -> Iterator[str]:
 
 def _table(heading: str, figures: list[Statistics]) -> Iterator[str]:
     """A column in which nothing is known is left out."""
-    rows = [(cut_at_word(each.name, 40), *words.statistics_cells(each)) for each in figures]
-    titles = (heading, *words.STATISTICS_COLUMNS)
+    rows = [(cut_at_word(each.name, 40), *run_words.statistics_cells(each)) for each in figures]
+    titles = (heading, *run_words.STATISTICS_COLUMNS)
     columns = [column for column in zip(titles, *rows, strict=True) if any(column[1:])]
     widths = [max(map(len, column)) for column in columns]
     for name, *cells in zip(*columns, strict=True):
@@ -114,7 +114,7 @@ def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
     )
     by_group: dict[str, list[Call]] = {}
     for call in failed[:most]:
-        by_group.setdefault(words.group(run, call), []).append(call)
+        by_group.setdefault(call_words.group(run, call), []).append(call)
     for group, calls in sorted(by_group.items(), key=lambda item: bool(item[0])):
         indent = "  " if group else ""
         if group:
@@ -137,17 +137,20 @@ def _retried(call: Call) -> bool:
 def _evidence(call: Call) -> list[str]:
     """A failed call's last output, its error where the row has no room for it, and where it was stuck."""
     lines = call.output.plain_lines(last=_LAST_LINES)
-    if call.error and call.error.strip() not in words.request_detail(call)[: _WIDTH // 2]:
+    if call.error and call.error.strip() not in call_words.request_detail(call)[: _WIDTH // 2]:
         lines += call.error.strip().split("\n")[-_LAST_LINES:]
     if call.state == INTERRUPTED:
         if call.stack:
-            stack = words.stack_lines(call.stack, fold_libraries=True)[-_STACK_LINES:]
+            stack = call_words.stack_lines(call.stack, fold_libraries=True)[-_STACK_LINES:]
             lines += ["last stack:", *(f"  {line}" for line in stack)]
         lines += (f"waiting for {subprocess_label(process)}: {process.command}" for process in call.subprocesses)
     return lines
 
 
 def _call_line(call: Call, notes: Notes, group: str = "") -> str:
-    detail = cut_at_word(words.request_detail(call) if call.failed else words.outcome(call), _WIDTH)
-    asides = ", ".join(filter(None, [group, words.request_usage(call), words.duration(call.duration), *notes.on(call)]))
-    return f"{words.STATE_GLYPHS[call.state]} {words.label(call)}{detail and DASH + detail}{asides and f'  ({asides})'}"
+    detail = cut_at_word(call_words.request_detail(call) if call.failed else call_words.outcome(call), _WIDTH)
+    asides = ", ".join(
+        filter(None, [group, call_words.request_usage(call), words.duration(call.duration), *notes.on(call)])
+    )
+    glyph = words.STATE_GLYPHS[call.state]
+    return f"{glyph} {call_words.label(call)}{detail and DASH + detail}{asides and f'  ({asides})'}"

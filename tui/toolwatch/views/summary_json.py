@@ -9,7 +9,7 @@ from toolwatch.core.notes import Notes
 from toolwatch.core.run import Run
 from toolwatch.core.text import plain
 from toolwatch.core.timing import TimeSplit, time_split, tool_time, wall_time
-from toolwatch.views import words
+from toolwatch.views import call_words
 
 _REQUEST_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost_usd")
 _dumps = json.JSONEncoder(check_circular=False).encode
@@ -63,7 +63,7 @@ def _request(call: Call, request: Request) -> dict[str, Any]:
         "duration_s": call.duration,
         "first_token_s": request.first_token_s,
         **{name: getattr(request, name) for name in _REQUEST_USAGE},
-        "error": call.error or (words.request_problem(call) if call.failed else None),
+        "error": call.error or (call_words.request_problem(call) if call.failed else None),
         "text": plain(request.text),
     }
 
@@ -84,5 +84,5 @@ def _tool_call(call: Call, notes: Notes) -> dict[str, Any]:
         "notes": notes.on(call),
         "inferred": call.inferred,
         "group": call.group,
-        "stack": words.stack_lines(call.stack) if call.stack else None,
+        "stack": call_words.stack_lines(call.stack) if call.stack else None,
     }

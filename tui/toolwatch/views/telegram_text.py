@@ -5,7 +5,7 @@ from toolwatch.core.config import StreamingConfig
 from toolwatch.core.details import RUNNING
 from toolwatch.core.run import Run
 from toolwatch.core.text import keep_ends, one_line
-from toolwatch.views import words
+from toolwatch.views import run_words, words
 
 _LIMIT = 4096
 _ERROR_CHARS = 500
@@ -24,9 +24,9 @@ def message_text(run: Run, config: StreamingConfig) -> str:
 
 
 def _outcome(run: Run) -> str:
-    state, ending = words.ending(run)
-    usage = filter(None, [words.usage_brief(run.usage)])
-    headline = " · ".join([f"{words.STATE_GLYPHS[state]} {ending}", *words.counts(run).values(), *usage])
+    state, ending = run_words.ending(run)
+    usage = filter(None, [run_words.usage_brief(run.usage)])
+    headline = " · ".join([f"{words.STATE_GLYPHS[state]} {ending}", *run_words.counts(run).values(), *usage])
     return f"{headline}\n{keep_ends(one_line(run.error or ''), _ERROR_CHARS)}".rstrip()
 
 

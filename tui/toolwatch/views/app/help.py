@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from toolwatch.views import words
+from toolwatch.views import call_words
 from toolwatch.views.app.keys import HELP_SECTIONS
 from toolwatch.views.app.spans import fit
 
@@ -14,7 +14,7 @@ _LABEL_CELLS = 16
 _TWO_COLUMNS_FROM = 146
 _LEGEND = {
     "⏳ ✓ ✗": "running, succeeded, failed or interrupted",
-    words.REQUEST_GLYPH: "a request to a model",
+    call_words.REQUEST_GLYPH: "a request to a model",
     "inferred": "read from the model's messages; timed by its batch",
     "~  ≥": "an estimate; a total that lacks some requests",
     "┃": "written to standard error",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from toolwatch.core.call import Call, Request
 from toolwatch.core.run import Run
 from toolwatch.core.text import plain, uncoloured
-from toolwatch.views import words
+from toolwatch.views import call_words, words
 from toolwatch.views.app.reading.kinds import json_in, was_cut
 from toolwatch.views.app.reading.request import new_settings
 
@@ -87,7 +87,7 @@ def _entry(run: Run, call: Call) -> _Entry:
     values = [call.arguments, call.result, call.error, call.traceback]
     values += [f"{child.pid}: {child.command}" for child in call.subprocesses]
     if call.stack:
-        values += words.stack_lines(call.stack)
+        values += call_words.stack_lines(call.stack)
     lacks_values = call.trimmed
     if request := call.request:
         values += _request_values(run, request)

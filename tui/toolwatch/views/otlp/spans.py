@@ -16,7 +16,7 @@ from toolwatch.core.ledger import Ledger
 from toolwatch.core.run import UNLIMITED, Run
 from toolwatch.core.text import keep_ends, plain
 from toolwatch.core.values import as_number, portable
-from toolwatch.views import words
+from toolwatch.views import run_words
 
 _VALUE_CHARS = 10_000
 _KEPT_CALLS = 500  # Of those that were sent. A later request may still answer one, and a late child name its parent.
@@ -65,7 +65,7 @@ class RunSpans:
 
     def _end_run(self) -> None:
         if self._root is not None:
-            state, said = words.ending(self._run)
+            state, said = run_words.ending(self._run)
             if self._run.exit_code is not None:
                 self._root.set_attribute("process.exit.code", self._run.exit_code)
             if state != DONE:

@@ -4,7 +4,7 @@ from rich.cells import cell_len
 
 from toolwatch.core.call import Call
 from toolwatch.core.text import one_line, plain
-from toolwatch.views import words
+from toolwatch.views import call_words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.panes.wrapping import wrapped
@@ -33,10 +33,10 @@ class CallPane(TextPane):
         call = frame.selected
         if call is None:
             return []
-        name = f"{words.REQUEST_GLYPH} {call.name}" if call.request else call.name
+        name = f"{call_words.REQUEST_GLYPH} {call.name}" if call.request else call.name
         heading = with_matches(f" {name}", "key", frame.query)
         if not call.request:
-            heading += with_matches(words.signature(call)[len(call.name) :][: 2 * width], "text", frame.query)
+            heading += with_matches(call_words.signature(call)[len(call.name) :][: 2 * width], "text", frame.query)
         rows = [spread(heading, with_matches(_identity(frame, call, width), "muted", frame.query), width)]
         if call.inferred:
             rows += [[(" ", "text"), *row] for row in wrapped(_inferred_note(call), "warning", width - 2)]
@@ -48,7 +48,7 @@ class CallPane(TextPane):
             return hint("The selected call or request shows here.")
         if call.request:
             return request_document(frame.run, call, call.request, self.raw)
-        signature = words.signature(call)
+        signature = call_words.signature(call)
         fits = len(signature) < width and cell_len(signature + _identity(frame, call, width)) + 2 <= width
         document = tool_call_document(
             call, frame.now, self.raw, with_arguments=self.raw or not fits or "\\" in signature
@@ -71,7 +71,7 @@ class CallPane(TextPane):
 
 def _identity(frame: Frame, call: Call, width: int) -> str:
     """Its group and agent come before its id, which is the first to be cut."""
-    parts = [words.group(frame.run, call), call.agent, call.id[-_MAX_ID_CHARS:]]
+    parts = [call_words.group(frame.run, call), call.agent, call.id[-_MAX_ID_CHARS:]]
     text, room = one_line(" · ".join(filter(None, parts))), width // 3
     return (text if len(text) <= room else text[: max(room - 1, 0)] + "…") + " "
 

@@ -6,7 +6,7 @@ from textual import events
 from textual.message import Message
 
 from toolwatch.core.call import Call
-from toolwatch.views import words
+from toolwatch.views import call_words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Listing
 from toolwatch.views.app.panes.pane import ScrollingPane
@@ -94,7 +94,7 @@ def label(frame: Frame, call: Call, depth: int) -> Row:
         ("  " * min(depth - 1, _DEEPEST_INDENT) + " └ " if depth else "", "faint"),
         glyph(call.state),
         (f"{parent.name[:12]} › " if parent and not depth else "", "muted"),
-        (f"{words.REQUEST_GLYPH} {call.name}", "accent")
+        (f"{call_words.REQUEST_GLYPH} {call.name}", "accent")
         if call.request
         else (call.name, {"running": "strong", "interrupted": "muted"}.get(call.state, "text")),
     ]

@@ -7,7 +7,7 @@ from toolwatch.core.details import DONE, RUNNING
 from toolwatch.core.notes import inference
 from toolwatch.core.timing import elapsed, time_left
 from toolwatch.core.waiting import may_be_retried
-from toolwatch.views import words
+from toolwatch.views import call_words, words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.spans import Row, bar, fit_row, pulse, spread, width_of
 
@@ -62,7 +62,7 @@ def request_status(frame: Frame, call: Call, request: Request, width: int) -> Ro
         wait = _retry_wait(frame, call, request)
         fits = bool(wait) and width - len(wait) >= _LEAST_DETAIL
         return spread([(problem, call.state)], [(wait if fits else "", "warning")], width)
-    detail = words.request_detail(call)
+    detail = call_words.request_detail(call)
     if notes := _notes(frame, call):
         return spread([(detail, "text")], notes, width)
     sent, received = words.tokens(request.input_tokens), words.tokens(request.output_tokens)

@@ -8,7 +8,7 @@ from toolwatch.core.call import Call
 from toolwatch.core.details import ERROR, RUNNING
 from toolwatch.core.run import Run
 from toolwatch.core.timing import elapsed
-from toolwatch.views import words
+from toolwatch.views import call_words, run_words, words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Listing, running_first
 from toolwatch.views.app.panes.call_list import CallList, label
@@ -49,7 +49,7 @@ class CallTable(CallList):
         if not visible:
             return _nothing_yet(frame, width, height)
         cells = [
-            _Cells(label(frame, call, depth), _owner(frame.run, call, depth), words.telling_argument(call))
+            _Cells(label(frame, call, depth), _owner(frame.run, call, depth), call_words.telling_argument(call))
             for call, depth in visible
         ]
         self._widest = widest = _Columns(
@@ -84,7 +84,7 @@ class CallTable(CallList):
 def _owner(run: Run, call: Call, depth: int) -> str:
     """A row that lies under its parent does not repeat the parent's group."""
     parent = run.calls.get(call.parent or "") if depth else None
-    group = "" if parent and parent.group == call.group else words.group(run, call)
+    group = "" if parent and parent.group == call.group else call_words.group(run, call)
     return " · ".join(filter(None, [group, call.agent if len(run.agents) > 1 else ""]))
 
 
@@ -122,7 +122,7 @@ def _nothing_yet(frame: Frame, width: int, height: int) -> list[Row]:
         )
     else:
         headline = "No calls were seen." if run.over else "Waiting for the first tool call or model request…"
-        advice = " ".join(words.no_calls(run))
+        advice = " ".join(run_words.no_calls(run))
     rows = wrapped(headline, "text", width - 4)
     explained = [*rows, [], *wrapped(advice, "muted", width - 4)]
     return [[("  ", "text"), *row] for row in (explained if len(explained) <= height else rows)]

@@ -4,7 +4,7 @@ from toolwatch.core.compositor import status_line
 from toolwatch.core.stopwatch import MODEL, TOOLS
 from toolwatch.core.timing import wall_time
 from toolwatch.core.waiting import RETRY, waiting_for
-from toolwatch.views import words
+from toolwatch.views import run_words, words
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.panes.pane import Pane
 from toolwatch.views.app.spans import Row, bar, fit, spread, width_of
@@ -23,9 +23,9 @@ class Header(Pane):
         title: Row = [(f" {fit(run.title, _LONGEST_TITLE).rstrip()} ", "strong")] if run.title else []
         status = [(" ", "text"), *_status(frame)]
         counts, terse, clock = _counts(frame, terse=False), _counts(frame, terse=True), _clock(frame)
-        tokens = words.token_total(run.usage)
-        usage = _usage(words.usage_brief(run.usage))
-        price = _usage(words.cost_total(run.usage) or (tokens and f"{tokens} tok"))
+        tokens = run_words.token_total(run.usage)
+        usage = _usage(run_words.usage_brief(run.usage))
+        price = _usage(run_words.cost_total(run.usage) or (tokens and f"{tokens} tok"))
         for left, right in (
             (badge + title + status, counts + usage + clock),
             (title + status, counts + usage + clock),
@@ -47,22 +47,22 @@ def _status(frame: Frame) -> Row:
         return [("Loading ", "text"), *bar(loaded, 16), (f" {words.percent(loaded)}", "text")]
     wait = waiting_for(run, frame.now)
     if wait is None:
-        state, ending = words.ending(run)
+        state, ending = run_words.ending(run)
         return [(f"{words.STATE_GLYPHS[state]} {ending}", state)]
     if run.questions:
-        return [("Waiting for you" if frame.live else words.waiting(run, frame.now), "warning")]
+        return [("Waiting for you" if frame.live else run_words.waiting(run, frame.now), "warning")]
     if frame.wants_keys and not (run.running and frame.focus is Focus.PROGRAM):
         return [("The program is reading keys", "warning")]
     if wait.kind == TOOLS and wait.call and not wait.call.inferred:
         return [(status_line(wait.call.name), "text")]
     if wait.kind in (MODEL, TOOLS):
-        return [(f"🤔 {words.waiting(run, frame.now)}", "text")]
-    return [(words.waiting(run, frame.now), "warning" if wait.kind == RETRY else "muted")]
+        return [(f"🤔 {run_words.waiting(run, frame.now)}", "text")]
+    return [(run_words.waiting(run, frame.now), "warning" if wait.kind == RETRY else "muted")]
 
 
 def _counts(frame: Frame, terse: bool) -> Row:
     row: Row = []
-    for state, text in words.counts(frame.run).items():
+    for state, text in run_words.counts(frame.run).items():
         if row:
             row.append((" " if terse else " · ", "faint"))
         row.append((f"{words.STATE_GLYPHS[state]}{frame.run.counts[state]}" if terse else text, state))

@@ -1,6 +1,6 @@
 """A line under the header for toolwatch's latest notice and the limits that bite. Absent while there is none."""
 
-from toolwatch.views import words
+from toolwatch.views import run_words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import Pane
 from toolwatch.views.app.panes.wrapping import wrapped
@@ -15,7 +15,7 @@ class Notice(Pane):
         self._rows: list[Row] = []
 
     def show(self, frame: Frame) -> None:
-        text = " · ".join([*frame.run.notices[-1:], *words.limits_reached(frame.run)])
+        text = " · ".join([*frame.run.notices[-1:], *run_words.limits_reached(frame.run)])
         rows = wrapped(f"! {text}", "warning", self.app.size.width - 2)[:_MOST_ROWS] if text else []
         if len(rows) != len(self._rows):
             self.styles.height = len(rows)

@@ -3,7 +3,7 @@
 from rich.cells import cell_len
 
 from toolwatch.core.statistics import Statistics
-from toolwatch.views import words
+from toolwatch.views import run_words, words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import ScrollingPane
 from toolwatch.views.app.panes.wrapping import wrapped
@@ -23,7 +23,7 @@ class StatisticsPane(ScrollingPane):
         tables = {"model": run.by_model(), "tool": run.by_tool()}
         rows = _tables({title: table for title, table in tables.items() if table}, width)
         rows = rows or [[(" Figures by model and by tool show here once a call has ended.", "muted")], []]
-        for label, value in words.totals(run, frame.now):
+        for label, value in run_words.totals(run, frame.now):
             first, *rest = wrapped(value, "text", width - 20)
             rows += [[(fit(f" {label}", 19), "muted"), *first], *([(" " * 19, "text"), *row] for row in rest)]
         self._top = max(min(self._top, len(rows) - height), 0)
@@ -39,11 +39,11 @@ class StatisticsPane(ScrollingPane):
 def _tables(tables: dict[str, list[Statistics]], width: int) -> list[Row]:
     """The tables share their columns. An empty column is left out, and so are the lesser ones of a narrow pane."""
     cells = {
-        title: [dict(zip(words.STATISTICS_COLUMNS, words.statistics_cells(it), strict=True)) for it in table]
+        title: [dict(zip(run_words.STATISTICS_COLUMNS, run_words.statistics_cells(it), strict=True)) for it in table]
         for title, table in tables.items()
     }
     widths = {}
-    for column in words.STATISTICS_COLUMNS:
+    for column in run_words.STATISTICS_COLUMNS:
         if widest := max((len(line[column]) for lines in cells.values() for line in lines), default=0):
             widths[column] = max(widest, len(column)) + 2
     for column in _DROPPED_FIRST:

@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from toolwatch.views import words
+from toolwatch.views import call_words, run_words, words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import Pane
 from toolwatch.views.app.spans import Row, Span, fit_row, glyph, spread, width_of
@@ -10,7 +10,7 @@ from toolwatch.views.app.spans import Row, Span, fit_row, glyph, spread, width_o
 _TITLE = "Where the time went"
 # The shades differ as well as the colours, for a terminal without colour.
 _SHADES = (("░", "muted"), ("█", "accent"), ("▓", "running"), ("▒", "warning"), ("╌", "muted"))
-_LOOKS: dict[str, Span] = dict(zip(words.TIME_LABELS, _SHADES, strict=True))
+_LOOKS: dict[str, Span] = dict(zip(run_words.TIME_LABELS, _SHADES, strict=True))
 _SHORTEST_BAR = 10
 _Share = tuple[str, float, float]
 
@@ -21,7 +21,7 @@ class TimePanel(Pane):
         self.border_title = _TITLE
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
-        run, shares = frame.run, words.time_shares(frame.run, frame.now)
+        run, shares = frame.run, run_words.time_shares(frame.run, frame.now)
         rows: list[Row] = [[(" ", "text"), *_bar(shares, width - 2)]]
         for label, seconds, fraction in _largest_first(shares):
             figures: Row = [(words.duration(seconds), "muted"), (f"{_percent(fraction):>5} ", "text")]
@@ -30,7 +30,7 @@ class TimePanel(Pane):
             rows += [[], [(" slowest tool calls", "muted")]]
             for call in run.slowest:
                 name: Row = [(" ", "text"), glyph(call.state), (call.name, "text")]
-                name.append((f" {words.telling_argument(call)}", "muted"))
+                name.append((f" {call_words.telling_argument(call)}", "muted"))
                 rows.append(spread(name, [(f"{'~' * call.inferred}{words.duration(call.duration)} ", "text")], width))
         return rows
 
@@ -40,7 +40,7 @@ class TimeStrip(Pane):
         super().__init__("time-strip")
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
-        shares = words.time_shares(frame.run, frame.now)
+        shares = run_words.time_shares(frame.run, frame.now)
         title: Row = [(f" {_TITLE if width >= 70 else 'Time'} ", "muted")]
         room = width - width_of(title) - 1
         legend: Row = []

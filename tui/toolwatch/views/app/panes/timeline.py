@@ -8,7 +8,7 @@ from toolwatch.core.call import Call
 from toolwatch.core.details import RUNNING
 from toolwatch.core.run import Run
 from toolwatch.core.timing import critical_path, elapsed, wall_time
-from toolwatch.views import words
+from toolwatch.views import call_words, words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Listing, start_order
 from toolwatch.views.app.panes.call_list import CallList, label
@@ -75,8 +75,8 @@ class Timeline(CallList):
 
 def _aside(run: Run, call: Call) -> Span:
     """What tells a lane from the others of its name."""
-    group = words.group(run, call).rpartition("::")[2]
-    return (f" {group}", "group") if group else (f" {words.telling_argument(call)}", "muted")
+    group = call_words.group(run, call).rpartition("::")[2]
+    return (f" {group}", "group") if group else (f" {call_words.telling_argument(call)}", "muted")
 
 
 def _span(call: Call, now: float, axis: _Axis) -> tuple[float, float] | None:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 from toolwatch.core.output import Output, StderrLine
-from toolwatch.views import words
+from toolwatch.views import run_words, words
 from toolwatch.views.app.reading.passages import Passage, lines_of
 
 
@@ -73,7 +73,7 @@ def _dropped_note(dropped: int, shed: int) -> list[Passage]:
     if dropped:
         notes.append(f"{words.counted(dropped, 'earlier line')} no longer held")
     if shed:
-        notes.append(words.shed(shed))
+        notes.append(run_words.shed(shed))
     return lines_of(f"… {'; '.join(notes)}", "warning") if notes else []
 
 

@@ -11,7 +11,7 @@ from toolwatch.core.conversation import Message, conversation
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.replies import StreamedText
 from toolwatch.core.run import Run
-from toolwatch.views import words
+from toolwatch.views import call_words, words
 from toolwatch.views.app.reading.document import Document, Section
 from toolwatch.views.app.reading.markdown import markdown_passages
 from toolwatch.views.app.reading.passages import Passage, indented, lines_of
@@ -33,7 +33,7 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
         Section("reasoning", _written, "Reasoning", request.streamed_reasoning, "muted", raw),
         Section("reply", _written, "Reply", request.streamed_text, "text", raw),
         Section("asked", _asked, [_with_fate(run, asked) for asked in request.asked], raw),
-        Section("phase", _phase, call.state, words.phase(call), request.unreadable),
+        Section("phase", _phase, call.state, call_words.phase(call), request.unreadable),
         Section("system", _system, sent.system, repeat=not system_is_new),
         Section("tools", _tools, sent.tools, raw, repeat=not tools_are_new),
     ]
