@@ -65,8 +65,8 @@ def summary_of(server, tmp_path, capfd):
 def _check_that_nothing_shows_twice(run):
     assert run.notices == ()
     assert [call.name for call in run.calls.values() if call.inferred] == []
-    if run.answer:
-        assert [reply.text.strip() for reply in run.replies].count(run.answer) == 1
+    if run.answer:  # In a ReAct reply, the answer follows a thought.
+        assert sum(reply.text.strip().endswith(run.answer) for reply in run.replies) == 1
 
 
 @pytest.fixture

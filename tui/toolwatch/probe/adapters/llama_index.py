@@ -6,7 +6,7 @@ from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
 
-LIBRARY = Library("LlamaIndex", "llama-index-core", "llama_index.core", oldest="0.14")
+LIBRARY = Library("LlamaIndex", "llama-index-core", "llama_index.core", oldest="0.13.6")
 
 # The agent that asked for each call that has not begun, by the call's id. An `AgentWorkflow` keeps its current agent
 # in a store that only async code can read.
