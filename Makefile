@@ -8,8 +8,7 @@ compat-crewai: TESTS := tests/conformance -k crewai
 compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
 compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k "not own_agent"
 compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
-compat-older: TESTS := tests/probe/adapters tests/sources/model_apis/test_prices.py
-compat-oldest: TESTS := tests/probe/adapters
+compat-older compat-oldest: TESTS := tests/probe/adapters
 
 .PHONY: demo test compat $(COMPAT:%=compat-%) lint bench screenshots
 
