@@ -1,7 +1,7 @@
 """What the full and the inline app share: taking keys, talking to the program, and quitting."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual import events
 from textual.geometry import Size
@@ -18,10 +18,8 @@ from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.keyboard import Confirmation, Keyboard
 from toolwatch.views.app.keys import Key, action_for
 from toolwatch.views.app.panes.terminal import TerminalPane
+from toolwatch.views.app.prompts import LineInput
 from toolwatch.views.app.theme import DARK
-
-if TYPE_CHECKING:
-    from toolwatch.views.app.prompts import LineInput
 
 _QUIT = "Quit?"
 _ECHO_S = 0.015
@@ -169,7 +167,7 @@ class WatchApp(DrawingApp, inherit_bindings=False):
         elif chat and chat.typed_ahead:
             field.put(chat.typed_ahead.pop() or "")
 
-    def _input(self) -> "LineInput":
+    def _input(self) -> LineInput:
         field = self.boxes.input_for(self.keyboard.focus)
         assert field is not None, "These actions are bound only where an input has the keyboard."
         return field

@@ -1,14 +1,10 @@
-"""The place under the panels for the boxes that take typing. Each box is made when it is first needed."""
-
-from typing import TYPE_CHECKING
+"""The place under the panels for the boxes that take typing. They are made on first need, to keep the start quick."""
 
 from textual.containers import VerticalGroup
 
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.keyboard import Confirmation
-
-if TYPE_CHECKING:
-    from toolwatch.views.app.prompts import ChatBox, LineInput, QuestionBox
+from toolwatch.views.app.prompts import ChatBox, LineInput, QuestionBox
 
 
 class Boxes(VerticalGroup):
@@ -23,7 +19,7 @@ class Boxes(VerticalGroup):
     def line_begun(self) -> bool:
         return bool(self._chat and self._chat.input.value)
 
-    def input_for(self, focus: Focus) -> "LineInput | None":
+    def input_for(self, focus: Focus) -> LineInput | None:
         if not (self._chat and self._question):
             return None
         inputs = {Focus.CHAT: self._chat.input, Focus.PASSWORD: self._question.input, Focus.SEARCH: self._search}
@@ -59,8 +55,6 @@ class Boxes(VerticalGroup):
             self.screen.set_focus(field, scroll_visible=False)
 
     def _make(self) -> None:
-        from toolwatch.views.app.prompts import ChatBox, LineInput, QuestionBox
-
         self._chat, self._question = ChatBox(), QuestionBox()
         self._search = LineInput("search", "Search names, groups, arguments, output, results and requests")
         self.mount(self._question, self._chat, self._search)

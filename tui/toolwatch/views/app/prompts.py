@@ -1,4 +1,4 @@
-"""The boxes under the panels: the chat's input, and a question. Loaded late, as Textual's `Input` is slow to import."""
+"""The boxes under the panels: the chat's input, and a question."""
 
 import re
 
