@@ -71,6 +71,19 @@ def test_a_signal_restores_the_terminal_and_closes_the_recording(project, number
     assert (project.folder / "cleaned").exists()
 
 
+def test_sigterm_reaches_a_programs_own_handler(project):
+    script = project.script("""
+        import signal
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit("draining"))
+        tracked(forever)()
+    """)
+    terminal = project.on_terminal("run", script)
+    terminal.shows("1 running")
+    terminal.process.terminate()
+    assert terminal.exit_code() == 143
+    assert "draining" in terminal.scrollback
+
+
 def test_quitting_works_while_a_regex_holds_the_gil(project):
     script = project.script("import re\nwith tool_call('match'): re.match('(a+)+$', 'a' * 60 + '!')")
     terminal = project.on_terminal("run", script)

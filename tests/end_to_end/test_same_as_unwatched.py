@@ -50,6 +50,27 @@ def spin():
 {CALL}threading.Thread(target=spin, daemon=True).start()""",
     "closed stdout": "with tool_call('work'):\n    print('first'); sys.stdout.close(); print('too late')",
     "a text that cannot be encoded": "with tool_call('work'): print('\\ud800')",
+    "a crash after a burst of output": """
+with tool_call('work'):
+    for n in range(40): print('line', n, flush=True)
+    os.kill(os.getpid(), 9)""",
+    "turns with a subprocess": """
+import subprocess
+with tool_call('work'):
+    child = subprocess.Popen('while read n; do echo child $n; echo >&2; done', shell=True, stdin=-1, stderr=-1)
+    for n in range(5):
+        child.stdin.write(b'%d\\n' % n); child.stdin.flush(); child.stderr.readline()
+        print('parent', n, flush=True)
+    child.communicate()""",
+    "a file that is dropped": """
+import contextlib
+with contextlib.redirect_stdout(open('log', 'w')): tracked(print)('logged')
+print(open('log').read().strip())""",
+    "pickled os functions": f"{CALL}import pickle\nprint(pickle.loads(pickle.dumps(os.system)) is os.system)",
+    "a blocked signal": f"""
+import signal
+{CALL}signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]); os.kill(os.getpid(), signal.SIGTERM)
+print(signal.sigwait([signal.SIGTERM]))""",
     "exit message": f"{CALL}sys.exit('no key')",
     "context variables": """
 import contextvars
@@ -71,6 +92,7 @@ def outcome(project, argv, stdout):
             target = file if stdout == "file" else subprocess.PIPE
             done = project.run(argv, stdout=target)
         code, written = done.returncode, (out.read_bytes() if stdout == "file" else done.stdout).decode()
+    code = 128 - code if code < 0 else code  # As a shell reports a death by signal.
     return code, written, log.read_text() if log.exists() else None
 
 
@@ -86,7 +108,8 @@ def test_output_files_and_exit_code(project, name, stdout):
     assert (watched[0], watched[2]) == (bare[0], bare[2])
     shown = [line.removeprefix("   work │ ") for line in watched[1].splitlines()]
     printed = bare[1].splitlines()
-    assert [line for line in shown if line in printed][: len(printed)] == printed
+    in_order = sorted if name == "turns with a subprocess" else list  # They reach the viewer by two ways.
+    assert in_order([line for line in shown if line in printed][: len(printed)]) == in_order(printed)
     assert sum(line in printed for line in shown) <= len(printed) + 2  # The summary repeats a failure's last lines.
 
 

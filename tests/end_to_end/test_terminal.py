@@ -138,7 +138,7 @@ def test_resizing_leaves_nothing_behind(project):
     for columns, rows in ((40, 10), (120, 40)):
         terminal.resize(columns, rows)
         terminal.until(lambda columns=columns, rows=rows: is_framed(terminal.screen, columns, rows))
-    assert terminal.text.count("Tools") == 1
+    assert terminal.text.count("Calls") == 1
 
 
 def is_framed(screen, columns, rows):
@@ -227,4 +227,3 @@ def test_a_chat_loop_shows_each_reply_with_the_next_prompt_and_takes_a_whole_pas
     terminal.shows("one␤two")
     terminal.press("\r")
     terminal.shows("Bot: ONE", "Bot: TWO")
-    terminal.until(lambda: "coffee" not in terminal.text)

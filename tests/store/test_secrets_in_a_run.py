@@ -33,6 +33,7 @@ def sign_in(login, headers, max_tokens):
 def fetch(body, note):
     raise ValueError(note)
 
+print(sys.argv[2])
 other = sign_in(Login("ann", {hidden field!r}), [("Authorization", "Bearer " + {argument!r})], max_tokens=512)
 fetch({argument!r}.encode() * 2_000, other.phrase)
 """
@@ -47,7 +48,7 @@ def test_no_secret_reaches_the_recording_or_the_history(project):
     arguments = ["run", "--record", "run.jsonl", script, "--token", SECRETS["option"]]
     env = {"SHOP_TOKEN": SECRETS["environment"]}
     ran = project.piped(*arguments, env=env)
-    assert ran.returncode == 1 and ran.stdout.count(b"walnut") == 4
+    assert ran.returncode == 1 and ran.stdout.count(b"walnut") == 5
     written = everything_written(project)
     assert "walnut" not in written and "7Kq2" not in written and "3Xm8" not in written
     assert project.calls()["sign_in"]["arguments"] == {

@@ -256,6 +256,8 @@ class ToolCall:
             finish(self)
         self.ended = True
         _open.pop(self, None)
+        if not _open:
+            viewer.after_last_call()
         if self._duplicate_of:
             self._duplicate_of.seen_by.discard(self._source)
             self._duplicate_of._duplicates_failure = failure

@@ -24,6 +24,7 @@ from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.captured import Captured, LogFile, tap_pipe
 from toolwatch.probe.environment import READ_BY_VIEWER, Identity, RunStreams, identity
 from toolwatch.probe.link import SocketLink
+from toolwatch.probe.viewer import viewer
 
 if TYPE_CHECKING:
     from toolwatch.probe.viewer import Link
@@ -59,6 +60,9 @@ class Child:
                 if pipe is not None:
                     self.taps_by_pipe[id(pipe)] = tap
                     tap_pipe(pipe, tap.add)
+        if self._copied_on:
+            viewer.copied_subprocesses.add(self)
+            self._call.before_end.append(lambda call: viewer.copied_subprocesses.discard(self))
         if self._logs:
             self._call.before_end.insert(0, lambda call: self._close_logs())
             self._link.on_tick.append(self._read_logs)
@@ -70,6 +74,7 @@ class Child:
         if self._pid is not None:
             self._close_logs()
             self._link.catch_up(wait=self._copied_on)
+            viewer.copied_subprocesses.discard(self)
             self._send(StreamEventType.SUBPROCESS_END)
             self._pid = None
 
@@ -87,8 +92,8 @@ class Child:
         reader = streams.outputs.get(file)
         if reader == READ_BY_VIEWER:
             settings[stream] = self._writer_for(file, stream, os.isatty(target), None, target)
-        elif os.isatty(target):
-            return  # The real terminal, under `--ui none`.
+        elif stat.S_ISCHR(os.fstat(target).st_mode) and not os.path.samestat(os.fstat(target), os.stat(os.devnull)):
+            return  # A device, such as the real terminal under `--ui none`.
         elif reader or (given is None and stat.S_ISREG(os.fstat(target).st_mode)):
             settings[stream] = self._writer_for(file, stream, False, target, target)
         elif given is not None and not (fd == 2 and given is settings.get("stdout")):

@@ -7,6 +7,7 @@ requests, one a line.
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import _socket
 import _struct
 import itertools
@@ -15,6 +16,7 @@ import sys
 
 from toolwatch.probe.batches import batch_line
 from toolwatch.probe.environment import identity
+from toolwatch.probe.replacements import replace_in_os
 from toolwatch.probe.unpatched import allocate_lock, start_new_thread
 from toolwatch.probe.viewer import viewer
 
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 TICK_S = 0.05
-_REPLY_S = 2.0
+_REPLY_S = 5.0
+_PASSED_ON = (_signal.SIGTERM, _signal.SIGHUP)
 _NO_SIGPIPE = getattr(_socket, "MSG_NOSIGNAL", 0)
 
 
@@ -38,6 +41,7 @@ class Connection:
         self._unsent = b""
         self._replies: dict[int, LockType] = {}
         self._variables_sent: dict[Any, Any] = {}
+        self._handled_signals: list[int] = []
         self._closed = False
         self._connect()
         _flush_before_sudden_exits()
@@ -48,7 +52,7 @@ class Connection:
             self._socket.detach()
             self._connect()
         count = len(pending)
-        line = batch_line(next(self._numbers), self._new_variables() + pending[:count])
+        line = batch_line(next(self._numbers), self._new_variables() + self._new_handlers() + pending[:count])
         self._unsent += line
         del pending[:count]
         if fds:
@@ -60,10 +64,14 @@ class Connection:
     def start_ticking(self, tick: Callable[[], None]) -> None:
         """The thread is not one of `threading`'s, so a program that joins or counts its threads does not meet it."""
         self.is_ticking = True
+        # The thread inherits this mask, so it never takes a signal that the program has blocked or waits for.
+        mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
         try:
             start_new_thread(self._serve, (tick,))
         except RuntimeError:  # The interpreter is shutting down, or there are no threads to be had.
             self.is_ticking = False
+        finally:
+            _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 
     def wait_for_reply(self, ask: Callable[[int], None]) -> None:
         number = next(self._numbers)
@@ -108,6 +116,14 @@ class Connection:
         before, self._variables_sent = self._variables_sent, variables.copy()
         changed = self._variables_sent.items() - before.items()
         return [("environment", {os.fsdecode(name): os.fsdecode(value) for name, value in changed})]
+
+    def _new_handlers(self) -> list[tuple[Any, ...]]:
+        """The viewer passes a signal on as it is only to a process that handles it."""
+        handled = [number for number in _PASSED_ON if callable(_signal.getsignal(number))]
+        if handled == self._handled_signals:
+            return []
+        self._handled_signals = handled
+        return [("handles", handled)]
 
     def _serve(self, tick: Callable[[], None]) -> None:
         received = b""
@@ -162,5 +178,5 @@ def _flush_before_sudden_exits() -> None:
         return leave
 
     for name in ("_exit", "execv", "execve"):
-        if getattr(os, name).__module__ != __name__:  # A forked child has them already.
-            setattr(os, name, flushing(getattr(os, name)))
+        if getattr(os, name).__module__ != "os":  # A forked child has them already.
+            replace_in_os(name, flushing)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from toolwatch.probe.environment import Identity, identity
-from toolwatch.probe.replacements import hide_own_frame
+from toolwatch.probe.replacements import hide_own_frame, replace_in_os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,5 +44,5 @@ class Destinations:
             return change
 
         for name in ("dup2", "close", "closerange"):
-            patches.wrap(os, name, forgetting)
+            patches.callback(replace_in_os(name, forgetting))
         self._trusted_s = _TRUSTED_S

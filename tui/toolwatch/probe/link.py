@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from toolwatch.probe.connection import Connection
     from toolwatch.probe.viewer import Writer
 
-_SENT_AT_ONCE_PER_TICK = 10
-_LINES_BEFORE_A_THREAD = 1_000  # A process that only prints has no thread to tick, until it floods.
+_BURST = 1_000
+"""So many lines are sent at once before they count as a flood. Only then does a process that just prints tick."""
+_REFILL_PER_TICK = 5
 _BATCH = 1024
 _LONG_TEXT = 2**12
 _PIECE = 2**16
@@ -46,7 +47,7 @@ class SocketLink:
         self._pending: list[tuple[Any, ...]] = []
         self._sending = RLock()
         self._is_flushing = False
-        self._allowance = _LINES_BEFORE_A_THREAD
+        self._allowance = _BURST
 
     def parent_for_a_child(self) -> str | None:
         """What a process that is started now nests its calls under."""
@@ -109,10 +110,10 @@ class SocketLink:
         return viewer.link is self
 
     def catch_up(self, wait: bool) -> None:
+        if not (wait and self._connection):
+            self._send_now(("catch_up", None))  # It also connects.
         if wait and (connection := self._connection):
             connection.wait_for_reply(lambda number: self._send_now(("catch_up", number)))
-        else:
-            self._send_now(("catch_up", None))
 
     def flush(self, fds: list[int] | None = None) -> None:
         with self._sending:
@@ -150,6 +151,7 @@ class SocketLink:
         if self._connection:
             self._connection.close()
         self._begin(parent)
+        viewer.copied_subprocesses.clear()
         if call:
             call.disown_all()
 
@@ -170,11 +172,10 @@ class SocketLink:
 
     def _start_ticking(self) -> None:
         if (connection := self._connection) and not connection.is_ticking:
-            self._allowance = _SENT_AT_ONCE_PER_TICK
             connection.start_ticking(self._tick)
 
     def _tick(self) -> None:
-        self._allowance = _SENT_AT_ONCE_PER_TICK
+        self._allowance = min(max(self._allowance, 0) + _REFILL_PER_TICK, _BURST)
         for action in tuple(self.on_tick):
             action()
         self.flush()

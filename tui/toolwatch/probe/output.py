@@ -30,10 +30,11 @@ _TAPPED = "_toolwatch_tapped"
 
 
 class Output:
-    def __init__(self, destinations: Destinations, undo: list[Callable[[], None]] | None) -> None:
-        """`undo` collects what removes the taps, where they are to be removed."""
+    def __init__(self, destinations: Destinations, undo: list[Callable[[], None]]) -> None:
+        """`undo` collects what removes the taps."""
         self._destinations = destinations
         self._undo = undo
+        self._undo_between_calls: list[Callable[[], None]] = []
 
     def tap_first_streams(self) -> None:
         for name in ("stdout", "stderr"):
@@ -45,17 +46,38 @@ class Output:
             if isinstance(stream, _REAL_STREAMS) and _TAPPED not in stream.__dict__:
                 self._tap(stream, name, is_first=False)
 
+    def release_own_streams(self) -> None:
+        """A tap keeps its stream alive, and the program may count on a file of its own to close when it is dropped."""
+        undo, self._undo_between_calls = self._undo_between_calls, []
+        for remove in undo:
+            remove()
+
     def _tap(self, stream: Any, name: str, is_first: bool) -> None:
         if not hasattr(stream, "__dict__") or _TAPPED in vars(stream):
             return
         tap = _Tap(self._destinations, stream, name, is_first)
+        undo = self._undo if is_first or tap.first_reader else self._undo_between_calls
         changes = [(stream, _TAPPED, True), (stream, "write", tap.write), (stream, "flush", tap.flush)]
         if tap.buffer is not None and _TAPPED not in vars(tap.buffer):
             changes += [(tap.buffer, _TAPPED, True), (tap.buffer, "write", tap.write_bytes)]
-        for change in changes:
-            undo = replace(*change)
-            if self._undo is not None:
-                self._undo.append(undo)
+            if tap.first_reader == REDIRECTED and (raw := getattr(tap.buffer, "raw", None)):
+                changes.append((raw, "write", _after_subprocesses(raw.write)))
+        undo.extend(replace(*change) for change in changes)
+
+
+def _after_subprocesses(write: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """What a subprocess has written to a redirected stream must get there before what the program writes now."""
+
+    def ordered_write(data: Any) -> Any:
+        try:
+            if viewer.copied_subprocesses and (link := viewer.link):
+                link.catch_up(wait=True)
+            return write(data)
+        except BaseException as error:
+            hide_own_frame(error)
+            raise
+
+    return ordered_write
 
 
 class _Tap:
@@ -69,10 +91,12 @@ class _Tap:
             if is_first:  # Such as a notebook's stream, under `watch()`.
                 destinations = Destinations({None: REDIRECTED})
         self._reader_of = destinations.reader_of
-        self._first_reader = self._reader_of(self._fd, perf_counter())
+        self.first_reader = self._reader_of(self._fd, perf_counter())
         self.buffer: Any = stream.buffer if isinstance(stream, io.TextIOWrapper) and self._fd >= 0 else None
         if self.buffer is not None:
             self._write_bytes = self.buffer.write
+            if self.first_reader == REDIRECTED and isinstance(self.buffer, io.RawIOBase):  # As with `python -u`.
+                self._write_bytes = _after_subprocesses(self._write_bytes)
             self._decode = codecs.getincrementaldecoder(stream.encoding)("replace").decode
 
     def write(self, text: str, data: Any = None, /) -> Any:
@@ -117,4 +141,4 @@ class _Tap:
 
     def _reports_console(self, link: Link) -> bool:
         """Whether text outside calls is reported."""
-        return self._first_reader == REDIRECTED or (self._first_reader == READ_BY_VIEWER and link.takes_all_output)
+        return self.first_reader == REDIRECTED or (self.first_reader == READ_BY_VIEWER and link.takes_all_output)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -28,3 +30,10 @@ def replace(owner: object, name: str, value: Any) -> Callable[[], None]:
             setattr(owner, name, before)
 
     return undo
+
+
+def replace_in_os(name: str, wrapper: Callable[[Any], Any]) -> Callable[[], None]:
+    """Wrap a function of `os`. It keeps its name there, so that it can still be pickled for a process pool."""
+    wrapped = wrapper(getattr(os, name))
+    wrapped.__module__, wrapped.__name__, wrapped.__qualname__ = "os", name, name
+    return replace(os, name, wrapped)

@@ -27,16 +27,17 @@ if TYPE_CHECKING:
 class Probe:
     """Taps the standard streams at once. All else is loaded when the program first needs it."""
 
-    def __init__(self, link: Link, streams: RunStreams, *, removable: bool) -> None:
+    def __init__(self, link: Link, streams: RunStreams) -> None:
         self._link, self._streams = link, streams
         self._undo: list[Callable[[], None]] = []
         self._patches: Patches | None = None
         self._first_call = iter([True])
         self._destinations = Destinations(streams.outputs)
-        self._output = Output(self._destinations, self._undo if removable else None)
+        self._output = Output(self._destinations, self._undo)
 
     def __enter__(self) -> None:
         viewer.link, viewer.before_call = self._link, self._before_call
+        viewer.after_last_call = self._output.release_own_streams
         viewer.has_keyboard = self._streams.viewer_answers
         self._output.tap_first_streams()
         keyboard = Keyboard(self._streams, self._undo)
@@ -46,7 +47,9 @@ class Probe:
         self._imports.__enter__()
 
     def __exit__(self, *exception: object) -> None:
-        viewer.link, viewer.before_call, viewer.has_keyboard = None, lambda: None, False
+        viewer.link, viewer.has_keyboard = None, False
+        viewer.before_call = viewer.after_last_call = lambda: None
+        self._output.release_own_streams()
         self._imports.__exit__()
         if self._patches:
             self._patches.close()
@@ -83,7 +86,7 @@ class Probe:
 def start_in_this_process(folder: str) -> None:
     """Called by `boot/sitecustomize.py`, before the program's first line."""
     link = SocketLink(os.path.join(folder, environment.SOCKET_NAME), os.environ.get(environment.PARENT))
-    Probe(link, RunStreams.decode(os.environ.get(environment.STREAMS, "")), removable=False).__enter__()
+    Probe(link, RunStreams.decode(os.environ.get(environment.STREAMS, ""))).__enter__()
     os.register_at_fork(before=link.before_fork, after_in_child=link.after_fork_in_child)
     atexit.register(_finish, link)  # Registered first, so it runs after the program's threads and exit handlers.
 

@@ -14,7 +14,7 @@ from toolwatch.probe.environment import RunStreams
 from toolwatch.probe.imports import after_import
 from toolwatch.probe.link import SocketLink
 from toolwatch.probe.patches import Patches
-from toolwatch.probe.replacements import hide_own_frame
+from toolwatch.probe.replacements import hide_own_frame, replace_in_os
 from toolwatch.probe.viewer import viewer
 
 _Function = Callable[..., Any]
@@ -24,7 +24,7 @@ _CHILD = "_toolwatch_child"
 def attach(patches: Patches, streams: RunStreams) -> None:
     if os.name != "posix":
         return
-    patches.wrap(os, "system", _running_a_shell)
+    patches.callback(replace_in_os("system", _running_a_shell))
     hooks = {
         "subprocess": lambda: _attach_to_popen(patches, streams),
         "asyncio.base_subprocess": lambda: _attach_to_asyncio(patches),
@@ -69,11 +69,14 @@ def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
 
     def keep_chunks(process: Any, chunks: dict[Any, list[bytes]]) -> None:
         child = getattr(process, _CHILD, None)
-        vars(process)["_fileobj2output"] = TappedChunks(child.taps_by_pipe) if child and not chunks else chunks
+        process._toolwatch_chunks = TappedChunks(child.taps_by_pipe) if child and not chunks else chunks
+
+    def kept_chunks(process: Any) -> Any:
+        return vars(process).get("_fileobj2output") or process._toolwatch_chunks
 
     patches.wrap(popen, "__init__", starting)
     patches.wrap(popen, "_handle_exitstatus", reaping)
-    patches.set(popen, "_fileobj2output", property(lambda process: vars(process)["_fileobj2output"], keep_chunks))
+    patches.set(popen, "_fileobj2output", property(kept_chunks, keep_chunks))
 
 
 def _attach_to_asyncio(patches: Patches) -> None:

@@ -68,6 +68,10 @@ class Viewer:
         self.has_keyboard = False
         """The viewer holds the keys, so a question is asked there and not on the program's standard input."""
         self.before_call: Callable[[], None] = lambda: None
+        self.after_last_call: Callable[[], None] = lambda: None
+        """Called whenever a call has ended and no other is open."""
+        self.copied_subprocesses: set[object] = set()
+        """Running subprocesses of open calls, whose output the viewer copies on to a redirected stream."""
 
     @property
     def watching(self) -> bool:

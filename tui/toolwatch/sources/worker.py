@@ -60,7 +60,7 @@ class Worker(Program):
             producers = self._begin_run(intake, perf_counter())
             link = producers.add(OwnProbe(), os.getpid(), self.title)
             self._replace_descriptors(stack)
-            stack.enter_context(Probe(link, self.streams.for_probes, removable=True))
+            stack.enter_context(Probe(link, self.streams.for_probes))
             stack.enter_context(self._signals)
             producers.receiver.start()
             yield

@@ -1,12 +1,13 @@
 """A running command as a source of events: its start, its end, and stopping it."""
 
 import os
+import shlex
 import signal
 import threading
 from contextlib import suppress
 
 from toolwatch import posix
-from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.events import StreamEvent, StreamEventType, notice
 from toolwatch.probe import environment
 from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.command.launch import Launch
@@ -26,6 +27,7 @@ class Command(Program):
 
     def start(self, intake: Intake) -> None:
         launch = self._launch
+        intake.learn_environment({"command line": shlex.join(launch.command.argv)})  # For `--token VALUE`.
         producers = self._begin_run(intake, launch.started_at)
         self._server = ProbeServer(launch.listener, producers)
         self._unseen = Unseen(launch.folder, self.title, self._process.pid, intake.put)
@@ -36,25 +38,31 @@ class Command(Program):
         threading.Thread(target=self._wait, args=(producers,), name="toolwatch-command", daemon=True).start()
 
     def stop(self, signal_number: int) -> None:
-        """Stop it as Ctrl-C would, which runs Python's `finally` blocks. What is left then is ended."""
+        """Ask the command to stop, give it a moment, and end what is left of it."""
         assert self._producers
-        processes = ProcessTree([self._process.pid, *self._producers.pids])
-        if self._process.has_own_group:
-            posix.signal_group(self._process.pid, signal.SIGINT)
-        elif signal_number == signal.SIGINT and posix.is_in_foreground():
+        process = self._process
+        tree = ProcessTree([process.pid, *self._producers.pids])
+        if signal_number == signal.SIGINT and not process.has_own_group and posix.is_in_foreground():
             # The terminal has sent it already, so children may have lost the parent that they are traced by.
-            processes.add_those_with(environment.FOLDER, self._launch.folder)
+            tree.add_those_with(environment.FOLDER, self._launch.folder)
         else:
-            for process in processes.processes:
-                with suppress(OSError):
-                    if os.getpgid(process.pid) == os.getpgrp():
-                        os.kill(process.pid, signal.SIGINT)
-        self._exited.wait(GRACE_S)
-        if not self._exited.is_set():
-            processes.processes |= ProcessTree([self._process.pid]).processes
-        processes.end(_TERMINATION_S)
+            self._signal_job(tree, signal_number)
+        if not self._exited.wait(GRACE_S):
+            self._producers.put(notice(f"The command had not stopped after {GRACE_S} s, and was ended."))
+            tree.processes |= ProcessTree([process.pid]).processes
+        tree.end(_TERMINATION_S)
+        if process.has_own_group:
+            posix.signal_group(process.pid, signal.SIGKILL)
         self._exited.wait(_TERMINATION_S)
         self._end_run(self._producers, 128 + signal_number)
+
+    def _signal_job(self, tree: ProcessTree, number: int) -> None:
+        """A process with no handler for the signal gets SIGINT instead, which runs Python's `finally` blocks."""
+        group = self._process.pid if self._process.has_own_group else os.getpgrp()
+        for pid in [process.pid for process in tree.processes]:
+            with suppress(OSError):
+                if os.getpgid(pid) == group:
+                    os.kill(pid, number if number in self._server.handled_signals.get(pid, ()) else signal.SIGINT)
 
     def _wait(self, producers: Producers) -> None:
         status = self._process.wait()

@@ -26,6 +26,8 @@ class ProbeServer:
     def __init__(self, listener: socket.socket, producers: Producers) -> None:
         self.last_crash: Crash | None = None
         """Of a process that no tool started."""
+        self.handled_signals: dict[int, list[int]] = {}
+        """By pid, those of SIGTERM and SIGHUP that a process has a handler for."""
         self._listener, self._producers, self._receiver = listener, producers, producers.receiver
         self._connections = selectors.DefaultSelector()
         self._by_name: dict[str, Producer] = {}
@@ -82,6 +84,8 @@ class ProbeServer:
             self._greet(connection, *record[1:])
         elif kind == "environment":
             self._producers.intake.learn_environment(record[1])
+        elif kind == "handles":
+            self.handled_signals[producer.pid] = record[1]
         elif kind == "parent":
             self._nest(producer, record[1])
         elif kind == "crash" and producer not in self._nested:
@@ -125,6 +129,7 @@ class ProbeServer:
         self._by_name = {name: other for name, other in self._by_name.items() if other is not producer}
         self._disconnected.discard(producer)
         self._nested.discard(producer)
+        self.handled_signals.pop(producer.pid, None)
         self._producers.remove(producer)
 
 

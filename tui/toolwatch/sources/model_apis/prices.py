@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from ipaddress import ip_address
+from typing import Any
 from urllib.parse import urlsplit
 
 from toolwatch.core.events import Sink, StreamEvent, StreamEventType, logger
@@ -37,23 +38,27 @@ def estimate_cost(model: str, usage: Usage, *, provider: str | None = None, url:
         return None
     import genai_prices
 
+    # Only what was used is named: Pydantic AI 1.x holds genai-prices at a version that knows no more than the usual.
+    extras: dict[str, Any] = {
+        "cache_read_tokens": usage.cached_tokens,
+        "cache_write_tokens": usage.cache_write_tokens,
+        "cache_write_1h_tokens": usage.cache_write_1h_tokens,
+        "web_searches": usage.web_searches,
+    }
+    where: dict[str, Any] = {"provider_id": provider, "provider_api_url": address, "price_context": usage.tier}
     try:
         billed = genai_prices.Usage(
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            cache_read_tokens=usage.cached_tokens or None,
-            cache_write_tokens=usage.cache_write_tokens or None,
-            cache_write_1h_tokens=usage.cache_write_1h_tokens or None,
-            web_searches=usage.web_searches or None,
+            input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, **_given(extras)
         )
-        if provider:
-            price = genai_prices.calc_price(billed, model, provider_id=provider, price_context=usage.tier)
-        else:
-            price = genai_prices.calc_price(billed, model, provider_api_url=address, price_context=usage.tier)
-    except (LookupError, ValueError):  # Not in the list, or counts that contradict each other.
+        price = genai_prices.calc_price(billed, model, **_given(where))
+    except (LookupError, ValueError, TypeError):  # Not in the list, counts that contradict each other, or that version.
         logger.debug("No price for %s", model, exc_info=True)
         return None
     return float(price.total_price)
+
+
+def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value}
 
 
 def _public_address(url: str) -> str | None:
