@@ -6,7 +6,8 @@ BIN := $(VENV)/bin
 COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest
 compat-crewai: TESTS := tests/conformance -k crewai
 compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
-compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k "not own_agent"
+# Unstreamed, LlamaIndex 0.13 runs only the first call of a reply.
+compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k "not own_agent and not (llama and parallel)"
 compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
 compat-older compat-oldest: TESTS := tests/probe/adapters
 

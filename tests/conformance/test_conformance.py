@@ -55,7 +55,7 @@ def test_a_call_has_its_arguments_output_and_result_and_the_run_its_answer(calli
     assert summary["answer"] == "All counted."
 
 
-@pytest.mark.parametrize("mode", ["run", "run_streamed"])
+@blocking_and_async
 def test_parallel_calls_of_one_tool_keep_their_own_output(calling, driver, mode):
     together = threading.Barrier(2 if mode in driver.PARALLEL_IN else 1)  # Neither goes on until both have started.
 

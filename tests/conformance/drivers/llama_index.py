@@ -13,13 +13,12 @@ class LlamaIndex(Driver):
         return OpenAI("gpt-4o-mini", api_base=self.server.url, api_key="sk-test")
 
     def agent(self, name, tools):
-        return FunctionAgent(name=name, description="Helps.", tools=tools, llm=self.model())
+        return FunctionAgent(name=name, description="Helps.", tools=tools, llm=self.model(), streaming=False)
 
     async def run(self, agent, prompt):
         return str(await AgentWorkflow([agent]).run(prompt))
 
     async def run_async(self, agent, prompt):
-        agent.streaming = False
         handler = agent.run(prompt)
         try:
             return str(await handler)
@@ -28,6 +27,7 @@ class LlamaIndex(Driver):
             raise
 
     async def run_streamed(self, agent, prompt):
+        agent.streaming = True
         handler = agent.run(prompt)
         async for _ in handler.stream_events():
             pass
