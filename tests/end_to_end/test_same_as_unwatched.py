@@ -71,6 +71,10 @@ print(open('log').read().strip())""",
 import signal
 {CALL}signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM]); os.kill(os.getpid(), signal.SIGTERM)
 print(signal.sigwait([signal.SIGTERM]))""",
+    "a standard descriptor that is reopened": """
+os.close(1)
+tracked(int)()
+print(os.open('log', os.O_WRONLY | os.O_CREAT), flush=True)""",
     "exit message": f"{CALL}sys.exit('no key')",
     "context variables": """
 import contextvars
@@ -121,6 +125,18 @@ def test_odd_descriptors(project, redirection):
         for command in (sys.executable, f"{COMMAND} run")
     )
     assert watched == bare
+
+
+def test_many_subprocesses_under_a_low_limit_on_open_files(project):
+    script = project.script("""
+        import subprocess
+        with tool_call("fan_out"):
+            reader, writer = os.pipe()
+            children = [subprocess.Popen("cat; echo done", shell=True, stdin=reader) for _ in range(40)]
+            os.close(writer)
+            assert not any(child.wait() for child in children)
+    """)
+    assert project.run(["sh", "-c", f"ulimit -Sn 64; {COMMAND} run {script}"], check=True).stdout == b"done\n" * 40
 
 
 def test_modules_of_the_programs_own_with_standard_names(project):

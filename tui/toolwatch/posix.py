@@ -1,7 +1,7 @@
 """Every call that only POSIX systems have. Importing this module, and plain mode without it, work anywhere."""
 
 import os
-import select
+import selectors
 import signal
 import socket
 import subprocess
@@ -11,6 +11,7 @@ from contextlib import suppress
 AVAILABLE = os.name == "posix"
 
 _PATIENCE_S = 0.5
+_OPEN_FILES = 10_240
 
 
 def signals(*names: str) -> list[signal.Signals]:
@@ -34,7 +35,13 @@ def write_all(fd: int, data: bytes) -> None:
         try:
             rest = rest[os.write(fd, rest) :]
         except BlockingIOError:
-            select.select([], [fd], [])
+            _wait_until_writable(fd, None)
+
+
+def _wait_until_writable(fd: int, seconds: float | None) -> bool:
+    with selectors.DefaultSelector() as selector:
+        selector.register(fd, selectors.EVENT_WRITE)
+        return bool(selector.select(seconds))
 
 
 def flush_c_streams() -> None:
@@ -136,17 +143,28 @@ def close_all_but(*kept: int) -> None:
             os.close(fd)
 
 
+def raise_open_file_limit() -> None:
+    """The viewer holds descriptors for every process of a command, and macOS allows only 256 by default."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 def send_all(connection: socket.socket, data: bytes) -> None:
     """For a socket that does not block. Raises `TimeoutError` if its peer does not read."""
     while data:
         try:
             data = data[connection.send(data) :]
         except BlockingIOError:
-            if not select.select([], [connection], [], _PATIENCE_S)[1]:
+            if not _wait_until_writable(connection.fileno(), _PATIENCE_S):
                 raise TimeoutError from None
 
 
-def pass_on_for_good(pipe: int, to: int | None) -> None:
+def copy_in_background(pipe: int, to: int | None) -> None:
     """Have a pipe or pty copied to a descriptor, or to nowhere, for as long as it has a writer, even after we exit."""
     os.set_blocking(pipe, True)
     with suppress(OSError):

@@ -15,7 +15,7 @@ from toolwatch.store.recording import Recorder
 if TYPE_CHECKING:
     from toolwatch.store.history import KeptRun
 
-LAST_WORDS_S = 5.0
+LAST_MESSAGE_S = 5.0
 _HURRIED_S = 0.2
 
 
@@ -59,7 +59,7 @@ class Outputs:
         if self._setup.spans:
             self._setup.spans.close(_HURRIED_S if hurried else None)
         if self._setup.telegram:
-            self._setup.telegram.close(_HURRIED_S if hurried else LAST_WORDS_S)
+            self._setup.telegram.close(_HURRIED_S if hurried else LAST_MESSAGE_S)
 
     def how_to_open(self) -> list[str]:
         if self._kept is None or self._history_recorder.failed:

@@ -33,7 +33,7 @@ class Setup(ExitStack):
         self.options = options
         self.config, self.channel = options.settings()
         self.record_fd: int | None = None
-        self.on_hasty_exit: list[Callable[[], object]] = []
+        self.before_forced_exit: list[Callable[[], object]] = []
         self.spans: SpanExport | None = None
         if options.otlp is not None:
             from toolwatch.views import otlp
@@ -67,10 +67,10 @@ class Setup(ExitStack):
             columns = max(columns - _PANEL_MARGINS, 1)
         return self.enter_context(ProgramStreams(self.ui, (columns, rows)))
 
-    def clean_up_in_haste(self) -> None:
+    def clean_up_for_forced_exit(self) -> None:
         """The process is about to end without leaving this block."""
         self.terminal.restore_modes()
-        for clean_up in self.on_hasty_exit:
+        for clean_up in self.before_forced_exit:
             clean_up()
 
     def _choose_ui(self) -> str:

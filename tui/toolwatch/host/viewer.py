@@ -13,7 +13,7 @@ from toolwatch.core.run import Run
 from toolwatch.host.leaving import FROM_KEYS, exit_at_deadline
 from toolwatch.host.live import Live
 from toolwatch.host.options import NO_UI
-from toolwatch.host.outputs import LAST_WORDS_S, Outputs
+from toolwatch.host.outputs import LAST_MESSAGE_S, Outputs
 from toolwatch.host.setup import APP_UIS, Setup
 from toolwatch.sources.command.command import Command
 from toolwatch.sources.live_input import LiveInput
@@ -86,8 +86,8 @@ class Viewer:
             self._source.dismiss(number)
 
     def _arm_deadline(self, signal: int) -> None:
-        seconds = _DEADLINE_S if self._source.stopped_early else _DEADLINE_S + 2 * LAST_WORDS_S
-        exit_at_deadline(seconds, 128 + signal, self._setup.clean_up_in_haste)
+        seconds = _DEADLINE_S if self._source.stopped_early else _DEADLINE_S + 2 * LAST_MESSAGE_S
+        exit_at_deadline(seconds, 128 + signal, self._setup.clean_up_for_forced_exit)
 
     def _run_app(self) -> Run:
         """If the app crashes, the run goes on in the plain log."""
@@ -95,7 +95,7 @@ class Viewer:
         try:
             with ExitStack() as starting:
                 if self._owns_process:
-                    starting.enter_context(_never_collected())
+                    starting.enter_context(_without_garbage_collection())
                 from toolwatch.views.app.launch import app_for, run_app
 
                 app = app_for(source, self._config, self._ui == "inline", self._setup.options.exit_when_done)
@@ -155,7 +155,7 @@ class Viewer:
 
 
 @contextmanager
-def _never_collected() -> Iterator[None]:
+def _without_garbage_collection() -> Iterator[None]:
     """What the app loads and builds lasts. Scanning it for garbage slows the start, and later pauses every thread."""
     gc.disable()
     try:

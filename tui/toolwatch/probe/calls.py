@@ -83,8 +83,8 @@ class ToolCall:
         self._id: str | None = None
         self._started = False
         self._duplicate_of: ToolCall | None = None
-        self._duplicates_failure: BaseException | str | None = None
-        self._childs_failure: Failure | None = None
+        self._duplicate_failure: BaseException | str | None = None
+        self._child_failure: Failure | None = None
         self._users_sink: Report | None = None
         self._position: Position | None = None
 
@@ -160,7 +160,7 @@ class ToolCall:
 
         return leave
 
-    def disown_all(self) -> None:
+    def forget_inherited_calls(self) -> None:
         """In a forked child. The open calls are the parent's, and their progress goes to the call that forked."""
         for call in open_calls():
             call.ended, call._id = True, ""
@@ -179,8 +179,8 @@ class ToolCall:
 
     def succeed(self, result: object = None, *, closed_early: bool = False) -> None:
         """`closed_early` is for a generator that was left before its end: no success, if Ctrl-C was the reason."""
-        if self._duplicates_failure is not None:
-            self.fail(self._duplicates_failure)
+        if self._duplicate_failure is not None:
+            self.fail(self._duplicate_failure)
         elif self._end(None):
             fields = {"result": _copied(_portable_result, result)}
             if self.errors_as_text:
@@ -196,10 +196,10 @@ class ToolCall:
             return
         description, metadata = keep_ends(describe(error), RESULT_CHARS), None
         if isinstance(error, BaseException) and error.__traceback__:
-            failure = failure_of(error, error.__traceback__, description, self._childs_failure)
+            failure = failure_of(error, error.__traceback__, description, self._child_failure)
             metadata = {"traceback": failure.traceback}
             if self.parent:
-                self.parent._childs_failure = failure
+                self.parent._child_failure = failure
         self._send(StreamEventType.ERROR, description, metadata)
 
     def interrupt(self, reason: str | None = None) -> None:
@@ -260,7 +260,7 @@ class ToolCall:
             viewer.after_last_call()
         if self._duplicate_of:
             self._duplicate_of.seen_by.discard(self._source)
-            self._duplicate_of._duplicates_failure = failure
+            self._duplicate_of._duplicate_failure = failure
         return self._duplicate_of is None
 
     def _send(

@@ -1,4 +1,4 @@
-"""Looking on as a tool reads its subprocess's output. The tool gets the very bytes that it would get unwatched."""
+"""Tapping a tool's reads of its subprocess's output. The tool gets the very bytes that it would get unwatched."""
 
 import codecs
 import io

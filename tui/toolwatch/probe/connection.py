@@ -98,6 +98,12 @@ class Connection:
 
     def _connect(self) -> None:
         socket = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        too_low = []
+        while socket.fileno() <= 2:  # The program has closed a standard descriptor, and may be about to reopen it.
+            too_low.append(socket)
+            socket = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        for unused in too_low:
+            unused.close()
         try:
             socket.setblocking(True)
             socket.setsockopt(_socket.SOL_SOCKET, _socket.SO_RCVTIMEO, _struct.pack("ll", 0, int(TICK_S * 1e6)))
@@ -131,7 +137,7 @@ class Connection:
             try:
                 *requests, received = (received + self._receive()).split(b"\n")
                 for request in requests:
-                    self._obey(*request.decode().split(" "))
+                    self._handle_request(*request.decode().split(" "))
                 tick()
             except Exception:  # Nothing that goes wrong here may show on the program's standard error.
                 continue
@@ -152,7 +158,7 @@ class Connection:
         pause.acquire(timeout=TICK_S)
         return b""
 
-    def _obey(self, request: str, *fields: str) -> None:
+    def _handle_request(self, request: str, *fields: str) -> None:
         key, *rest = (bytes.fromhex(field).decode(errors="surrogatepass") for field in fields)
         if request == "answer":
             from toolwatch.probe.questions import questions

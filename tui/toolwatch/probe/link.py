@@ -117,7 +117,7 @@ class SocketLink:
 
     def flush(self, fds: list[int] | None = None) -> None:
         with self._sending:
-            # A signal handler or a finalizer may report while its own thread is sending. That waits its turn.
+            # A signal handler or a finalizer may report while its own thread is sending. The next flush takes that.
             if self._is_flushing or not self._pending:
                 return
             try:
@@ -127,6 +127,8 @@ class SocketLink:
             except OSError as error:
                 if error.errno is None:  # Not from the system: a signal handler's `TimeoutError`.
                     raise
+                viewer.link = None
+            except ImportError:  # The interpreter is shutting down, or the process can no longer read our files.
                 viewer.link = None
             finally:
                 self._is_flushing = False
@@ -151,9 +153,9 @@ class SocketLink:
         if self._connection:
             self._connection.close()
         self._begin(parent)
-        viewer.copied_subprocesses.clear()
+        viewer.forwarded_subprocesses.clear()
         if call:
-            call.disown_all()
+            call.forget_inherited_calls()
 
     def _is_due(self, text: str) -> bool:
         """`print` writes a line in several pieces. Where a tick will come, only the last needs sending at once."""

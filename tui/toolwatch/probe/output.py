@@ -70,7 +70,7 @@ def _after_subprocesses(write: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
     def ordered_write(data: Any) -> Any:
         try:
-            if viewer.copied_subprocesses and (link := viewer.link):
+            if viewer.forwarded_subprocesses and (link := viewer.link):
                 link.catch_up(wait=True)
             return write(data)
         except BaseException as error:

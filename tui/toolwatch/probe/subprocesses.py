@@ -8,13 +8,13 @@ from typing import Any
 
 from toolwatch.probe import environment
 from toolwatch.probe.captured import TappedChunks
-from toolwatch.probe.child import Child
 from toolwatch.probe.context import current_call
 from toolwatch.probe.environment import RunStreams
 from toolwatch.probe.imports import after_import
 from toolwatch.probe.link import SocketLink
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.replacements import hide_own_frame, replace_in_os
+from toolwatch.probe.tool_subprocess import ToolSubprocess
 from toolwatch.probe.viewer import viewer
 
 _Function = Callable[..., Any]
@@ -46,7 +46,7 @@ def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
                 link.flush()
                 if call and len(args) <= len(names) and not kwargs.keys() & names[: len(args)]:
                     args, kwargs = (), dict(zip(names, args, strict=False), **kwargs)
-                    child = Child(call, link, streams, kwargs)
+                    child = ToolSubprocess(call, link, streams, kwargs)
             try:
                 real(process, *args, **kwargs)
             except BaseException as error:

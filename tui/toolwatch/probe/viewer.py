@@ -44,7 +44,7 @@ if TYPE_CHECKING:
         def send_answered(self, key: str, approved: bool) -> None: ...
 
         def send_stream(self, call_id: str, stream: str, reader: int, destination: int | None) -> bool:
-            """Have the viewer read a subprocess's output, and copy it on. The descriptors stay the caller's."""
+            """Have the viewer read a subprocess's output and forward it. The descriptors stay the caller's."""
 
         def flush(self) -> None: ...
 
@@ -60,7 +60,7 @@ CAPTURED = "captured"
 """A subprocess wrote it, for the tool to read."""
 
 
-class Viewer:
+class ViewerHandle:
     """Every report goes through the one instance below. With nobody watching, a report does nothing."""
 
     def __init__(self) -> None:
@@ -70,8 +70,8 @@ class Viewer:
         self.before_call: Callable[[], None] = lambda: None
         self.after_last_call: Callable[[], None] = lambda: None
         """Called whenever a call has ended and no other is open."""
-        self.copied_subprocesses: set[object] = set()
-        """Running subprocesses of open calls, whose output the viewer copies on to a redirected stream."""
+        self.forwarded_subprocesses: set[object] = set()
+        """Running subprocesses of open calls, whose output the viewer forwards to a redirected stream."""
 
     @property
     def watching(self) -> bool:
@@ -91,4 +91,4 @@ class Viewer:
             link.send_secret(secret)
 
 
-viewer = Viewer()
+viewer = ViewerHandle()

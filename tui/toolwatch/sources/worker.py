@@ -18,8 +18,8 @@ from toolwatch.probe.ids import ids
 from toolwatch.probe.questions import questions
 from toolwatch.probe.startup import Probe
 from toolwatch.probe.viewer import viewer
-from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.live_input import Intake
+from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.program.producer import Producer
 from toolwatch.sources.program.producers import Producers
 from toolwatch.sources.program.program import GRACE_S, Program

@@ -9,13 +9,13 @@ from contextlib import suppress
 from toolwatch import posix
 from toolwatch.core.events import StreamEvent, StreamEventType, notice
 from toolwatch.probe import environment
-from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.command.launch import Launch
-from toolwatch.sources.live_input import Intake
+from toolwatch.sources.command.missing_probes import MissingProbes
 from toolwatch.sources.command.probe_server import ProbeServer
+from toolwatch.sources.live_input import Intake
+from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.program.producers import Producers
 from toolwatch.sources.program.program import GRACE_S, Program
-from toolwatch.sources.command.unseen import Unseen
 
 _TERMINATION_S = 0.3
 
@@ -30,10 +30,10 @@ class Command(Program):
         intake.learn_environment({"command line": shlex.join(launch.command.argv)})  # For `--token VALUE`.
         producers = self._begin_run(intake, launch.started_at)
         self._server = ProbeServer(launch.listener, producers)
-        self._unseen = Unseen(launch.folder, self.title, self._process.pid, intake.put)
-        self._unseen.check_command(launch.command.argv)
-        producers.on_subprocess = self._unseen.check_subprocess
-        producers.receiver.on_tick.append(self._unseen.tick)
+        self._missing_probes = MissingProbes(launch.folder, self.title, self._process.pid, intake.put)
+        self._missing_probes.check_command(launch.command.argv)
+        producers.on_subprocess = self._missing_probes.check_subprocess
+        producers.receiver.on_tick.append(self._missing_probes.tick)
         producers.receiver.start()
         threading.Thread(target=self._wait, args=(producers,), name="toolwatch-command", daemon=True).start()
 
@@ -77,7 +77,7 @@ class Command(Program):
     def _report_the_rest(self, producers: Producers, exit_code: int) -> None:
         self._server.close()
         producers.close()
-        self._unseen.finish()
+        self._missing_probes.finish()
         if self._stopped_by is not None or self._killed_by == signal.SIGINT:
             return
         if self._killed_by:

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from time import perf_counter
 
+from toolwatch import posix
 from toolwatch.probe import environment
 from toolwatch.sources.command.command_line import CommandLine
 from toolwatch.sources.command.process import Process
@@ -32,6 +33,7 @@ class Launch(ExitStack):
             self.process = Process(command, self._environment(), streams)
             self.push(opened.pop_all())
         streams.close_program_ends()
+        posix.raise_open_file_limit()  # Only now, so that the command has the limit that the user set.
 
     def _environment(self) -> dict[str, str]:
         variables = {name: value for name, value in os.environ.items() if name != environment.PARENT}

@@ -11,8 +11,8 @@ from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payloa
 from toolwatch.core.scoping import scoped
 from toolwatch.core.traffic import HttpStep
 from toolwatch.probe.viewer import CAPTURED, DELIVERED, PRINTED
-from toolwatch.sources.program.lines import LineJoiner, Writer
 from toolwatch.sources.model_apis.traffic import ModelTraffic
+from toolwatch.sources.program.lines import LineJoiner, Writer
 
 if TYPE_CHECKING:
     from toolwatch.sources.program.producers import Producers

@@ -9,9 +9,9 @@ from time import perf_counter
 from toolwatch.core.events import StreamEvent, StreamEventType, payload
 from toolwatch.core.scoping import scope_prefix
 from toolwatch.probe.viewer import DELIVERED, PRINTED
+from toolwatch.sources.live_input import Intake
 from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.program.lines import Writer
-from toolwatch.sources.live_input import Intake
 from toolwatch.sources.program.producer import ProbeControl, Producer
 from toolwatch.sources.program.receiver import Receiver, StreamReader
 

@@ -79,7 +79,7 @@ class Receiver:
 
     @contextmanager
     def paused(self) -> Iterator[bool]:
-        """Keep the thread out. It may be blocked by a pipe that nobody reads, so this gives up, and says so."""
+        """Pause the receiving thread. Yields `False` if that timed out, as when it writes to a pipe that is full."""
         acquired = self._reading.acquire(timeout=_BUSY_S)
         try:
             yield acquired
@@ -100,7 +100,7 @@ class Receiver:
             self._closed.set()
             while paused and self._streams:
                 stream = self._streams.pop()
-                posix.pass_on_for_good(stream.fd, self.late_output if stream.copy_to is None else stream.copy_to)
+                posix.copy_in_background(stream.fd, self.late_output if stream.copy_to is None else stream.copy_to)
                 stream.close()
 
     def _receive(self) -> None:

@@ -17,7 +17,7 @@ _SEARCHES = 10
 _UNSUPPORTED = "unsupported-"
 
 
-class Unseen:
+class MissingProbes:
     """`folder` is where `boot/sitecustomize.py` leaves a note that it has attached, or why it has not."""
 
     def __init__(self, folder: str, title: str, pid: int, put: Sink) -> None:

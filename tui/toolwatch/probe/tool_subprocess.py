@@ -2,9 +2,9 @@
 
 | The subprocess writes to | It is seen by |
 |---|---|
-| a pipe that the tool reads | looking on as the tool reads |
+| a pipe that the tool reads | tapping the tool's reads |
 | a file that the tool names | reading the file as it grows |
-| the run's own output | a pty or pipe of its own, which the viewer reads and copies on to a redirected output |
+| the run's own output | a pty or pipe of its own, which the viewer reads and forwards to a redirected output |
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _STREAMS = {1: "stdout", 2: "stderr"}
 _COMMAND_CHARS = 2_000
 
 
-class Child:
+class ToolSubprocess:
     def __init__(self, call: ToolCall, link: Link, streams: RunStreams, settings: dict[str, Any]) -> None:
         """`settings` are `Popen`'s arguments, and are changed here."""
         self.taps_by_fd: dict[int, Captured] = {}
@@ -41,7 +41,7 @@ class Child:
         self._call, self._link = call, link
         self._writers: dict[Identity | None, int] = {}
         self._read_by_viewer: list[Identity | None] = []
-        self._copied_on = False
+        self._is_forwarded = False
         self._logs: dict[int, LogFile] = {}
         self._reading_logs = threading.RLock()
         self._pid: int | None = None
@@ -60,9 +60,9 @@ class Child:
                 if pipe is not None:
                     self.taps_by_pipe[id(pipe)] = tap
                     tap_pipe(pipe, tap.add)
-        if self._copied_on:
-            viewer.copied_subprocesses.add(self)
-            self._call.before_end.append(lambda call: viewer.copied_subprocesses.discard(self))
+        if self._is_forwarded:
+            viewer.forwarded_subprocesses.add(self)
+            self._call.before_end.append(lambda call: viewer.forwarded_subprocesses.discard(self))
         if self._logs:
             self._call.before_end.insert(0, lambda call: self._close_logs())
             self._link.on_tick.append(self._read_logs)
@@ -73,8 +73,8 @@ class Child:
         """What the subprocess wrote must have reached a redirected output before the tool writes there again."""
         if self._pid is not None:
             self._close_logs()
-            self._link.catch_up(wait=self._copied_on)
-            viewer.copied_subprocesses.discard(self)
+            self._link.catch_up(wait=self._is_forwarded)
+            viewer.forwarded_subprocesses.discard(self)
             self._send(StreamEventType.SUBPROCESS_END)
             self._pid = None
 
@@ -113,7 +113,7 @@ class Child:
         finally:
             os.close(reader)
         self._writers[file] = writer
-        self._copied_on |= destination is not None
+        self._is_forwarded |= destination is not None
         if destination is None:
             self._read_by_viewer.append(identity(writer))
         return writer
@@ -123,9 +123,9 @@ class Child:
         variables = os.environ if settings.get("env") is None else settings["env"]
         if environment.FOLDER not in variables or environment.BOOT_FOLDER not in str(variables.get("PYTHONPATH")):
             return False
-        childs = RunStreams.decode(streams.encode())
-        childs.outputs.update(dict.fromkeys(self._read_by_viewer, READ_BY_VIEWER))
-        added = {environment.PARENT: link.parent_for_a_child(), environment.STREAMS: childs.encode()}
+        child_streams = RunStreams.decode(streams.encode())
+        child_streams.outputs.update(dict.fromkeys(self._read_by_viewer, READ_BY_VIEWER))
+        added = {environment.PARENT: link.parent_for_a_child(), environment.STREAMS: child_streams.encode()}
         settings["env"] = {**variables, **added}
         return True
 
