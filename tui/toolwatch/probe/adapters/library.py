@@ -25,8 +25,8 @@ class Library(NamedTuple):
         return self.marker_module is None or self.marker_module in sys.modules
 
     def is_older_than(self, version: str) -> bool:
-        """False where only a slow import would tell the version. The hooks then decide whether it is supported."""
-        found = self._installed_version() if "importlib.metadata" in sys.modules else self._stated_version()
+        """False where the version is unknown. The hooks then decide whether it is supported."""
+        found = self._installed_version() if version else None
         return found is not None and _numbers(found) < _numbers(version)
 
     def unsupported_notice(self, cause: str | None = None) -> str:
@@ -39,18 +39,16 @@ class Library(NamedTuple):
         supported = f" toolwatch works with {self.oldest} and later." if self.oldest else ""
         return f"Cannot watch {self.name}: {problem}.{supported} {self.lost}"
 
-    def _stated_version(self) -> str | None:
-        # Not `getattr`: a package that works its version out on demand may print a warning.
-        version = vars(sys.modules[self.package]).get("__version__") if self.package in sys.modules else None
-        # A package that is run from a checkout often says "0.0.0" or "unknown".
-        return version if isinstance(version, str) and any(_numbers(version)) else None
-
     def _installed_version(self) -> str | None:
-        from importlib import metadata  # Slow to import.
+        # Not `getattr`: a package that works its version out on demand may print a warning.
+        stated = vars(sys.modules[self.package]).get("__version__") if self.package in sys.modules else None
+        if isinstance(stated, str) and any(_numbers(stated)):  # Run from a checkout, it may say "0.0.0" or "unknown".
+            return stated
+        from importlib import metadata  # Slow to import, so a light library without `__version__` states no oldest.
 
         try:
-            return self._stated_version() or metadata.version(self.distribution)
-        except Exception:  # Not installed as a distribution, or its metadata is broken.
+            return metadata.version(self.distribution)
+        except Exception:  # It is not installed as a distribution, or its metadata is broken.
             return None
 
 

@@ -7,7 +7,7 @@ from toolwatch.probe.adapters.bars import Bar, CallBar
 from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
 from toolwatch.probe.calls import ToolCall, current_call
 
-LIBRARY = Library("rich.progress", "rich", "rich", oldest="13.0", lost="Its bars do not move the bar of their call.")
+LIBRARY = Library("rich.progress", "rich", "rich", lost="Its bars do not move the bar of their call.")
 _INTERVAL_S = 0.1
 
 
