@@ -20,7 +20,7 @@ def when_fully_imported(module: str, then: Callable[[], object]) -> None:
     def set_attribute(spec: object, name: str, value: object) -> None:
         if name == "_initializing":
             object.__setattr__(spec, "__class__", spec_class)
-        spec_class.__setattr__(spec, name, value)
+        object.__setattr__(spec, name, value)
         if name == "_initializing" and module in sys.modules:
             then()
 
