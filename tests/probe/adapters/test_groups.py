@@ -88,3 +88,8 @@ def test_a_request_keeps_the_test_that_made_it_but_no_earlier_request(app, reque
         [group] = ask(app, ("GET", "/admin/report"))
     current_group.reset(token)
     assert group == (f"{test}: " if around == "this test" else "") + "GET /admin/report #1"
+
+
+def test_an_app_still_refuses_a_call_with_no_arguments_as_uvicorn_expects(app):
+    with watching(), pytest.raises(TypeError):
+        app()

@@ -3,7 +3,9 @@
 import itertools
 import os
 import sys
+from collections.abc import Callable
 from contextvars import ContextVar
+from typing import Any
 
 from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
 from toolwatch.probe.groups import current_group
@@ -25,11 +27,21 @@ def attach(hooks: Hooks) -> None:
             request = f"{scope.get('method', 'WebSocket')} {scope['path']} #{next(numbers)}"
             hooked.set_variable(current_group, f"{test}: {request}" if (test := _calling_test()) else request)
 
-    def attach_to_fastapi(hooks: Hooks) -> None:
-        hooks.on(sys.modules["fastapi.applications"].FastAPI, "__call__", before=name_the_request)
+    def attach_to(app_class: type) -> None:
+        hooks.on(app_class, "__call__", before=name_the_request)
+        hooks.wrap(app_class, "__call__", _with_asgi_signature)
 
-    hooks.on(Starlette, "__call__", before=name_the_request)
-    hooks.after_import("fastapi.applications", attach_to_fastapi)
+    attach_to(Starlette)
+    hooks.after_import("fastapi.applications", lambda _: attach_to(sys.modules["fastapi.applications"].FastAPI))
+
+
+def _with_asgi_signature(hooked: Callable[..., Any]) -> Callable[..., Any]:
+    """uvicorn calls an app with no arguments, and takes it for a factory of apps unless that raises `TypeError`."""
+
+    async def serve(self: object, scope: object, receive: object, send: object) -> Any:
+        return await hooked(self, scope, receive, send)
+
+    return serve
 
 
 def _calling_test() -> str | None:
