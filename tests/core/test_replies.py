@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.events import replied, requested, run_of, said, user_said, wrote
+from tests.support.events import ended, replied, requested, run_of, said, user_said, wrote
 from toolwatch import StreamEvent
 from toolwatch import StreamEventType as Type
 from toolwatch.core.replies import StreamedText
@@ -53,6 +53,19 @@ def test_the_answer_is_the_frameworks_or_else_the_last_top_level_requests():
     later = [requested("a"), wrote("a", "A title"), requested("b", parent="call"), wrote("b", "nested")]
     assert run_of(*later).answer == "A title"
     assert run_of(said("The answer"), END, *later).answer == "The answer"
+
+
+@pytest.mark.parametrize("end", [ended(), replied("b", interrupted=True), replied("b", error="connection lost")])
+@pytest.mark.parametrize("passed_on", [[], [said("The total is")]])
+def test_text_that_broke_off_is_no_answer(end, passed_on):
+    cut = [requested("b"), wrote("b", "The total is"), *passed_on, end]
+    assert run_of(*cut).answer is None
+    assert run_of(requested("a"), wrote("a", "Hello."), replied("a"), *cut).answer == "Hello."
+    assert run_of(*cut, END, requested("c"), wrote("c", "It is 42."), replied("c")).answer == "It is 42."
+
+
+def test_a_text_that_the_framework_gives_after_its_request_was_left_early_is_the_answer():
+    assert run_of(requested("a"), wrote("a", "42"), replied("a", interrupted=True), said("42"), END).answer == "42"
 
 
 def test_parallel_sub_agents_of_one_name_keep_their_texts_apart():

@@ -35,14 +35,12 @@ def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
     ledger.place(call, metadata.get("parent_id"), now)
     ledger.update_activity(now)
     request.reported_late_s = run.timing.counted_s - ledger.wall_s(now)
-    request.api, request.provider, request.host = (
-        tidy(metadata.get(key)) or None for key in ("api", "provider", "host")
-    )
+    request.api = tidy(metadata.get("api")) or None
+    request.provider = tidy(metadata.get("provider")) or None
+    request.host = tidy(metadata.get("host")) or None
     request.stream = metadata.get("stream") is True
-    request.calls_reported, request.forced_call = (
-        bool(metadata.get("calls_reported")),
-        bool(metadata.get("forced_call")),
-    )
+    request.calls_reported = bool(metadata.get("calls_reported"))
+    request.forced_call = bool(metadata.get("forced_call"))
     request.previous, request.kept = metadata.get("previous_id"), metadata.get("kept") or 0
     previous = run.calls.get(request.previous or "")
     if previous and previous.request:
@@ -121,6 +119,8 @@ def finish(ledger: Ledger, call: Call, request: Request, state: str, now: float 
     if run.requests == 1:
         run.timing.move(late_s, STARTUP, MODEL)
     request.other_s_at_end = run.timing.seconds[OTHER]
+    if state != DONE and request.streamed_text.written:
+        run.all_replies.mark_unfinished(call.id)
     run.all_replies.close((call.id, call.agent, call.parent))
     if state == ERROR:
         run.failed_requests += 1
@@ -147,13 +147,14 @@ def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: dict[st
         call.trimmed |= len(text) > limit
         return keep_ends(text, limit)
 
-    request.messages = tuple(
-        message
-        | {"parts": [part | {"text": held(part["text"])} if part.get("text") else part for part in message["parts"]]}
-        for message in metadata.get("messages") or ()
-    )
-    request.message_count = len(request.messages)
-    size = size_of(request.messages)
+    def held_part(part: dict[str, Any]) -> dict[str, Any]:
+        return part | {"text": held(part["text"])} if part.get("text") else part
+
+    size = 0
+    if messages := metadata.get("messages"):
+        request.messages = tuple(message | {"parts": list(map(held_part, message["parts"]))} for message in messages)
+        request.message_count = len(messages)
+        size += size_of(request.messages)
     if (system := metadata.get("system")) is not None:
         request.system = held(system) or None
         size += size_of(request.system)

@@ -60,6 +60,8 @@ class Reply(NamedTuple):
     """The request that carried it. `None` if a framework reported it, or if it is the user's."""
     user: bool = False
     open: bool = True
+    unfinished: bool = False
+    """Its request failed or was interrupted, so it is only the beginning of a text."""
 
     @property
     def text(self) -> str:
@@ -89,15 +91,15 @@ class Replies:
         return replace(self, held=self.held.copy(), writing=self.writing.copy())
 
     def write(self, writer: Writer, piece: str, reasoning: bool, max_chars: int) -> None:
+        request, agent, parent = writer
         reply = self.held.get(self.writing.get(writer, -1))
         if reply is None or reply.reasoning != reasoning:
             self.close(writer)
-            request, agent, parent = writer
             reply = self._add(Reply(StreamedText(), self.count, agent, reasoning, parent, request))
             self.writing[writer] = reply.key
         streamed = reply.streamed.plus(piece, max_chars)
         self.size += streamed.size - reply.streamed.size
-        self.held[reply.key] = Reply(streamed, *reply[1:])
+        self.held[reply.key] = Reply(streamed, reply.key, agent, reasoning, parent, request)
 
     def add_user_message(self, text: str, max_chars: int) -> None:
         self.close_reported(None, None)
@@ -117,6 +119,14 @@ class Replies:
     def discard(self, request: str) -> None:
         for reply in [reply for reply in self.held.values() if reply.request == request]:
             self._remove(reply)
+
+    def mark_unfinished(self, request: str) -> None:
+        """Mark the text of a request that broke off, and the copy of it that a framework is passing on."""
+        carried = [_ends_of(reply) for reply in self.held.values() if reply.request == request]
+        reported = [_ends_of(self.held[key]) for writer, key in self.writing.items() if writer[0] is None]
+        copies = [copy for copy in reported if any(_same_text(ends, copy) for ends in carried)]
+        for ends in carried + copies:
+            self.held[ends.reply.key] = ends.reply._replace(unfinished=True)
 
     def trim(self, max_bytes: int) -> None:
         """Drop the oldest replies until the rest fit. The newest always stays."""
@@ -143,10 +153,12 @@ class Replies:
         return tuple(shown.values())
 
     def answer(self) -> str | None:
-        """A framework knows which text is its agent's answer. Without one, it is the last top-level request's."""
+        """A framework knows its agent's answer. Without one, it is the last top-level text that did not break off."""
         reported = (reply for reply in reversed(self.held.values()) if reply.request is None)
         for reply in chain(reported, reversed(self.visible())):
-            if not (reply.reasoning or reply.nested or reply.user) and (text := plain(reply.text).strip()):
+            if reply.reasoning or reply.nested or reply.user or reply.unfinished:
+                continue
+            if text := plain(reply.text).strip():
                 return text
         return None
 
