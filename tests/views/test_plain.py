@@ -53,6 +53,39 @@ def test_progress_comes_once_a_second_and_the_last_is_not_lost():
     assert log(1.5) == ["⏳ scan — step 50  (50%)"]
 
 
+def prints(text, **more):
+    return progress("a", text, printed=True, stream="stdout", **more)
+
+
+def test_a_printed_line_that_takes_a_moment_is_written_once():
+    log = Log()
+    assert log(0.0, start("a"), prints("compiling\r"), printed("loading\r")) == ["⏳ scan"]
+    assert log(1.0) == log(2.0, prints("compiling.\r")) == []
+    assert log(2.5, prints("compiling. ok\n"), printed("loading ok\n")) == ["   scan │ compiling. ok", "loading ok"]
+    assert log(6.0) == []
+
+
+def test_a_slow_printed_line_is_shown_on_the_way_but_no_text_twice():
+    log = Log()
+    log(0.0, start("a"), prints("10%\r"))
+    assert log(3.0, prints("40%\r")) == ["   scan │ 40%"]
+    assert log(4.0, prints("100%\r")) == []
+    assert log(6.0) == ["   scan │ 100%"]
+    assert log(9.5) == log(10.0, prints("100%\n")) == []
+
+
+def test_a_bar_that_never_ends_its_line_leaves_its_last_state():
+    lines = Log()(0.0, start("a"), prints("100%\r"), printed("saved\r"), done("a", "ok"), ended())
+    assert lines == ["⏳ scan", "   scan │ 100%", "✓ scan — ok  (0 ms)", "saved"]
+
+
+def test_a_line_of_the_log_does_not_continue_the_programs_own():
+    log = Log(shared=["stdout"])
+    log(0.0, start("a"), prints("whole\n", delivered=True))
+    assert log(1.0, prints("waiting\r", delivered=True), start("b", "fetch")) == ["", "⏳ fetch"]
+    assert log(2.0, start("c", "sort")) == ["⏳ sort"]
+
+
 def test_what_the_script_prints_is_never_paced():
     lines = [progress("a", f"{n}\n", printed=True, stream="stderr") for n in range(3)]
     assert Log()(0.0, start("a"), *lines, printed("bye\n"))[1:] == ["   scan │ 0", "   scan │ 1", "   scan │ 2", "bye"]

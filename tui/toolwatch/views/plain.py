@@ -15,6 +15,7 @@ from toolwatch.core.text import last_line, safe_line_after, uncoloured
 from toolwatch.views import plain_lines, run_words, words
 
 _PACE_S = 1.0
+_UNFINISHED_LINE_S = 3.0  # A printed line is written when it ends. Only one that takes longer is also shown on the way.
 _PROGRESS_LINES_PER_PACE = 10
 _FIRST_SIGN_OF_LIFE_S = 5.0
 _SLOWEST_SIGN_OF_LIFE_S = 30.0
@@ -37,6 +38,15 @@ class _Batch:
         return call.state != RUNNING and call.id not in self.ended and (earlier is None or earlier.state != call.state)
 
 
+@dataclass
+class _UnfinishedLine:
+    """A printed line that is still being written, or redrawn as a progress bar is."""
+
+    text: str = ""
+    written: str = ""
+    due: float | None = None
+
+
 class PlainLog:
     """Turns each batch of checked events into lines.
 
@@ -54,8 +64,10 @@ class PlainLog:
         """The requests whose calls may yet end as inferred rows, which no event announces."""
         self._stacks: dict[str, list[str]] = {}
         self._carried_codes: dict[str | None, str] = {}
-        self._redrawn = self._redrawn_written = ""
-        """The console's line that ends in a carriage return, as a progress bar does."""
+        self._unfinished: dict[str | None, _UnfinishedLine] = {}
+        """By call; `None` is the console."""
+        self._program_is_mid_line = False
+        """The program's last write to this log's file did not end its line."""
         self._last_written_at: float | None = None
         self._quiet_limit_s = _FIRST_SIGN_OF_LIFE_S
 
@@ -67,15 +79,16 @@ class PlainLog:
             self._askers = {key: None for key in self._askers if key in run.unanswered}
         for key in list(islice(self._pending_progress, 100)):
             lines += self._paced_progress(run, key, now)
-        if not events and self._redrawn != self._redrawn_written:
-            lines.append(self._redrawn)
-            self._redrawn_written = self._redrawn
+        lines += self._slow_lines(run, now or 0.0)
         lines += (f"toolwatch: {notice}" for notice in run.notices if notice not in before.notices)
         if lines or self._last_written_at is None:
             self._last_written_at, self._quiet_limit_s = now, _FIRST_SIGN_OF_LIFE_S
         elif now is not None and now - self._last_written_at >= self._quiet_limit_s and not (run.over or run.questions):
             self._last_written_at, self._quiet_limit_s = now, min(2 * self._quiet_limit_s, _SLOWEST_SIGN_OF_LIFE_S)
             lines.append(plain_lines.sign_of_life(run, now))
+        if lines and self._program_is_mid_line:
+            self._program_is_mid_line = False
+            return ["", *lines]
         return lines
 
     def _on_event(self, event: StreamEvent, batch: _Batch) -> Iterator[str]:
@@ -97,6 +110,7 @@ class PlainLog:
             yield from self._inferred_ends(batch)
             for key in [key for key in self._open if key in run.calls]:
                 yield from self._end(run.calls[key], batch)
+            yield from self._last_of_unfinished(None)
         elif kind is Type.APPROVAL_REQUEST:
             question = ProgressLine(question_id(event), "approval", tidy(event.content) or "waiting for a person")
             yield plain_lines.with_asides(question, ("waiting for an answer",), self._config)
@@ -122,6 +136,7 @@ class PlainLog:
             self._askers[call.id] = None
         if batch.has_unwritten_end(call):
             batch.ended.add(call.id)
+            yield from self._last_of_unfinished(call)
             for held in (self._open, self._pending_progress, self._stacks, self._carried_codes):
                 held.pop(call.id, None)
             yield plain_lines.end_line(batch.run, call, self._config)
@@ -143,31 +158,44 @@ class PlainLog:
     def _on_output(self, event: StreamEvent, run: Run, call: Call | None) -> Iterator[str]:
         metadata, text = payload(event.metadata), event.content or ""
         delivered = metadata.get("delivered")
-        if delivered and (call is None or (metadata.get("stream") or "stdout") in self._shared_streams):
-            return
-        if call is None and text.endswith("\r") and "\n" not in text:
-            self._redrawn = last_line(text)
-        elif call is None or (metadata.get("printed") and not delivered and "\n" in text):
-            yield from self._verbatim(call, text)
-        elif call.id in self._open:
+        if delivered and (metadata.get("stream") or "stdout") in self._shared_streams:
+            self._program_is_mid_line = not text.endswith("\n")
+        elif not delivered and (call is None or (metadata.get("printed") and ("\n" in text or text.endswith("\r")))):
+            yield from self._printed(call, text)
+        elif call and call.id in self._open:
             self._pending_progress[call.id] = text if text.strip() else self._pending_progress.get(call.id, "")
             now = None if event.timestamp is None else event.timestamp + (run.clock_shift or 0.0)
             yield from self._paced_progress(run, call.id, now, metadata.get("progress"))
 
-    def _verbatim(self, call: Call | None, text: str) -> Iterator[str]:
+    def _printed(self, call: Call | None, text: str) -> Iterator[str]:
         key = call.id if call else None
+        if text.endswith("\r") and "\n" not in text:
+            unfinished = self._unfinished.setdefault(key, _UnfinishedLine())
+            unfinished.text = last_line(text) or unfinished.text
+            return
         for raw in text.removesuffix("\n").split("\n"):
             line, carried = safe_line_after(self._carried_codes.pop(key, ""), raw)
             if carried:
                 self._carried_codes[key] = carried
             line = uncoloured(line)
-            if call:
-                yield f"   {call.name} │ {line}"
-            else:
-                line = line or self._redrawn
-                if not line or line != self._redrawn_written:
-                    yield line
-                self._redrawn = self._redrawn_written = ""
+            if unfinished_before := self._unfinished.pop(key, None):
+                line = line or unfinished_before.text
+                if line and line.strip() == unfinished_before.written:
+                    continue
+            yield plain_lines.printed_line(call, line)
+
+    def _slow_lines(self, run: Run, now: float) -> Iterator[str]:
+        for key, line in self._unfinished.items():
+            if line.due is None:
+                line.due = now + _UNFINISHED_LINE_S
+            elif now >= line.due and line.text != line.written:
+                line.written, line.due = line.text, now + _UNFINISHED_LINE_S
+                yield plain_lines.printed_line(run.calls.get(key or ""), line.text)
+
+    def _last_of_unfinished(self, call: Call | None) -> Iterator[str]:
+        line = self._unfinished.pop(call.id if call else None, None)
+        if line and line.text != line.written:
+            yield plain_lines.printed_line(call, line.text)
 
     def _paced_progress(self, run: Run, key: str, now: float | None, fraction: float | None = None) -> Iterator[str]:
         written_at, time = self._open.get(key), now or 0.0

@@ -36,6 +36,10 @@ def progress_line(call: Call, text: str, percent: str, config: StreamingConfig) 
     return _call_line(call, RUNNING, text, (call_words.telling_argument(call), percent), config)
 
 
+def printed_line(call: Call | None, text: str) -> str:
+    return f"   {call.name} │ {text}" if call else text
+
+
 def end_line(run: Run, call: Call, config: StreamingConfig) -> str:
     asides = (
         call_words.telling_argument(call),
