@@ -79,7 +79,7 @@ def usage_totals(usage: Usage) -> list[tuple[str, str]]:
     if sent or received:
         rows.append(("tokens", ", ".join(filter(None, [sent, received, _lacking(usage.without_tokens)]))))
     elif usage.without_tokens:
-        rows.append(("tokens", "unknown"))
+        rows.append(("tokens", "not reported"))
     if usage.cost_usd is not None:
         rows.append(
             ("cost", ", ".join(filter(None, [f"{cost(usage.cost_usd)} estimated", _lacking(usage.without_cost)])))

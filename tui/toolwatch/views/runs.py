@@ -95,7 +95,7 @@ def _outcome(entry: RunEntry) -> tuple[str, str]:
         return state, "stopped"
     if state == ERROR:
         return state, f"exit code {entry.ending.exit_code}" if entry.ending.exit_code else "failed"
-    return DONE, f"{words.counted(entry.failed_calls, 'call')} failed" if entry.failed_calls else "finished"
+    return DONE, f"finished, {words.counted(entry.failed_calls, 'call')} failed" if entry.failed_calls else "finished"
 
 
 def _when(started: float, now: float) -> str:

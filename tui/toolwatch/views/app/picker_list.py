@@ -15,7 +15,7 @@ from toolwatch.views import words
 from toolwatch.views.app.theme import Palette
 from toolwatch.views.runs import UNKNOWN, Row
 
-_WHEN, _OUTCOME, _TIME, _COST = 15, 15, 8, 9
+_WHEN, _OUTCOME, _TIME, _COST = 15, 25, 8, 9
 _OUTCOME_FROM, _FIGURES_FROM = 96, 64  # The widths at which there is room for these columns.
 _HEADINGS = Row("when", "what", "", UNKNOWN, "outcome", "time", "cost")
 
