@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.events import priced, replied, requested
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.events import StreamEventType as Type
@@ -52,6 +53,21 @@ def test_the_line_and_the_feed():
 )
 def test_the_outcome(events, expected):
     assert text(LINE, *events) == expected
+
+
+def test_the_line_says_thinking_while_only_a_model_is_working():
+    assert text(LINE, start("scan"), done("scan"), requested("r")) == "🤔 Thinking..."
+    assert text(LINE, start("scan"), requested("r", parent="scan")) == "🤔 Running scan..."
+    assert text(FEED, done("scan"), requested("r")) == "✓ scan — ok"
+
+
+def test_the_outcome_gives_tokens_and_cost_as_far_as_they_are_known():
+    counted = requested("a"), replied("a", input_tokens=12_000, output_tokens=400)
+    uncounted = requested("b"), replied("b")
+    assert text(LINE, *uncounted, end()) == "✓ Finished"
+    assert text(LINE, *counted, end()) == "✓ Finished · 12.4k tokens"
+    assert text(LINE, *counted, priced("a", 0.11), done("scan"), end()) == "✓ Finished · 1 done · 12.4k tokens · ~$0.11"
+    assert text(LINE, *counted, priced("a", 0.11), *uncounted, end()) == "✓ Finished · ≥12.4k tokens · ≥~$0.11"
 
 
 def test_the_feed_stays_above_the_outcome():
