@@ -22,6 +22,23 @@ def test_a_version_1_recording_opens_whole(project):
     assert [{key: call[key] for key in old} for call, old in zip(calls, promised_calls, strict=True)] == promised_calls
 
 
+def test_only_a_run_whose_header_says_so_is_taken_as_masked(project):
+    path = project.folder / "run.jsonl"
+    project.piped("run", "--record", path, project.script("with tool_call('log_in', {'user': 'ann'}): pass"))
+    header, events = path.read_text().replace('"user"', '"password"').split("\n", 1)
+    assert json.loads(header)["masked"] is True
+
+    def last_password(*parts):
+        path.write_text("\n".join(parts))
+        return project.summary(path)["calls"][-1]["arguments"]["password"]
+
+    old_header, headless = header.replace(',"masked":true', ""), events.split("\n", 1)[1]
+    assert last_password(header, events) == last_password(header, events, header, events) == "ann"
+    assert last_password(old_header, events) == "***"
+    for unmarked in (f"{old_header}\n{events}", events, headless):
+        assert last_password(header, events, unmarked) == "***"
+
+
 def test_a_recording_is_private_and_never_overwritten_without_force(project):
     script, path = project.script("open('ran', 'w')"), project.folder / "run.jsonl"
     path.write_text("precious")

@@ -1,4 +1,4 @@
-from tests.support.events import began, done, ended, progress, run_of, start
+from tests.support.events import began, done, ended, progress, run_of, said, start
 from tests.support.files import Clock, replay_of, settled
 
 EVENTS = [began(at=100.0), start("a", at=101.0), progress("a", "half", at=105.0), done("a", at=110.0), ended(at=111.0)]
@@ -8,6 +8,16 @@ def test_a_file_opens_at_its_end_in_the_live_runs_state(file):
     replay = replay_of(file, EVENTS)
     assert settled(replay) == run_of(*EVENTS)
     assert replay.finished
+
+
+def test_a_secret_split_between_deltas_is_masked_also_after_winding_back(file, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "c0ffee4b1d9e7a52")
+    replay = replay_of(file, [began(), said("Use c0f"), said("fee4b1d"), said("9e7a52 or c0"), ended()])
+    assert settled(replay).answer == "Use *** or c0"
+    replay.step(-3)
+    assert settled(replay).answer == "Use"
+    replay.step(9)
+    assert settled(replay).answer == "Use *** or c0"
 
 
 def test_it_plays_at_its_speed_and_stands_still_while_paused(file):

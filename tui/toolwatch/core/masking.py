@@ -16,6 +16,7 @@ _IDS = frozenset({"id", "parent_id", "request_id", "previous_id", "call_id", "to
 _OUTPUT = frozenset({PROGRESS, StreamEventType.CONSOLE_OUTPUT})
 _DELTAS = frozenset({StreamEventType.MODEL_DELTA, StreamEventType.DELTA_TEXT})
 _CALL_ENDS = frozenset({StreamEventType.TOOL_CALL_RESULT, StreamEventType.TOOL_CALL_END, StreamEventType.ERROR})
+_REQUEST_TEXT_ENDS = frozenset({StreamEventType.MODEL_REQUEST_END, StreamEventType.MODEL_DELTA})
 _TEXT_ENDS = _CALL_ENDS | {
     StreamEventType.STREAM_END,
     StreamEventType.TOOL_CALL_START,
@@ -31,6 +32,9 @@ class _Reply(NamedTuple):
     sent: str
     held: str
     last_delta: StreamEvent
+
+
+Place = tuple[dict[tuple[object, ...], _Reply], dict[object, str]]
 
 
 class Masker:
@@ -80,6 +84,16 @@ class Masker:
         """For text that is part of no event, such as a title in the list of runs."""
         with self._lock:
             return self._scrubber.text(text)
+
+    def place(self) -> Place:
+        """What it remembers of texts that are under way, for a reader that goes back in a file."""
+        with self._lock:
+            return self._replies.copy(), self._open_output.copy()
+
+    def go_to(self, place: Place) -> None:
+        """The secrets that it has learned since stay known."""
+        with self._lock:
+            self._replies, self._open_output = place[0].copy(), place[1].copy()
 
     def flush(self) -> list[StreamEvent]:
         """All that is held back, for a source that stops without a `RUN_END`."""
@@ -163,14 +177,12 @@ class Masker:
         return [*released, self._mask_fields(event, content)] if content else released
 
     def _replies_ended_by(self, event: StreamEvent) -> list[tuple[object, ...]]:
-        if event.type is StreamEventType.RUN_END:
-            return list(self._replies)
-        if event.type in (StreamEventType.MODEL_REQUEST_END, StreamEventType.MODEL_DELTA):
+        if event.type in _REQUEST_TEXT_ENDS:
             request = payload(event.metadata).get("request_id")
             return [key for key in self._replies if key[0] == request]
         if event.type in _TEXT_ENDS:
             return [key for key in self._replies if key[0] is None and event.agent_id in (None, key[1])]
-        return []
+        return list(self._replies) if event.type is StreamEventType.RUN_END else []
 
     def _release(self, keys: list[tuple[object, ...]]) -> list[StreamEvent]:
         released = []

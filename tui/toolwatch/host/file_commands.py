@@ -4,21 +4,22 @@ import gc
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from toolwatch import posix
 from toolwatch.core.checking import checked
 from toolwatch.core.errors import UsageError
-from toolwatch.core.events import cut_short
+from toolwatch.core.events import StreamEvent, cut_short
 from toolwatch.core.fold import fold_checked
 from toolwatch.core.masking import Masker
 from toolwatch.core.run import UNLIMITED, Limits, Run
 from toolwatch.core.source import Source
 from toolwatch.host.options import Options
 from toolwatch.sources.formats.opening import open_stream
+from toolwatch.sources.formats.stream import Stream
 from toolwatch.views.glyphs import encode_for_screen
 from toolwatch.views.summary import summary_lines
 from toolwatch.views.summary_json import summary_json
@@ -111,19 +112,27 @@ def _is_still_going(path: str) -> bool:
 
 
 def _read_run(path: str, format: str | None, limits: Limits) -> Run:
-    stream, masker = open_stream(path, format, seekable=True), Masker()
-    masker.learn_environment(os.environ)
-    events = (masked for event in stream if (usable := checked(event)) for masked in masker.mask(usable))
+    stream = open_stream(path, format, seekable=True)
+    events: Iterable[StreamEvent] = chain.from_iterable(_checked_and_masked(stream))
     if _is_still_going(path):  # Its open calls are running, and the end of the file has not interrupted them.
         events = (event for event in events if event != cut_short())
     gc.disable()  # A run holds no cycles, and scanning it again and again as it grows is slow.
     try:
         run = fold_checked(Run(limits, stream.title), events)
     finally:
+        gc.freeze()
         gc.enable()
     for notice in run.notices:
         print(f"toolwatch: {notice}", file=sys.stderr)
     return run
+
+
+def _checked_and_masked(stream: Stream) -> Iterator[Iterable[StreamEvent]]:
+    masker = Masker()
+    masker.learn_environment(os.environ)
+    for batch in stream.batches():
+        events = filter(None, map(checked, batch))
+        yield events if stream.masked else chain.from_iterable(map(masker.mask, events))
 
 
 def _write_out(pieces: Iterable[str]) -> None:

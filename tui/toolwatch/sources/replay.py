@@ -3,16 +3,17 @@
 import math
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from toolwatch.core import masking
 from toolwatch.core.checking import checked
 from toolwatch.core.events import Sink, StreamEvent, notice
 from toolwatch.core.fold import fold_checked
-from toolwatch.core.masking import Masker
 from toolwatch.core.run import Run
 from toolwatch.core.source import Playable
-from toolwatch.sources.formats.stream import Stream
+from toolwatch.sources.formats.stream import Place, Stream
 
 _BATCH = 4_000
 _MARKS = 16
@@ -28,6 +29,14 @@ class _Position(NamedTuple):
     upcoming: StreamEvent | None
 
 
+class _Place(NamedTuple):
+    """Where the reading had got to."""
+
+    stream: Place
+    masker: masking.Place
+    masked: tuple[StreamEvent, ...]
+
+
 class Replay(Playable):
     """Holds no events. To go back it returns to one of a few marks, a `Run` and a place in the file, and reads on."""
 
@@ -40,16 +49,18 @@ class Replay(Playable):
     ) -> None:
         """`record` gets each event once, when it is first reached."""
         super().__init__()
-        self._masker = Masker()
+        self._masker = masking.Masker()
         self._masker.learn_environment(os.environ)
         self.playing, self.speed = speed is not None, speed or 1.0
         self.final: Run | None = None
         """The run at the end of the file, once that has been reached."""
+        self._masked: deque[StreamEvent] = deque()
+        """The masker may give several events for one. These have yet to be taken."""
         self._stream, self._events = stream, self._read(stream)
         self._record, self._clock = record, clock
         self.run = Run(title=stream.title)
         self._at = _Position(self.run, 0, 0.0, None, next(self._events))
-        self._marks: list[tuple[_Position, Any]] = [(self._at, stream.place())]
+        self._marks: list[tuple[_Position, _Place]] = [(self._at, self._place())]
         self._mark_every = _BATCH
         self._furthest = 0
         self._wanted_moment = 0.0 if self.playing else math.inf
@@ -111,7 +122,16 @@ class Replay(Playable):
         self._go(max(start + seconds, 0.0), math.inf)
 
     def _read(self, stream: Stream) -> Iterator[StreamEvent]:
-        return map(self._masker.mask_whole, filter(None, map(checked, stream)))
+        events = filter(None, map(checked, stream))
+        while True:
+            while self._masked:
+                yield self._masked.popleft()
+            if (event := next(events, None)) is None:
+                return
+            self._masked += [event] if stream.masked else self._masker.mask(event)
+
+    def _place(self) -> _Place:
+        return _Place(self._stream.place(), self._masker.place(), tuple(self._masked))
 
     def _reached_end(self) -> bool:
         return self.final is not None
@@ -124,7 +144,9 @@ class Replay(Playable):
         self._wanted_moment, self._wanted_count = moment, count
         if moment < self._at.moment or count < self._at.folded:
             self._at, place = next(m for m in reversed(self._marks) if m[0].moment <= moment and m[0].folded <= count)
-            self._stream.go_to(place)
+            self._stream.go_to(place.stream)
+            self._masker.go_to(place.masker)
+            self._masked = deque(place.masked)
             self._events, self.run = self._read(self._stream), self._at.run
 
     def _read_on(self) -> list[StreamEvent]:
@@ -151,6 +173,6 @@ class Replay(Playable):
 
     def _mark(self) -> None:
         if self._at.folded >= self._marks[-1][0].folded + self._mark_every:
-            self._marks.append((self._at, self._stream.place()))
+            self._marks.append((self._at, self._place()))
         if len(self._marks) > _MARKS:
             self._marks, self._mark_every = self._marks[::2], 2 * self._mark_every

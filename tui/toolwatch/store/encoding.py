@@ -12,8 +12,9 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7e]+")
 _PARTIAL_CALL = StreamEventType.DELTA_TOOL_CALL
 
 
-def header(recorded_at: str) -> bytes:
-    return _line({"format": RECORDING_FORMAT, "version": RECORDING_VERSION, "recorded_at": recorded_at})
+def header(recorded_at: str, masked: bool = False) -> bytes:
+    fields = {"format": RECORDING_FORMAT, "version": RECORDING_VERSION, "recorded_at": recorded_at}
+    return _line(fields | {"masked": True} if masked else fields)
 
 
 def encode_lines(events: Iterable[StreamEvent]) -> bytes:

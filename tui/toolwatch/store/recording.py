@@ -18,7 +18,10 @@ Keep = Callable[[list[StreamEvent], int], list[StreamEvent]]
 
 
 class Recorder:
-    """Owns `fd`. It sheds nothing and pauses nobody: while the file does not take data, events wait in memory."""
+    """Owns `fd`. It sheds nothing and pauses nobody: while the file does not take data, events wait in memory.
+
+    Give it only masked events: its header tells readers that they need not look for secrets again.
+    """
 
     def __init__(self, fd: int, name: str, keep: Keep | None = None) -> None:
         self._fd, self._name, self._keep = fd, name, keep
@@ -41,7 +44,7 @@ class Recorder:
         self._thread.join(seconds)
 
     def _write_until_closed(self) -> None:
-        self._write(header(datetime.now(UTC).isoformat(timespec="seconds")))
+        self._write(header(datetime.now(UTC).isoformat(timespec="seconds"), masked=True))
         last = False
         while not last:
             last = self._closing.wait(_FLUSH_S)

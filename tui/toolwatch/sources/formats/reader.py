@@ -22,6 +22,8 @@ class Reader(ABC):
     """The format is beyond doubt, as it is once a call has been read. Until then the file may only resemble it."""
     ended = False
     """The file says that its run is over, so there is nothing more to follow."""
+    masked = False
+    """The file says of all that has been read so far that toolwatch has already masked its secrets."""
 
     @staticmethod
     @abstractmethod

@@ -53,6 +53,8 @@ class RecordingReader(Reader):
             if call is None and metadata is None:
                 return None
             self.confirmed = True
+        if self.ended:  # No header speaks for what follows the end of a run.
+            self.masked = False
         events = []
         if kind is _RUN_START:
             events = [] if self._awaiting_run_start else self._next_run()
@@ -77,7 +79,7 @@ class RecordingReader(Reader):
                 self._latest = time
         if type(metadata) is dict:
             for key in metadata:
-                if key in _NUMERIC_METADATA and type(metadata[key]) is str:
+                if type(metadata[key]) is str and key in _NUMERIC_METADATA:
                     metadata[key] = number(metadata[key])
 
         event = StreamEvent(
@@ -112,7 +114,9 @@ class RecordingReader(Reader):
                 f"the recording is in format version {version!r:.40}, and this toolwatch reads up to version "
                 f"{RECORDING_VERSION}; upgrade toolwatch"
             )
+        masked = header.get("masked") is True and (self.masked or not self._runs)
         events = self._next_run()
+        self.masked = masked
         self.confirmed = self._awaiting_run_start = True
         self._recorded_at = seconds(header.get("recorded_at"))
         return events
@@ -123,6 +127,7 @@ class RecordingReader(Reader):
         if self._runs and not self.ended:
             events = [notice(f"Run {self._runs} in this file was cut short."), cut_short()]
         self._runs += 1
+        self.masked = False
         self._prefix, self._shift, self._started, self.ended = scope_prefix(self._runs), None, None, False
         return events
 

@@ -73,6 +73,20 @@ class Stream:
                 return
             self._advance()
 
+    def batches(self) -> Iterator[deque[StreamEvent]]:
+        """The same events, as many at a time as are ready, for a reader that takes no `place`."""
+        while self._ready or not self._state.exhausted:
+            if not self._ready:
+                self._advance()
+            batch, self._ready = self._ready, deque()
+            yield batch
+
+    @property
+    def masked(self) -> bool:
+        """Whether toolwatch masked the events so far when it recorded them. It may turn false a few events early."""
+        reader = self._state.translation.reader
+        return reader is not None and reader.masked
+
     def place(self) -> Place:
         return Place(self._file.tell(), pickle.dumps(self._state), tuple(self._ready))
 
