@@ -32,10 +32,11 @@ def size_of(value: object) -> int:
     """About the memory that JSON data takes. Small dicts and strings cost far more than their text."""
     if not value:
         return 0
-    return value.__sizeof__() if isinstance(value, str) else size_of_json(_to_json(value))
+    return value.__sizeof__() if isinstance(value, str) else size_of_text(repr(value))
 
 
-def size_of_json(text: str) -> int:
+def size_of_text(text: str) -> int:
+    """`size_of` the data that `text` spells out, in JSON or in Python."""
     return text.__sizeof__() + 200 * text.count("{") + 60 * (text.count("[") + text.count(",") + text.count(":"))
 
 

@@ -179,7 +179,9 @@ class Call:
 
     @property
     def duration(self) -> float | None:
-        return None if self.started is None or self.ended is None else max(self.ended - self.started, 0.0)
+        if self.started is None or self.ended is None:
+            return None
+        return self.ended - self.started if self.ended > self.started else 0.0
 
     @property
     def failed(self) -> bool:

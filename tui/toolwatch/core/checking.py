@@ -99,11 +99,14 @@ def _records(**defaults: object) -> Callable[[object], list[dict[str, Any]] | No
     def check(value: object) -> list[dict[str, Any]] | None:
         if not isinstance(value, list | tuple):
             return None
-        records = [fields for item in value if (fields := _fields(item)) is not None]
-        return [
-            record | {key: default for key, default in defaults.items() if record.get(key) is None}
-            for record in records
-        ]
+        records = []
+        for item in value:
+            if (record := _fields(item)) is not None:
+                for key, default in defaults.items():
+                    if record.get(key) is None:
+                        record = record | {key: default}
+                records.append(record)
+        return records
 
     return check
 

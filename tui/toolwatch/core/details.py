@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.events import FAILURE, StreamEvent
 from toolwatch.core.failures import failure_in
 from toolwatch.core.text import cut_at_word, keep_ends, last_line, one_line, plain
 
@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
 
 def outcome_of(event: StreamEvent) -> Outcome:
     """How a result or an error event ends its call."""
-    if event.type is StreamEventType.ERROR:
+    if event.type is FAILURE:
         error = (event.content if event.error is None else event.error) or ""
         if event.metadata and event.metadata.get("interrupted"):
             return Outcome(INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, tidy(event.error)])), error)
@@ -31,7 +31,8 @@ def outcome_of(event: StreamEvent) -> Outcome:
     result = call.get("result")
     if (failure := failure_in(result, bool(call.get("errors_as_text")))) is not None:
         return Outcome(ERROR, error_detail(failure), failure)
-    return Outcome(DONE, tidy(call.get("result_summary")) or tidy(call.get("summary")) or tidy(result))
+    summary = call.get("result_summary") or call.get("summary")
+    return Outcome(DONE, (summary and tidy(summary)) or tidy(result))
 
 
 def progress_detail(content: str | None) -> str:

@@ -51,8 +51,9 @@ class StreamEventType(StrEnum):
     MODEL_FALLBACK = auto()
 
 
-# Looking a member up on its enum costs as much as a function call, so the per-event paths use this name.
+# Looking a member up on its enum costs as much as a function call, so the per-event paths use these names.
 PROGRESS = StreamEventType.TOOL_PROGRESS
+FAILURE = StreamEventType.ERROR
 
 
 @dataclass(slots=True)

@@ -8,7 +8,8 @@ from toolwatch.core.text import last_line
 from toolwatch.core.values import as_text
 
 _EXIT_KEYS = ("exit_code", "returncode")
-_TELLING_KEYS = re.compile(r"""["'](?:error|success|exit_code|returncode|is_error|isError|error_message)\\?["']\s*:""")
+_FAILURE_KEYS = frozenset({*_EXIT_KEYS, "error", "success", "is_error", "isError", "error_message"})
+_FAILURE_KEY_IN_TEXT = re.compile(rf"""["'](?:{"|".join(sorted(_FAILURE_KEYS))})\\?["']\s*:""")
 _MAX_REPR_CHARS = 20_000
 
 
@@ -20,7 +21,8 @@ def failure_in(result: object, errors_as_text: bool = False) -> str | None:
     if isinstance(result, str):
         if errors_as_text and begins_with_error(result):
             return result.strip()
-        result = _parsed(result)
+        if (result := _parsed(result)) is None:
+            return None
     if isinstance(result, list) and len(result) == 1:  # Search tools put their error in a list.
         result = result[0]
     if not isinstance(result, dict):
@@ -35,6 +37,8 @@ def begins_with_error(result: object) -> bool:
 
 
 def _failure_in_dict(result: dict[Any, Any]) -> str | None:
+    if _FAILURE_KEYS.isdisjoint(result):
+        return None
     error = result.get("error")
     # A number under `error` is a measurement. `True` says that it failed, but not why.
     message = as_text(error) if isinstance(error, str | dict | list) and error else None
@@ -53,7 +57,7 @@ def _failure_in_dict(result: dict[Any, Any]) -> str | None:
 
 def _parsed(text: str) -> object:
     """The value in JSON text, or in what `str()` makes of a dict, if it could be a failure."""
-    if not text[:200].lstrip().startswith(("{", "[")) or not _TELLING_KEYS.search(text):
+    if not text[:200].lstrip().startswith(("{", "[")) or not _FAILURE_KEY_IN_TEXT.search(text):
         return None
     try:
         return json.loads(text)

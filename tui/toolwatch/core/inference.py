@@ -5,7 +5,7 @@ if the call itself is reported, or if the program goes on without answering, as 
 """
 
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import islice
 
 from toolwatch.core import matching, tool_calls
 from toolwatch.core.budget import charge
@@ -29,9 +29,10 @@ def open_batch(ledger: Ledger, call: Call, request: Request) -> None:
     run = ledger.run
     run.unanswered[call.id] = call.origin
     # A framework may start a call while the reply is still being read.
-    since = takewhile(lambda other: other.number > call.number, islice(reversed(run.calls.values()), _LOOK_BACK))
-    for key in [other.id for other in since if not (other.request or other.inferred or other.asked_by)][::-1]:
-        if early := ledger.edit(key):
+    since = list(islice(reversed(run.calls.values()), min(run.calls_made - call.number - 1, _LOOK_BACK)))
+    for other in reversed(since):
+        is_unclaimed = other.number > call.number and not (other.request or other.inferred or other.asked_by)
+        if is_unclaimed and (early := ledger.edit(other.id)):
             claim(ledger, early)
     if request.calls_reported or request.forced_call or (call.pid, None) in run.exactly_seen:
         expected = []
@@ -61,8 +62,9 @@ def claim(ledger: Ledger, call: Call) -> None:
         _withdraw(ledger, request, found[1])
         _set_row(request, found[1], call.id)
         call.asked_by = asker.id
-        known = run.exactly_seen if len(run.exactly_seen) < _MOST_TOOLS_KNOWN else frozenset()
-        run.exactly_seen = known | {(asker.pid, None if best is Likeness.ID else call.name)}
+        if (seen := (asker.pid, None if best is Likeness.ID else call.name)) not in run.exactly_seen:
+            known = run.exactly_seen if len(run.exactly_seen) < _MOST_TOOLS_KNOWN else frozenset()
+            run.exactly_seen = known | {seen}
         if not _open_places(run, request):
             del run.unanswered[asker.id]
 
@@ -203,4 +205,5 @@ def _running_rows(ledger: Ledger, request: Request) -> Iterator[Call]:
 
 
 def _set_row(request: Request, at: int, row: str | None) -> None:
-    request.asked = (*request.asked[:at], request.asked[at]._replace(row=row), *request.asked[at + 1 :])
+    key, name, arguments, _ = request.asked[at]
+    request.asked = (*request.asked[:at], AskedCall(key, name, arguments, row), *request.asked[at + 1 :])

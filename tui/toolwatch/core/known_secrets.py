@@ -8,7 +8,7 @@ from os.path import commonprefix
 from urllib.parse import quote, quote_plus, unquote
 
 from toolwatch.core.secret_names import LONGEST_SECRET, SHORTEST_SECRET, is_distinctive
-from toolwatch.core.secret_shapes import Span, looks_random, positions
+from toolwatch.core.secret_shapes import Span, holds_any, looks_random, positions
 
 _EDGE = 4  # A secret is looked for by this many of its first and last characters, which also finds a part of it.
 _LIMIT = 1_000
@@ -47,7 +47,7 @@ class KnownSecrets:
         return True
 
     def may_be_in(self, text: str) -> bool:
-        return any(map(text.__contains__, self._edges))
+        return holds_any(text, self._edges)
 
     def find(self, text: str) -> Iterator[Span]:
         """Where known secrets are in `text`, and the parts of them that a cut or the end of a line has left."""

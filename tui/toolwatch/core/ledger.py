@@ -48,7 +48,8 @@ class Ledger:
 
     def add(self, key: str, name: str) -> Call:
         run = self.run
-        call = run.calls[key] = self._own_calls[key] = Call(key, name, run.calls_made, ends_before=run.calls_ended)
+        call = run.calls[key] = self._own_calls[key] = Call(key, name, run.calls_made)
+        call.ends_before = run.calls_ended
         run.running[key] = None
         run.calls_made += 1
         run.shape += 1
@@ -59,11 +60,11 @@ class Ledger:
         run, metadata = self.run, event.metadata or {}
         if call.agent is None and event.agent_id is not None:
             call.agent = tidy(event.agent_id)
-            if len(run.agents) < 2:
+            if call.agent not in run.agents and len(run.agents) < 2:
                 run.agents |= {call.agent}
         if call.group is None and metadata.get("group"):
             call.group = tidy(metadata["group"])
-            if len(run.groups) < 2:
+            if call.group not in run.groups and len(run.groups) < 2:
                 run.groups |= {call.group}
         if call.pid is None:
             call.pid = metadata.get("pid")

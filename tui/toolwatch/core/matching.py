@@ -80,4 +80,4 @@ def observation(messages: Sequence[dict[str, Any]]) -> Part | None:
 
 
 def _unscoped(key: str) -> str:
-    return _SCOPE.sub("", key)
+    return _SCOPE.sub("", key) if "/" in key else key

@@ -206,9 +206,10 @@ def _usage(call: Call, request: Request) -> Usage:
 def _recount_usage(ledger: Ledger, call: Call, request: Request, counted: Usage) -> None:
     """Bring the totals of the run, the model and the calling tool up to date. They had `counted` for this request."""
     run, change = ledger.run, _usage(call, request)
-    if counted != _NO_USAGE:
+    if counted is not _NO_USAGE:
         change = change.plus(counted.negated())
     run.usage = run.usage.plus(change)
-    for owner in filter(None, (call, run.calls.get(call.parent or ""))):
+    parent = run.calls.get(call.parent or "")
+    for owner in (call, parent) if parent else (call,):
         figures = ledger.statistics_of(owner)
         figures.usage = figures.usage.plus(change)

@@ -55,7 +55,7 @@ class Notes:
     def on(self, call: Call) -> list[str]:
         silent_s = self.silent_for(call)
         silence = "" if silent_s is None else f"silent {int(silent_s)} s{_stuck_at(call)}"
-        return [note for note in (silence, repetition(call), error_text(call), inference(call)) if note]
+        return list(filter(None, (silence, repetition(call), error_text(call), inference(call))))
 
     def silent_for(self, call: Call) -> float | None:
         """The seconds since a call's last sign of life, once they are worth a note.

@@ -13,6 +13,7 @@ from toolwatch.core.values import MASK
 _CLEAN_TEXTS = 4_096
 _CLEAN_CHARS = 120
 _MAX_DEPTH = 100
+_NOT_TEXT = frozenset({int, float, bool, type(None)})
 _SCHEMA_TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 _SCHEMA_KEYS = frozenset({"anyOf", "oneOf", "allOf", "$ref", "description", "title"})
 
@@ -44,14 +45,15 @@ class Scrubber:
         return [*spans, *self.known.find(text)]
 
     def text(self, text: str) -> str:
-        if text in self._clean:
+        is_short = len(text) <= _CLEAN_CHARS
+        if is_short and text in self._clean:
             return text
         if self.may_have_secret(text):
             # A highlighter may put colour codes inside a secret. Text with a secret loses its colours.
             bare = uncoloured(text)
             if spans := self.find(bare):
                 return with_masks(bare, spans)
-        if len(text) <= _CLEAN_CHARS:
+        if is_short:
             if len(self._clean) >= _CLEAN_TEXTS:
                 self._forget_clean_texts()
             self._clean.add(text)
@@ -73,6 +75,8 @@ class Scrubber:
             if key in skip:
                 continue
             if key in self._ordinary_keys:
+                if type(item) in _NOT_TEXT or (type(item) is str and len(item) <= _CLEAN_CHARS and item in self._clean):
+                    continue
                 name, masked = key, self.data(item, depth + 1)
             else:
                 name, masked = self._entry(key, value, depth)

@@ -52,7 +52,6 @@ _KEY_HINT = re.compile(
     re.ASCII,
 )
 _EXACT_HINTS = ("AKIA", "ASIA", "AIza", "ya29.", "eyJ", ":AA")
-_HINTS = (*_EXACT_HINTS, "://", "Bearer ", "-----BEGIN", "-----END")
 _UNFINISHED = re.compile(
     rf"(?:{_WORD_START}(?:{_KEY_PREFIXES}|A[KS]IA|eyJ|Bearer )[\w.~+/=-]*+"
     r"|://[^\s/:@]{0,128}+:[^\s/]{0,256}+"
@@ -64,12 +63,12 @@ _UNFINISHED = re.compile(
 def may_have_secret(text: str) -> bool:
     if _may_have_shape(text):
         return True
-    return _has_separator(text) and any(map(text.lower().__contains__, _NAME_PARTS))
+    return _has_separator(text) and holds_any(text.lower(), _NAME_PARTS)
 
 
 def find_secrets(text: str) -> Iterator[Span]:
     """Where the secrets in `text` start and end, in no order. They may overlap."""
-    if _KEY_HINT.search(text) or any(map(text.__contains__, _EXACT_HINTS)):
+    if _KEY_HINT.search(text) or holds_any(text, _EXACT_HINTS):
         yield from (key.span() for key in _KEY.finditer(text) if _is_key(key))
         yield from (shape.span() for shape in _EXACT_SHAPES.finditer(text))
     yield from (url.span("secret") for url in _URL_PASSWORD.finditer(text) if not is_placeholder(url["secret"]))
@@ -103,6 +102,13 @@ def looks_random(value: str) -> bool:
     return (has_digit and len(value) >= 6 and any(map(str.isalpha, value))) or 5 <= capitals < len(value) * 0.7
 
 
+def holds_any(text: str, parts: Iterable[str]) -> bool:
+    for part in parts:  # noqa: SIM110 (`any` takes twice as long, and every printed line comes here)
+        if part in text:
+            return True
+    return False
+
+
 def positions(text: str, parts: Iterable[str], low: int = 0) -> Iterator[int]:
     """Where each of `parts` is found. `str.find` is many times quicker than a pattern with alternatives."""
     for part in filter(text.__contains__, parts):
@@ -112,11 +118,18 @@ def positions(text: str, parts: Iterable[str], low: int = 0) -> Iterator[int]:
 
 
 def _may_have_shape(text: str) -> bool:
-    return _KEY_HINT.search(text) is not None or any(map(text.__contains__, _HINTS))
+    """Looking for one character is many times quicker than for several, so each test begins with one."""
+    return (
+        (("-" in text or "_" in text) and _KEY_HINT.search(text) is not None)
+        or (("A" in text or "J" in text or "9" in text) and holds_any(text, _EXACT_HINTS))
+        or ("/" in text and "://" in text)
+        or ("B" in text and "Bearer " in text)
+        or ("-" in text and ("-----BEGIN" in text or "-----END" in text))
+    )
 
 
 def _has_separator(text: str) -> bool:
-    return ":" in text or "=" in text or "--" in text or "'," in text or '",' in text
+    return ":" in text or "=" in text or "--" in text or ("," in text and ("'," in text or '",' in text))
 
 
 def _is_key(key: re.Match[str]) -> bool:

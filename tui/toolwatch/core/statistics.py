@@ -62,8 +62,9 @@ class Statistics:
     def add_duration(self, seconds: float, count: int = 1) -> None:
         """A `count` of -1 takes one back, for a request that turns out to have lasted longer."""
         self.total_s = (self.total_s or 0.0) + count * seconds
-        self.slowest_s = max(self.slowest_s or 0.0, seconds)
-        rounded = round(seconds, 3) if seconds < 1 else float(f"{seconds:.3g}")
+        if self.slowest_s is None or seconds > self.slowest_s:
+            self.slowest_s = seconds
+        rounded = round(seconds * 1000) / 1000 if seconds < 1 else float(f"{seconds:.3g}")
         self.durations[rounded] = self.durations.get(rounded, 0) + count
 
     @property

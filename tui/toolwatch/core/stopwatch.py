@@ -49,7 +49,9 @@ class Stopwatch:
         return self.move(self.seconds[OTHER] - other_s_before, OTHER, activity)
 
     def move(self, seconds: float, source: str, target: str) -> float:
-        moved = min(max(seconds, 0.0), self.seconds[source])
+        if seconds <= 0.0:
+            return 0.0
+        moved = min(seconds, self.seconds[source])
         self.seconds[source] -= moved
         self.seconds[target] += moved
         return moved

@@ -50,8 +50,8 @@ def uncoloured(safe: str) -> str:
 
 def plain(text: str) -> str:
     """Any text as plain text, with its line breaks."""
-    untabbed = text.expandtabs(4)
-    if untabbed.replace("\n", "").isprintable():
+    untabbed = text.expandtabs(4) if "\t" in text else text
+    if untabbed.replace("\n", " ").isprintable():
         return untabbed
     return "\n".join(uncoloured(safe_line(line)) for line in text.split("\n"))
 
@@ -86,7 +86,7 @@ def cut_at_word(text: str, limit: int) -> str:
 
 def keep_ends(text: str, limit: int) -> str:
     """At most about `limit` characters, cut in the middle: a long text tells most at its start and its end."""
-    if len(text) <= max(limit, 1):
+    if len(text) <= limit or len(text) <= 1:
         return text
     half = max(limit - 1, 0) // 2
     return f"{text[:half]}…{text[len(text) - half :]}"

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from itertools import islice
 
-from toolwatch.core.budget import charge, size_of, size_of_json
+from toolwatch.core.budget import charge, size_of, size_of_text
 from toolwatch.core.call import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.compositor import UNNAMED, update_call_line
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, tidy
@@ -31,7 +31,7 @@ def call_for(ledger: Ledger, key: str, event: StreamEvent) -> Call | None:
         return None
     elif call.name is UNNAMED and call.state == RUNNING:
         call.name = tidy((event.tool_call or {}).get("name")) or UNNAMED
-    if not call.begun or (call.agent is None and event.agent_id is not None):
+    if not call.begun or (event.agent_id is not None and call.agent is None):
         ledger.attribute(call, event)
     return call
 
@@ -52,7 +52,9 @@ def progress(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) 
     if call.state == RUNNING:
         if not call.begun:
             _begin(ledger, call, None, now)
-        call.last_active, call.detail = now, detail or call.detail
+        call.last_active = now
+        if detail:
+            call.detail = detail
         fraction = metadata.get("progress")
         if fraction is None:
             if metadata.get("no_fraction"):
@@ -68,7 +70,7 @@ def progress(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) 
 
 def end(ledger: Ledger, call: Call, event: StreamEvent, outcome: Outcome, now: float | None) -> None:
     """A call may be ended twice. A failure then wins over a success, in either order."""
-    if call.state == INTERRUPTED or (call.failed and outcome.state == DONE):
+    if call.state == INTERRUPTED or (call.state == ERROR and outcome.state == DONE):
         return
     given, size = event.tool_call or {}, 0
     if call.arguments is None and given.get("arguments") is not None:
@@ -92,14 +94,17 @@ def end(ledger: Ledger, call: Call, event: StreamEvent, outcome: Outcome, now: f
 
 def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
     run = ledger.run
-    run.done += state == DONE
-    run.errors += state == ERROR
-    run.interrupted += state == INTERRUPTED
+    if state == DONE:
+        run.done += 1
+    elif state == ERROR:
+        run.errors += 1
+    else:
+        run.interrupted += 1
     if state != INTERRUPTED:
         call.subprocesses = ()
     if call.begun and not call.inferred:
         change = 0 if call.running_children else -1
-        if parent := _running_parent(ledger, call):
+        if call.depth and (parent := _running_parent(ledger, call)):
             parent.running_children -= 1
             change += not parent.running_children
         run.timing.change_working(change, now)
@@ -121,7 +126,7 @@ def count_repeat(ledger: Ledger, call: Call) -> int:
     call.repeat = run.signatures[signature] = run.signatures.pop(signature, 0) + 1
     if len(run.signatures) > 2 * _SIGNATURES:
         run.signatures = dict(islice(run.signatures.items(), _SIGNATURES, None))
-    return size_of_json(arguments)
+    return size_of_text(arguments)
 
 
 def set_stack(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
@@ -154,7 +159,7 @@ def set_subprocess(call: Call, event: StreamEvent, running: bool, now: float | N
 def _begin(ledger: Ledger, call: Call, parent_id: str | None, now: float | None) -> None:
     ledger.place(call, parent_id, now)
     change = 1
-    if parent := _running_parent(ledger, call):
+    if call.depth and (parent := _running_parent(ledger, call)):
         change = int(parent.running_children > 0)
         parent.running_children += 1
     ledger.run.timing.change_working(change, now)
@@ -162,7 +167,7 @@ def _begin(ledger: Ledger, call: Call, parent_id: str | None, now: float | None)
 
 
 def _running_parent(ledger: Ledger, call: Call) -> Call | None:
-    parent = ledger.edit(call.parent) if call.depth and call.parent in ledger.run.running else None
+    parent = ledger.edit(call.parent) if call.parent in ledger.run.running else None
     return parent if parent and parent.number < call.number and not (parent.request or parent.inferred) else None
 
 

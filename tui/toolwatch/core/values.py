@@ -47,7 +47,7 @@ def as_text(value: object) -> str:
     if type(value) is str:
         return value
     data = portable(value, ARGUMENT_CHARS)
-    return data if isinstance(data, str) else _to_json(data)
+    return str(data) if type(data) in (str, int, float) else _to_json(data)
 
 
 def as_number(value: object) -> float | None:
@@ -77,10 +77,10 @@ class _Copier:
     def copy(self, value: Any, within: tuple[int, ...]) -> Any:
         self.left -= 4
         try:
+            if isinstance(value, str):
+                return self._string(value if type(value) is str else str.__str__(value))
             if value is None or value is True or value is False:
                 return value
-            if isinstance(value, str):
-                return self._string(str.__str__(value))
             if isinstance(value, int):
                 return int(value) if value.bit_length() <= _MAX_INT_BITS else f"<int of {value.bit_length()} bits>"
             if isinstance(value, float):

@@ -15,6 +15,7 @@ REQUEST_GLYPH = "◆"
 _PHASES = {WAITING: "waiting for the first token", THINKING: "thinking", WRITING: "writing"}
 _EXCERPT_CHARS = 200
 _TELLING = ("command", "cmd", "query", "pattern", "url", "file_path", "path", "file", "filename", "description", "name")
+_RANKS = {name: rank for rank, name in enumerate(_TELLING)}
 
 
 def group(run: Run, call: Call) -> str:
@@ -26,9 +27,7 @@ def telling_argument(call: Call) -> str:
     """The one argument that best tells this call from its siblings."""
     arguments = call.arguments
     if isinstance(arguments, dict):
-        shown = [value for value in arguments.values() if value not in (MASK, None, "")]
-        named = [arguments[name] for name in _TELLING if arguments.get(name) in shown]
-        arguments = next(iter(named + [value for value in shown if isinstance(value, str)] + shown), None)
+        arguments = _most_telling(arguments)
     return "" if arguments is None else one_line(as_text(arguments)[:200])
 
 
@@ -132,6 +131,16 @@ def not_held(call: Call) -> str:
     if call.trimmed:
         lost.append("part of its prompt or reply" if call.request else "part of its arguments, result or error")
     return f"no longer held: {' and '.join(lost)}" if lost else ""
+
+
+def _most_telling(arguments: dict[str, Any]) -> Any:
+    """The value with the best name in `_TELLING`, or else the first text, or else the first of any type."""
+    best, best_rank = None, len(_TELLING) + 2
+    for name, value in arguments.items():
+        rank = _RANKS.get(name, len(_TELLING) + (not isinstance(value, str)))
+        if rank < best_rank and value not in (MASK, None, ""):
+            best, best_rank = value, rank
+    return best
 
 
 def _literal(value: Any) -> str:

@@ -27,7 +27,7 @@ def figures(names: FieldNames, *sources: object) -> dict[str, float]:
         for ours, fields in names.items():
             for field in fields:
                 value = source.get(field)
-                if type(value) is int or (value := number(value)) is not None:
+                if type(value) is int or (value is not None and (value := number(value)) is not None):
                     sums[ours] = sums.get(ours, 0) + value
     return sums
 
