@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import pytest
 
 from tests.probe.adapters.watching import watching
-from toolwatch.probe.adapters.hooks import Hooks, Library
-from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.library import Library
+from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.context import current_call
 
 ACME = Library("Acme", "acme-agents", "acme", oldest="2.0")
 colour = ContextVar("colour", default="none")

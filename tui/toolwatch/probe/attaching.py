@@ -11,7 +11,8 @@ from importlib import import_module
 from types import ModuleType
 
 from toolwatch.core.events import notice
-from toolwatch.probe.adapters.hooks import Hooks, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.viewer import viewer

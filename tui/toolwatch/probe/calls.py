@@ -21,8 +21,6 @@ from toolwatch.probe.viewer import viewer
 if TYPE_CHECKING:
     from toolwatch.core.masking import Masker
 
-__all__ = ["ToolCall", "current_call", "open_calls", "report_stack"]
-
 _open: dict["ToolCall", None] = {}
 _maskers: WeakKeyDictionary[StreamEventEmitter, "Masker"] = WeakKeyDictionary()
 

@@ -2,7 +2,7 @@
 
 from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.core.values import as_text
-from toolwatch.probe.calls import current_call
+from toolwatch.probe.context import current_call
 from toolwatch.probe.viewer import viewer
 
 

@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
-from toolwatch.probe.adapters.invocation import HookedFunction
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import HookedFunction, Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, pause, refuse
 from toolwatch.probe.adapters.wrappers import wrapper_for
 from toolwatch.probe.calls import ToolCall

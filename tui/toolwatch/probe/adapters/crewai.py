@@ -7,9 +7,12 @@ cache hit, a blocked call or an unknown tool.
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import fail_current
-from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.context import current_call
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
 

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, fail_current, pause
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent

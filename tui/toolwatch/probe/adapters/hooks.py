@@ -16,8 +16,6 @@ from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.viewer import viewer
 
-__all__ = ["Hooks", "Invocation", "Library"]
-
 
 class Hooks(Patches):
     """Hooks that stand or fall together: if one cannot be attached, or raises, all of them are detached.

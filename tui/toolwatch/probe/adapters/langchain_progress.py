@@ -4,7 +4,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks, Invocation
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
 from toolwatch.probe.adapters.reports import show_update
 
 _writing: ContextVar[bool] = ContextVar("toolwatch_langgraph_writing", default=False)

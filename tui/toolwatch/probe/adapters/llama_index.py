@@ -1,6 +1,8 @@
 """LlamaIndex. Its agents are workflows, and a call is one run of their `call_tool` step."""
 
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import pause
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent

@@ -10,10 +10,13 @@ from contextvars import ContextVar
 from typing import Any
 
 from toolwatch.core.values import portable_arguments
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.mcp_results import Tasks, end_with, fields_of, task_in
 from toolwatch.probe.adapters.reports import pause
-from toolwatch.probe.calls import ToolCall, current_call, open_calls
+from toolwatch.probe.calls import ToolCall, open_calls
+from toolwatch.probe.context import current_call
 
 LIBRARY = Library(
     "MCP",

@@ -8,7 +8,9 @@ from functools import partial
 from typing import Any
 
 from toolwatch.core.values import portable
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, fail_current, pause, refuse, text_of
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent

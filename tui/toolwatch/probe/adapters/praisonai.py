@@ -7,8 +7,11 @@ from typing import Any
 
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 from toolwatch.probe.adapters import praisonai_approvals, praisonai_failures, praisonai_replies
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
-from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
+from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.context import current_call
 from toolwatch.probe.replies import reply_end
 from toolwatch.probe.viewer import viewer
 

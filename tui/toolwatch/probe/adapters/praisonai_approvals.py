@@ -10,7 +10,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from toolwatch.core.values import portable_arguments
-from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.context import current_call
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.questions import YES, questions
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from toolwatch.core.failures import failure_in
 from toolwatch.core.values import as_text, portable
-from toolwatch.probe.adapters.hooks import Hooks, Invocation
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
 from toolwatch.probe.adapters.reports import refuse
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent

@@ -2,7 +2,8 @@
 
 from contextvars import ContextVar
 
-from toolwatch.probe.adapters.hooks import Hooks, Invocation
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import reply_end, report_reply, text_delta
 from toolwatch.probe.viewer import viewer

@@ -7,7 +7,9 @@ from importlib import import_module
 from typing import Any
 
 from toolwatch.core.values import as_text
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, note_attempt, pause, refuse, show_update
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent

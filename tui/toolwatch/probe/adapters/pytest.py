@@ -1,6 +1,7 @@
 """pytest. A call or a model request belongs to the test that made it, fixtures included."""
 
-from toolwatch.probe.adapters.hooks import Hooks, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.groups import current_group
 
 LIBRARY = Library("pytest", "pytest", "_pytest", oldest="7.0", lost="Rows do not say which test they belong to.")

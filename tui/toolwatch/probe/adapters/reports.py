@@ -4,7 +4,8 @@ from typing import Any
 
 from toolwatch.core.values import as_text
 from toolwatch.probe.adapters.invocation import innermost
-from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.context import current_call
 
 FOR_APPROVAL = "waiting for approval"
 

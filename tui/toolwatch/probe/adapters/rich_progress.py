@@ -4,8 +4,11 @@ from time import perf_counter
 from typing import Any
 
 from toolwatch.probe.adapters.bars import Bar, CallBar
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
-from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
+from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.context import current_call
 
 LIBRARY = Library("rich.progress", "rich", "rich", lost="Its bars do not move the bar of their call.")
 _INTERVAL_S = 0.1

@@ -3,7 +3,9 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import refuse
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent

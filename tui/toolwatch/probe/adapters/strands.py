@@ -3,7 +3,9 @@
 from typing import Any
 
 from toolwatch.core.values import as_text
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import pause
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent

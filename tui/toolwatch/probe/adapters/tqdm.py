@@ -5,8 +5,11 @@ import weakref
 from typing import Any
 
 from toolwatch.probe.adapters.bars import Bar, CallBar
-from toolwatch.probe.adapters.hooks import Hooks, Invocation, Library
-from toolwatch.probe.calls import ToolCall, current_call
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.adapters.library import Library
+from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.context import current_call
 
 LIBRARY = Library("tqdm", "tqdm", "tqdm", oldest="4.60", lost="Its bars show as printed text.")
 

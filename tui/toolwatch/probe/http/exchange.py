@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from toolwatch.core.errors import describe
 from toolwatch.core.traffic import HttpStep
-from toolwatch.probe.calls import current_call
+from toolwatch.probe.context import current_call
 from toolwatch.probe.groups import current_agent, current_group
 from toolwatch.probe.http.recognising import recognise
 from toolwatch.probe.viewer import viewer
