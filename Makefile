@@ -9,7 +9,8 @@ compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
 # Unstreamed, LlamaIndex 0.13 runs only the first call of a reply.
 compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k "not own_agent and not (llama and parallel)"
 compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
-compat-older compat-oldest: TESTS := tests/probe/adapters
+compat-older: TESTS := tests/probe/adapters tests/sources/model_apis/test_prices.py
+compat-oldest: TESTS := tests/probe/adapters
 
 .PHONY: demo test compat $(COMPAT:%=compat-%) lint bench screenshots
 
