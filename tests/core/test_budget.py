@@ -6,7 +6,6 @@ from tests.support.events import done, failed, message, printed, progress, repli
 from toolwatch import Run
 from toolwatch.core.fold import fold_checked
 from toolwatch.core.run import Limits
-from toolwatch.views import call_words
 
 BUDGET = 2**20
 
@@ -38,11 +37,11 @@ def test_what_a_run_really_holds_stays_near_the_budget(events_of):
     assert run.events >= 100 and held < 1.5 * BUDGET
 
 
-def test_the_newest_results_stay_whole_and_an_older_call_says_what_it_lost():
+def test_the_newest_results_stay_whole_and_an_older_call_is_marked_as_trimmed():
     result = "a" * 50_000 + "needle" + "z" * 50_000
     events = [event for n in range(40) for event in (start(str(n), path="notes.md"), done(str(n), result))]
     run = fold_checked(Run(Limits(held_bytes=4 * BUDGET)), events)
     oldest, newest = run.calls["0"], run.calls["39"]
-    assert (newest.result, call_words.not_held(newest)) == (result, "")
+    assert (newest.result, newest.trimmed) == (result, False)
     assert (len(oldest.result) <= 1_000, oldest.arguments) == (True, {"path": "notes.md"})
-    assert call_words.not_held(oldest) == "no longer held: part of its arguments, result or error"
+    assert oldest.trimmed

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from toolwatch import Run, fold
-from toolwatch.core.events import StreamEvent
+from toolwatch.core.events import StreamEvent, cut_short
 from toolwatch.core.events import StreamEventType as Type
 from toolwatch.core.masking import Masker, without_secrets
 from toolwatch.core.secret_names import is_secret
@@ -167,7 +167,7 @@ def test_a_known_secret_is_masked_in_every_field_and_the_event_given_is_unchange
     event = StreamEvent(**fields)
     before = deepcopy(event)
     masker = knowing(SECRET)
-    passed = json.dumps([asdict(each) for each in masker.mask(event) + masker.flush()])
+    passed = json.dumps([asdict(each) for each in masker.mask(event) + masker.mask(cut_short())])
     assert "mango" not in passed and "***" in passed
     assert event == before
 
@@ -304,7 +304,7 @@ def test_held_text_comes_before_the_event_that_ends_it(first, last):
     assert contents(masker, [first, output("unrelated"), request_end("other")]) == ["see ", "unrelated"]
     released, passed = masker.mask(last)
     assert (released.content, released.type, released.is_reasoning) == ("q7Z", first.type, first.is_reasoning)
-    assert passed is last and not masker.flush()
+    assert passed is last and masker.mask(cut_short()) == [cut_short()]
 
 
 def test_replies_streamed_from_many_threads_stay_apart():

@@ -95,11 +95,6 @@ class Masker:
         with self._lock:
             self._replies, self._open_output = place[0].copy(), place[1].copy()
 
-    def flush(self) -> list[StreamEvent]:
-        """All that is held back, for a source that stops without a `RUN_END`."""
-        with self._lock:
-            return self._release(list(self._replies))
-
     def _mask_whole(self, event: StreamEvent) -> StreamEvent:
         content = event.content
         if content and event.type in _OUTPUT:

@@ -45,13 +45,12 @@ _BARE = re.compile(r"[^\s\"'`&,;()\[\]{}<>\\]*+")
 _HEADER_VALUE = re.compile(r"[^\r\n\"'`\\]{0,4096}+")
 _HEADER_START = re.compile(r"(?:bearer|basic|token|digest) +[^\s$<{]|[\w.-]++=[^\s=]", re.IGNORECASE)
 
-# Quick tests that nearly all text fails. The first stops only at a dash or an underscore, and looks back from there.
+# A quick test that nearly all text fails. It stops only at a dash or an underscore, and looks back from there.
 _KEY_HINT = re.compile(
     r"[-_](?=[\w…-]{12}|[\w…-]{0,11}+\Z)(?:(?<=sk-)|(?<=gh._)|(?<=xox.-)|(?<=(?:hf|r8)_)"
     r"|(?<=(?:pat|app|xai|plx|vly|ypi)-)|(?<=(?:sec|pat|gsk|npm|sv2)_)|(?<=k_(?:live|test)_))",
     re.ASCII,
 )
-_EXACT_HINTS = ("AKIA", "ASIA", "AIza", "ya29.", "eyJ", ":AA")
 _UNFINISHED = re.compile(
     rf"(?:{_WORD_START}(?:{_KEY_PREFIXES}|A[KS]IA|eyJ|Bearer )[\w.~+/=-]*+"
     r"|://[^\s/:@]{0,128}+:[^\s/]{0,256}+"
@@ -68,7 +67,7 @@ def may_have_secret(text: str) -> bool:
 
 def find_secrets(text: str) -> Iterator[Span]:
     """Where the secrets in `text` start and end, in no order. They may overlap."""
-    if _KEY_HINT.search(text) or holds_any(text, _EXACT_HINTS):
+    if _may_have_shape(text):
         yield from (key.span() for key in _KEY.finditer(text) if _is_key(key))
         yield from (shape.span() for shape in _EXACT_SHAPES.finditer(text))
     yield from (url.span("secret") for url in _URL_PASSWORD.finditer(text) if not is_placeholder(url["secret"]))
@@ -121,7 +120,9 @@ def _may_have_shape(text: str) -> bool:
     """Looking for one character is many times quicker than for several, so each test begins with one."""
     return (
         (("-" in text or "_" in text) and _KEY_HINT.search(text) is not None)
-        or (("A" in text or "J" in text or "9" in text) and holds_any(text, _EXACT_HINTS))
+        or ("A" in text and holds_any(text, ("AKIA", "ASIA", "AIza", ":AA")))
+        or ("J" in text and "eyJ" in text)
+        or ("." in text and "ya29." in text)
         or ("/" in text and "://" in text)
         or ("B" in text and "Bearer " in text)
         or ("-" in text and ("-----BEGIN" in text or "-----END" in text))

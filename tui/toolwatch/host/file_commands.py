@@ -120,7 +120,7 @@ def _read_run(path: str, format: str | None, limits: Limits) -> Run:
     try:
         run = fold_checked(Run(limits, stream.title), events)
     finally:
-        gc.freeze()
+        gc.freeze()  # Or the collector would make up for it at once.
         gc.enable()
     for notice in run.notices:
         print(f"toolwatch: {notice}", file=sys.stderr)

@@ -125,14 +125,6 @@ def stack_lines(stack: Stack, *, fold_libraries: bool = False) -> list[str]:
     return lines
 
 
-def not_held(call: Call) -> str:
-    """What was dropped of a call, and so can be neither shown nor searched."""
-    lost = [counted(call.output.dropped, "earlier line") + " of output"] if call.output.dropped else []
-    if call.trimmed:
-        lost.append("part of its prompt or reply" if call.request else "part of its arguments, result or error")
-    return f"no longer held: {' and '.join(lost)}" if lost else ""
-
-
 def _most_telling(arguments: dict[str, Any]) -> Any:
     """The value with the best name in `_TELLING`, or else the first text, or else the first of any type."""
     best, best_rank = None, len(_TELLING) + 2
