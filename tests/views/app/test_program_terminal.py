@@ -3,7 +3,7 @@
 import pytest
 from textual.events import Paste
 
-from tests.support.events import ended
+from tests.support.events import ended, exited, spawned, start
 from tests.support.still import StillTerminal, app_at, send, shown
 from toolwatch.views.app.key_codes import code_for
 
@@ -24,6 +24,15 @@ async def test_every_key_and_paste_goes_to_the_program_until_the_keyboard_is_tak
         await pilot.press(SWITCH, "j")
         assert terminal.keys.decode() == "q\x03\x11\x1b\t\x1b[Aé\x1b[200~a\rb\x1b[201~"
         assert pilot.app.source.dismissed_by is None
+
+
+@pytest.mark.anyio
+async def test_the_keyboard_is_offered_while_any_call_has_a_subprocess():
+    terminal = StillTerminal(b"Continue? ", wants_keys=False)
+    async with app_at(1.0, [start("selected"), start("deploy")], terminal=terminal).run_test() as pilot:
+        for events, offered in (([], False), ([spawned("deploy", 7, "sh")], True), ([exited("deploy", 7)], False)):
+            await send(pilot, *events)
+            assert ("ctrl+] give it the keyboard" in shown(pilot.app, "hints")[0]) == offered
 
 
 @pytest.mark.anyio

@@ -104,6 +104,12 @@ def _has_subprocess(frame: Frame) -> bool:
     return frame.live and call is not None and call.state == RUNNING and bool(call.subprocesses)
 
 
+def _may_be_reading(frame: Frame) -> bool:
+    """A subprocess that waits for a line leaves the terminal as it is, so nothing tells it from one that is busy."""
+    run = frame.run
+    return frame.wants_keys or frame.tab == "Terminal" or any(run.calls[key].subprocesses for key in run.running)
+
+
 _TYPING = (Focus.SEARCH, Focus.CHAT, Focus.PASSWORD)
 _YES_OR_NO = (Focus.APPROVAL, Focus.CONFIRMATION)
 _READING = (Focus.VIEWER, Focus.CHAT, Focus.APPROVAL, Focus.PASSWORD)
@@ -126,7 +132,7 @@ GIVE_KEYBOARD = Key(
     "give it the keyboard",
     focus=(Focus.VIEWER, Focus.CHAT),
     when=lambda frame: frame.has_terminal,
-    hint_if=lambda frame: frame.wants_keys or frame.tab == "Terminal",
+    hint_if=_may_be_reading,
     rank=0,
 )
 TAKE_KEYBOARD = Key(

@@ -60,7 +60,8 @@ def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
     run, config = frame.run, frame.config
     timed = run.started is not None
     if frame.tab in ("Chat", "Terminal"):  # These need the room, and a size that stands still.
-        return _Sizes(max(room * 3 // 10, _LEAST_CALL_ROWS + _BORDERS), time_strip=timed)
+        panel = max(room * 3 // 10, _LEAST_CALL_ROWS + _BORDERS) if run.calls else 1 + _BORDERS
+        return _Sizes(panel, time_strip=timed)
     calls = (max(len(run.calls), _LEAST_CALL_ROWS) if run.calls else _ADVICE_ROWS) + _BORDERS
     lines = 0 if config.progress_style == "line" else min(len(run.lines), config.progress_max_lines or room)
     most = room * 3 // 5

@@ -72,7 +72,9 @@ class CallPane(TextPane):
 def _identity(frame: Frame, call: Call, width: int) -> str:
     """Its group and agent come before its id, which is the first to be cut."""
     parts = [call_words.group(frame.run, call), call.agent, call.id[-_MAX_ID_CHARS:]]
-    text, room = one_line(" · ".join(filter(None, parts))), width // 3
+    text = one_line(" · ".join(filter(None, parts)))
+    heading = call_words.marked_name(call) if call.request else call_words.signature(call)
+    room = max(width // 3, width - cell_len(heading[:width]) - 3)
     return (text if len(text) <= room else text[: max(room - 1, 0)] + "…") + " "
 
 

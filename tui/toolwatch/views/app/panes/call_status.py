@@ -1,5 +1,7 @@
 """The middle of a call's row: what it is doing, or how it ended."""
 
+import re
+
 from rich.cells import cell_len
 
 from toolwatch.core.call import Call, Request
@@ -19,6 +21,8 @@ _FIGURE_CELLS = 11
 _LEAST_DETAIL = 12
 _LEAST_REQUEST_DETAIL = 28
 _CHARS_PER_TOKEN = 4
+_EXCEPTION_CLASS = re.compile(r"^[\w.]+(Error|Exception): (?=\S+ \S)")
+"""Only before a message of several words: `'id'` says nothing without its `KeyError`."""
 
 
 def wanted_cells(frame: Frame, call: Call) -> int:
@@ -26,7 +30,8 @@ def wanted_cells(frame: Frame, call: Call) -> int:
     notes = width_of(_notes(frame, call))
     if call.state == RUNNING:
         return notes + (0 if call.fraction is None else _FIGURE_CELLS) if notes else _NARROWEST_BAR + _FIGURE_CELLS
-    return cell_len(call.detail[:400]) + notes + bool(notes)
+    detail = shortened_error(call.detail, 0) if call.failed else call.detail
+    return cell_len(detail[:400]) + notes + bool(notes)
 
 
 def tool_status(frame: Frame, call: Call, width: int) -> Row:
@@ -34,7 +39,8 @@ def tool_status(frame: Frame, call: Call, width: int) -> Row:
     if call.id in frame.notes.waiting:
         return fit_row([("waiting for you", "warning")], width)
     if call.state != RUNNING:
-        status: Row = [(call.detail, "text" if call.state == DONE else call.state)]
+        detail = shortened_error(call.detail, width - width_of(notes) - bool(notes)) if call.failed else call.detail
+        status: Row = [(detail, "text" if call.state == DONE else call.state)]
         return spread(status, notes, width) if notes else fit_row(status, width)
 
     figures: Row = [] if call.fraction is None else [(f" {words.percent(call.fraction):>4}", "text")]
@@ -78,6 +84,11 @@ def request_status(frame: Frame, call: Call, request: Request, width: int) -> Ro
             break
         figures.pop(dropped, None)
     return spread([(detail, "text" if call.state == RUNNING else "muted")], [(right and f" {right}", "muted")], width)
+
+
+def shortened_error(error: str, width: int) -> str:
+    """Where both do not fit, an exception's message tells more than its class."""
+    return error if cell_len(error) <= width else _EXCEPTION_CLASS.sub("", error)
 
 
 def _notes(frame: Frame, call: Call) -> Row:

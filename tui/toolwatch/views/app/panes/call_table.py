@@ -89,6 +89,8 @@ def _owner(run: Run, call: Call, depth: int) -> str:
 
 
 def _row(frame: Frame, call: Call, cells: _Cells, columns: _Columns, width: int) -> Row:
+    if not call.request and frame.notes.silent_for(call) is not None:
+        columns = _leaving_room(wanted_cells(frame, call), cells, columns, width)
     row = [*fit_row(cells.label, columns.label), (" " if width < _NARROW else _GAP, "text")]
     if columns.owner:
         row.append((fit_end(cells.owner, columns.owner) + _GAP, "group"))
@@ -106,6 +108,16 @@ def _row(frame: Frame, call: Call, cells: _Cells, columns: _Columns, width: int)
     seconds = elapsed(call, frame.now)
     time = words.clock(seconds) if call.state == RUNNING else words.duration(seconds)
     return [*row, ((f"~{time}" if time and call.inferred else time).rjust(time_cells) + " ", "muted")]
+
+
+def _leaving_room(wanted: int, cells: _Cells, columns: _Columns, width: int) -> _Columns:
+    """Where a call is stuck matters most. The columns' padding gives way to it, then the argument, then the owner."""
+    name, owner = min(width_of(cells.label), columns.label), min(cell_len(cells.owner), columns.owner)
+    argument = min(cell_len(cells.argument), columns.argument)
+    for choice in (columns, _Columns(name, owner, argument), _Columns(name, owner)):
+        if sum(size + len(_GAP) for size in choice if size) + wanted + _TIME_CELLS + 1 <= width:
+            return choice
+    return _Columns(name)
 
 
 def _argument_cells(length: int, column: int, spare: int) -> int:

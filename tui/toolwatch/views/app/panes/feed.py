@@ -3,8 +3,9 @@
 from toolwatch.core.compositor import DASH, render_line
 from toolwatch.core.details import ERROR, RUNNING
 from toolwatch.views.app.frame import Frame
+from toolwatch.views.app.panes.call_status import shortened_error
 from toolwatch.views.app.panes.pane import Pane
-from toolwatch.views.app.spans import Row, fit_row, glyph
+from toolwatch.views.app.spans import Row, fit_row, glyph, width_of
 
 _KIND_TONES = {"plan": "accent", "approval": "warning"}
 
@@ -19,7 +20,10 @@ class Feed(Pane):
         for line in frame.run.feed(min(frame.config.progress_max_lines or height, height)):
             name, dash, detail = render_line(line, frame.config.progress_max_line_chars)[2:].partition(DASH)
             name_tone = _KIND_TONES.get(line.kind, "strong" if line.state == RUNNING else "text")
-            detail_tone = ERROR if line.state == ERROR else "muted"
-            row: Row = [(" ", "text"), glyph(line.state), (name, name_tone), (dash, "muted"), (detail, detail_tone)]
+            row: Row = [(" ", "text"), glyph(line.state), (name, name_tone), (dash, "muted")]
+            if line.state == ERROR:
+                row.append((shortened_error(detail, width - 1 - width_of(row)), ERROR))
+            else:
+                row.append((detail, "muted"))
             rows.append(fit_row(row, width - 1))
         return rows

@@ -9,7 +9,7 @@ from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.panes.pane import Pane
 from toolwatch.views.app.spans import Row, bar, fit, spread, width_of
 
-_LONGEST_TITLE = 40
+_SHORTEST_TITLE, _LONGEST_TITLE = 16, 40
 
 
 class Header(Pane):
@@ -20,15 +20,17 @@ class Header(Pane):
         """The fullest form that fits. What the run is waiting for and what it has cost give way last."""
         run = frame.run
         badge: Row = [(" toolwatch ", "badge")]
-        title: Row = [(f" {fit(run.title, _LONGEST_TITLE).rstrip()} ", "strong")] if run.title else []
+        title = _title(run.title, _LONGEST_TITLE)
         status = [(" ", "text"), *_status(frame)]
         counts, terse, clock = _counts(frame, terse=False), _counts(frame, terse=True), _clock(frame)
         tokens = run_words.token_total(run.usage)
         usage = _usage(run_words.usage_brief(run.usage))
         price = _usage(run_words.cost_total(run.usage) or (tokens and f"{tokens} tok"))
+        spare = width - width_of(status + counts + usage + clock) - 4
+        cut_title = _title(run.title, min(max(spare, _SHORTEST_TITLE), _LONGEST_TITLE))
         for left, right in (
             (badge + title + status, counts + usage + clock),
-            (title + status, counts + usage + clock),
+            (cut_title + status, counts + usage + clock),
             (status, counts + usage + clock),
             (status, terse + usage + clock),
             (status, terse + price + clock),
@@ -38,6 +40,10 @@ class Header(Pane):
             if width_of(left) + width_of(right) + 2 <= width:
                 break
         return [spread(left, right, width)]
+
+
+def _title(text: str, cells: int) -> Row:
+    return [(f" {fit(text, cells).rstrip()} ", "strong")] if text else []
 
 
 def _status(frame: Frame) -> Row:
