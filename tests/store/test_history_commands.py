@@ -38,6 +38,18 @@ def test_a_run_is_kept_listed_and_opened_again(project):
     assert "✓ finished" in project.piped("runs").stdout.decode()
 
 
+def test_the_history_needs_no_posix_module(project):
+    program = (
+        "import asyncio, sys, toolwatch.posix\n"
+        "sys.modules.update(dict.fromkeys(['termios', 'tty', 'fcntl', 'pty']))\n"
+        "toolwatch.posix.AVAILABLE = False\n"
+        "from toolwatch.cli import main\n"
+        "sys.exit(main(['demo', 'quick']) or main(['runs']))"
+    )
+    done = project.run([sys.executable, "-c", program], env={"TOOLWATCH_DEMO_FAST": "1"}, check=True)
+    assert "demo quick" in done.stdout.decode() and "1 call failed" in done.stdout.decode()
+
+
 @pytest.mark.parametrize(("options", "env"), [(["--no-history"], {}), ([], {"TOOLWATCH_HISTORY": "0"})])
 def test_nothing_is_kept_when_the_history_is_off(project, options, env):
     project.piped("run", *options, project.script(ONE_CALL), "scan", env=env, check=True)

@@ -4,7 +4,6 @@ Beside `NAME.jsonl` lies `NAME.json`, the few facts that the list of runs shows.
 for as long as it goes on. The system releases that lock however the run ends, which a stored pid could not tell.
 """
 
-import fcntl
 import json
 import os
 from contextlib import suppress
@@ -12,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from toolwatch import posix
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, notice
 from toolwatch.core.masking import Masker
 from toolwatch.core.run import Ending, Run
@@ -19,6 +19,9 @@ from toolwatch.core.run_entry import RunEntry
 from toolwatch.core.statistics import Usage
 from toolwatch.core.text import cut_at_word, one_line
 from toolwatch.core.timing import wall_time
+
+if posix.AVAILABLE:  # Other systems have a history without locks.
+    import fcntl
 
 MAX_RUNS = 100
 MAX_BYTES = 1_000_000_000
@@ -75,7 +78,8 @@ class KeptRun:
         _write_facts(Path(self.path), self._facts)
         prune()
         with suppress(OSError):
-            fcntl.flock(self._lock, fcntl.LOCK_UN)  # A forked process may still have the file open.
+            if posix.AVAILABLE:
+                fcntl.flock(self._lock, fcntl.LOCK_UN)  # A forked process may still have the file open.
             os.close(self._lock)
         self._lock = None
 
@@ -86,8 +90,9 @@ def begin(title: str, cwd: str) -> KeptRun:
     home.mkdir(0o700, parents=True, exist_ok=True)
     path = home / f"{datetime.now(UTC):{_NAME_TIME}}-{os.urandom(2).hex()}.jsonl"
     lock = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    with suppress(OSError):  # Some network file systems have no locks.
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    if posix.AVAILABLE:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(lock, fcntl.LOCK_EX)
     masker = Masker()
     masker.learn_environment(os.environ)
     facts = {"title": _short(masker.mask_text(title)), "cwd": cwd}
@@ -97,6 +102,8 @@ def begin(title: str, cwd: str) -> KeptRun:
 
 
 def is_being_written(path: str | Path) -> bool:
+    if not posix.AVAILABLE:
+        return False
     try:
         with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
