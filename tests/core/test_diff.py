@@ -128,6 +128,11 @@ def test_the_text():
     assert "\n".join(diff_lines(compare(day(2, "north", 0.1), day(9, "south", 0.4)), "old.jsonl", "new.jsonl")) == TEXT
 
 
+def test_a_wide_name_keeps_the_columns_in_line():
+    run = run_of(*together(["検索", "scan"]), ended())
+    assert set(list(diff_lines(compare(run, run), "a", "b"))[-2:]) == {"  検索           1", "  scan           1"}
+
+
 def test_the_json():
     data = json.loads(diff_json(compare(day(2, "north", 0.1), run_of(*one_by_one("x")))))
     assert data["first_difference"] == {

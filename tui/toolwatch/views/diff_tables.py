@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from rich.cells import cell_len, set_cell_size
+
 from toolwatch.core.diff import Change
 from toolwatch.core.statistics import Statistics
 from toolwatch.core.text import cut_at_word
@@ -17,7 +19,7 @@ class _Column(NamedTuple):
     value: Callable[[Statistics], float | None]
     text: Callable[[Statistics], str]
     amount: Callable[[float], str] | None = None
-    """Words the size of a change, where that is not plain from the two figures."""
+    """Formats the size of a change, where that is not plain from the two figures."""
 
 
 def _tokens(figures: Statistics) -> int | None:
@@ -49,10 +51,10 @@ def table(title: str, counted: str, changes: list[Change]) -> Iterator[str]:
     rows = [[f"{title}, A → B", *(column.title for column in columns)]]
     for change in shown:
         rows.append([f"  {cut_at_word(change.a.name, _NAME_CHARS)}", *(_cell(column, change) for column in columns)])
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
     yield ""
     for row in rows:
-        yield "   ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        yield "   ".join(set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True)).rstrip()
     if len(changes) > len(shown):
         yield f"  … and {len(changes) - len(shown):,} more that changed less"
 
