@@ -175,4 +175,4 @@ def test_a_name_lookup_that_hangs_does_not_hold_the_exit(api):
 
 def test_a_missing_extra_is_named_at_once(api):
     done = python(f"sys.modules['telegram'] = None; message({api.base_url!r})")
-    assert done.stderr.endswith("UsageError: Telegram needs a package: pip install python-telegram-bot\n")
+    assert done.stderr.endswith("python-telegram-bot: install toolwatch with its extra, 'toolwatch[telegram]'\n")

@@ -19,7 +19,7 @@ NO_RUNS = (
     "No runs yet. Each of these makes one:",
     "",
     "  toolwatch demo            a scripted agent that needs no API key",
-    "  toolwatch run COMMAND     your own program, such as agent.py or pytest",
+    "  toolwatch run COMMAND     your own program, such as python agent.py",
 )
 UNKNOWN = "unknown"
 """The state of a run whose outcome only its whole file could tell."""

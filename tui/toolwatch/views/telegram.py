@@ -48,7 +48,9 @@ class TelegramMessage:
         try:
             from toolwatch.views import telegram_chat
         except ImportError:
-            raise UsageError("Telegram needs a package: pip install python-telegram-bot") from None
+            raise UsageError(
+                "Telegram needs python-telegram-bot: install toolwatch with its extra, 'toolwatch[telegram]'"
+            ) from None
         self._api = telegram_chat
         self._target, self._config, self._latest, self._warn = target, config, latest, warn
         self._thread = threading.Thread(target=self._work, name=telegram_chat.THREAD, daemon=True)

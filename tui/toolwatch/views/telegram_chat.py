@@ -1,4 +1,4 @@
-"""python-telegram-bot as blocking calls that leave no trace in the watched program, whose process this is."""
+"""python-telegram-bot as blocking calls that leave no trace in the program, whose process `watch()` shares."""
 
 import asyncio
 import logging
