@@ -52,7 +52,7 @@ class Agent:
         for _ in range(self._max_turns):
             calls: list[AskedCall] = []
             try:
-                said = self._ask(model, messages, calls)
+                reply = self._ask(model, messages, calls)
                 run_together(calls, self._tools, model)
             except BaseException as error:
                 for asked in calls:  # Half written or still running: none may stay open.
@@ -60,9 +60,9 @@ class Agent:
                     asked.call.fail(error if isinstance(error, Exception) else KeyboardInterrupt())
                 raise
             if not calls:
-                answer: str = said["content"] or ""
+                answer: str = reply["content"] or ""
                 return answer
-            messages.append(said | {"tool_calls": [asked.as_tool_call() for asked in calls]})
+            messages.append(reply | {"tool_calls": [asked.as_tool_call() for asked in calls]})
             messages.extend(asked.as_tool_message() for asked in calls)
         raise RuntimeError(f"{self.name} has no answer after {self._max_turns} turns; max_turns allows more")
 

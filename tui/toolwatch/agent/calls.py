@@ -6,15 +6,17 @@ import json
 import threading
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from toolwatch.agent.model import Fragment, Message, Model, Tool
 from toolwatch.core.errors import describe
 from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.waiting import next_from
+
+_WAKE_S = 0.1
 
 
 class _BadCall(Exception):
@@ -101,8 +103,15 @@ def run_together(calls: list[AskedCall], tools: Mapping[str, Tool], model: Model
         asked.start()
         threading.Thread(target=copy_context().run, args=(run, asked), name=asked.call.name, daemon=True).start()
     for _ in calls:
-        if error := next_from(ends):
+        if error := _next_end(ends):
             raise error
+
+
+def _next_end(ends: SimpleQueue[BaseException | None]) -> BaseException | None:
+    """Wait in short steps: the interrupt that quitting throws into this thread lands only while the thread runs."""
+    while True:
+        with suppress(Empty):
+            return ends.get(timeout=_WAKE_S)
 
 
 async def _awaited(result: Awaitable[object]) -> object:
@@ -110,7 +119,7 @@ async def _awaited(result: Awaitable[object]) -> object:
 
 
 def _for_the_model(result: object) -> str:
-    """In full, unlike what the viewers are told."""
+    """The result in full. Only the copy that goes to the viewer is cut."""
     try:
         return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=str)
     except (TypeError, ValueError):

@@ -31,7 +31,7 @@ class SessionFile(NamedTuple):
     source: str
 
     def is_of(self, cwd: str) -> bool:
-        """Whether the session was started in `cwd`, by a sign that costs next to nothing."""
+        """Whether the session was started in `cwd`, judged by its folder's name or its first bytes alone."""
         if self.source == "claude":
             return os.path.basename(os.path.dirname(self.path)) == re.sub(r"[^A-Za-z0-9]", "-", cwd)
         with suppress(OSError, ValueError), open(self.path, "rb", buffering=0) as file:

@@ -1,4 +1,4 @@
-"""What a model is sent, in the one form that the events use, and the helpers with which the parsers build it.
+"""What a model is sent, in the one form that the events use, and the functions that the parsers build it with.
 
 A parser never trusts a field's type: servers that are "compatible" with an API differ in every detail.
 """
