@@ -49,7 +49,7 @@ def project(tmp_path):
 
 
 @pytest.fixture
-def heard():
+def reported():
     """The events that a viewer of this process gets."""
     events = []
     with linked_to(events.append):

@@ -10,11 +10,10 @@ import pytest
 from demo_tools import compress_file
 from tests.support import model_server
 from tests.support.api_replies import DONE, chat_chunk, chat_message, requests_in
-from tests.support.linked import linked_to
+from tests.support.linked import linked_to, listeners_attached
 from tests.support.reply_server import ReplyServer, events, whole
 from toolwatch import Agent, Run, fold
 from toolwatch.core.errors import UsageError
-from toolwatch.probe.attaching import listeners_attached
 
 
 def count(folder: Path, json: Literal["flat", "deep"] = "flat", limit: int | None = None, note=""):

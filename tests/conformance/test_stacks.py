@@ -8,9 +8,8 @@ from time import monotonic, sleep
 import pytest
 
 from tests.conformance.test_conformance import driver, framework  # noqa: F401  # Fixtures.
-from tests.support.linked import linked_to
+from tests.support.linked import linked_to, listeners_attached
 from toolwatch import StreamEventType
-from toolwatch.probe.attaching import listeners_attached
 from toolwatch.probe.calls import open_calls, report_stack
 
 PATIENCE_S = 30  # Only so that a broken test ends.

@@ -91,14 +91,14 @@ def test_a_tests_line_arrives_while_the_next_test_runs():
         "class It(unittest.TestCase):\n"
         "    def test_a(self): pass\n"
         "    def test_b(self):\n"
-        "        while not os.path.exists('heard'): pass\n"
+        "        while not os.path.exists('reported'): pass\n"
         "        self.fail('wrong')\n"
     )
     events = []
 
     def hear(event):
         events.append(event)
-        Path("heard").touch()
+        Path("reported").touch()
 
     with tool_progress_channel(hear), pytest.raises(CommandError, match=r"1 of 2 failed \(exit status 1\)"):
         run_tests("checks")

@@ -45,6 +45,12 @@ def test_a_script_that_raises_shows_its_own_traceback_once(project):
     assert project.summary()["error"] == "KeyError: 'lost'"
 
 
+def test_a_missing_module_under_toolwatchs_own_python_gets_a_hint(project):
+    script = project.script("import a_library_of_the_project")
+    assert b"toolwatch run python SCRIPT" in project.piped("run", script).stderr
+    assert b"own Python" not in project.piped("run", sys.executable, script).stderr
+
+
 def test_a_run_with_no_calls_says_what_is_supported(project):
     assert b"@tracked" in project.piped("run", project.script("pass")).stderr
 

@@ -44,6 +44,12 @@ def test_nothing_is_shed_while_the_app_loads():
     assert len(flood(Bridge(clock=iter([0.0, 1.0]).__next__))) == 5007
 
 
+def test_a_long_text_fills_the_bridge_like_many_events():
+    bridge = Bridge()
+    bridge.add(progress("a", "line\n" * 100_000))
+    assert (len(bridge.take()), bridge.was_busy) == (1, True)
+
+
 @pytest.mark.parametrize("threads", [1, 4])
 def test_a_full_bridge_pauses_tools_until_the_reader_takes(monkeypatch, threads):
     monkeypatch.setattr(module, "PAUSE_S", 60)
@@ -52,7 +58,7 @@ def test_a_full_bridge_pauses_tools_until_the_reader_takes(monkeypatch, threads)
 
     def emit(id):
         for n in range(3 * LIMIT):
-            put(bridge, progress(id, n))
+            put(bridge, progress(id, str(n)))
 
     tools = [threading.Thread(target=emit, args=(str(id),)) for id in range(threads)]
     for tool in tools:
@@ -62,4 +68,4 @@ def test_a_full_bridge_pauses_tools_until_the_reader_takes(monkeypatch, threads)
         batch = bridge.take()
         assert len(batch) <= LIMIT + 2 * threads
         taken += batch
-    assert [event.content for event in taken if event.tool_call["id"] == "0"] == list(range(3 * LIMIT))
+    assert [int(event.content) for event in taken if event.tool_call["id"] == "0"] == list(range(3 * LIMIT))

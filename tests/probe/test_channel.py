@@ -41,15 +41,15 @@ def test_channels_nest_and_none_hides_the_outer_one():
 
 
 def test_threads_and_tasks_never_see_each_others_sink():
-    heard, together = {name: [] for name in "abcd"}, threading.Barrier(2)
+    reported, together = {name: [] for name in "abcd"}, threading.Barrier(2)
 
     def in_thread(name):
-        with tool_progress_channel(lambda event: heard[name].append(event.content)):
+        with tool_progress_channel(lambda event: reported[name].append(event.content)):
             together.wait()
             emit_tool_progress(name)
 
     async def in_task(name):
-        with tool_progress_channel(lambda event: heard[name].append(event.content)):
+        with tool_progress_channel(lambda event: reported[name].append(event.content)):
             await asyncio.sleep(0)
             emit_tool_progress(name)
 
@@ -59,7 +59,7 @@ def test_threads_and_tasks_never_see_each_others_sink():
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(in_thread, "ab"))
     asyncio.run(both())
-    assert heard == {name: [name] for name in "abcd"}
+    assert reported == {name: [name] for name in "abcd"}
 
 
 def test_a_callback_that_raises_harms_no_other():

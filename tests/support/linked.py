@@ -2,11 +2,14 @@
 
 import os
 from contextlib import contextmanager
+from functools import partial
 
-from toolwatch.probe import threads
+from toolwatch.probe import attaching, threads
 from toolwatch.probe.ids import ids
+from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.viewer import viewer
+from toolwatch.probe.watched_modules import LISTENERS
 from toolwatch.sources.program.producers import Producers
 from toolwatch.sources.worker import OwnProbe
 
@@ -32,3 +35,10 @@ def linked_to(put, *, has_keyboard=False):
     finally:
         viewer.link, viewer.has_keyboard = before
         producers.close()
+
+
+@contextmanager
+def listeners_attached():
+    """Listen to every library that is imported now or within the block."""
+    with Patches() as patches, after_import({name: partial(attaching.attach, name, patches) for name in LISTENERS}):
+        yield

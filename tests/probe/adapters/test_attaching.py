@@ -11,7 +11,7 @@ pytestmark = [needs("openai-agents", "0.20"), needs("pydantic-ai-slim", "2"), ne
 
 PROGRAM = """
 import sys
-from toolwatch.probe.attaching import listeners_attached
+from tests.support.linked import listeners_attached
 from toolwatch.probe.viewer import viewer
 
 class Link:

@@ -25,7 +25,7 @@ def test_scan(shelf, n):
     note("test")
 """
 RUNNER = """
-from toolwatch.probe.attaching import listeners_attached
+from tests.support.linked import listeners_attached
 from toolwatch.probe.groups import current_group
 
 with listeners_attached():

@@ -2,10 +2,9 @@
 
 from contextlib import contextmanager, nullcontext
 
-from tests.support.linked import linked_to
+from tests.support.linked import linked_to, listeners_attached
 from toolwatch.core.fold import fold
 from toolwatch.core.run import Run
-from toolwatch.probe.attaching import listeners_attached
 
 
 class Watched:

@@ -1,9 +1,8 @@
 import pytest
 
 from tests.support.api_replies import requests_in
-from tests.support.linked import linked_to
+from tests.support.linked import linked_to, listeners_attached
 from tests.support.reply_server import ReplyServer
-from toolwatch.probe.attaching import listeners_attached
 
 
 @pytest.fixture

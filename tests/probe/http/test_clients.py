@@ -18,8 +18,8 @@ import pytest
 import requests
 
 from tests.support.api_replies import assert_is_the_whole_reply, chat, chat_chunk, chat_message
+from tests.support.linked import listeners_attached
 from tests.support.reply_server import CUT, HANG, Reply, events, whole
-from toolwatch.probe.attaching import listeners_attached
 from toolwatch.probe.viewer import viewer
 
 PATH = "/v1/chat/completions"

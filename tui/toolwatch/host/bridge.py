@@ -10,6 +10,7 @@ from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payloa
 
 LIMIT = 1024
 _LIMIT_WHILE_LOADING = 50 * LIMIT
+_CHARS_PER_EVENT = 256
 PAUSE_S = 0.05
 STALLED_AFTER_S = 0.5
 _CALL_TAIL = 50
@@ -28,6 +29,9 @@ class Bridge:
         self._clock = clock
         self._limit = _LIMIT_WHILE_LOADING
         self._queue: deque[StreamEvent] = deque()
+        self._load = 0
+        self.was_busy = False
+        """The last batch taken was large, so more is likely to be waiting."""
         self._changed = threading.Condition()
         self._full_since: float | None = None
         self._stalled = False
@@ -37,10 +41,10 @@ class Bridge:
 
     def pause_if_full(self) -> None:
         """Call it before `add`, holding no lock."""
-        if len(self._queue) < self._limit or self._stalled:
+        if self._load < self._limit or self._stalled:
             return
         with self._changed:
-            if len(self._queue) < self._limit:
+            if self._load < self._limit:
                 return
             if self._full_since is None:
                 self._full_since = self._clock()
@@ -52,6 +56,7 @@ class Bridge:
     def add(self, event: StreamEvent) -> None:
         if not self._stalled:
             self._queue.append(event)
+            self._load += _weight(event)
             return
         with self._changed:
             key = correlation_id(event)
@@ -68,6 +73,7 @@ class Bridge:
             for key in list(self._tails):
                 self._release(key)
             self._full_since, self._stalled, self._limit = None, False, LIMIT
+            self.was_busy, self._load = self._load >= LIMIT // 2, 0
             batch = [self._queue.popleft() for _ in range(len(self._queue))]
             self._changed.notify_all()
         return batch
@@ -75,7 +81,7 @@ class Bridge:
     def wait(self, seconds: float) -> None:
         """For the reader: block for `seconds`, or until the queue is full or `wake` is called."""
         with self._changed:
-            if len(self._queue) < LIMIT:
+            if self._load < LIMIT:
                 self._changed.wait(seconds)
 
     def wake(self) -> None:
@@ -100,3 +106,10 @@ class Bridge:
         if count := self._shed.pop(key, 0):
             self._queue.append(StreamEvent(StreamEventType.OUTPUT_SHED, None, None, {"id": key}, {"count": count}))
         self._queue.extend(tail)
+
+
+def _weight(event: StreamEvent) -> int:
+    """A long text counts as many events, since it takes as long to fold and as much memory."""
+    result = event.tool_call.get("result") if event.tool_call else None
+    text = event.content or event.error or (result if isinstance(result, str) else "")
+    return 1 + len(text) // _CHARS_PER_EVENT

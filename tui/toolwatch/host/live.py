@@ -46,7 +46,7 @@ class Live(Source):
         if self._backlog or len(batch) > _LARGEST_BATCH:  # What a stall left is folded in slices, between frames.
             self._backlog.extend(batch)
             batch = [self._backlog.popleft() for _ in range(min(len(self._backlog), _LARGEST_BATCH))]
-        self.behind = len(batch) >= LIMIT // 2 or bool(self._backlog)
+        self.behind = self._bridge.was_busy or bool(self._backlog)
         if batch:
             self.run = fold_checked(self.run, batch)
         self._folded_all = ended and not self._backlog

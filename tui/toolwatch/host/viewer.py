@@ -25,6 +25,7 @@ from toolwatch.views.summary import printed_lines, summary_lines
 
 _LOG_EVERY_S = 0.05
 _DEADLINE_S = 1.85
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # A run holds no cycles, and scanning a large one often is slow.
 
 
 class Viewer:
@@ -34,6 +35,8 @@ class Viewer:
         self._setup, self._owns_process = setup, owns_process
         self._terminal, self._config, self._ui = setup.terminal, setup.config, setup.ui
         shared = {"stderr", "stdout"} if setup.terminal.shares_file_with_stdout() else {"stderr"}
+        if owns_process:
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self._log = PlainLog(self._config, shared)
         self._traceback_was_printed = self._summary_printed = False
 

@@ -4,26 +4,15 @@ A listener is a module with `attach(hooks)`. An adapter also has a `LIBRARY`, an
 functions: until `LIBRARY` has been checked, the version may be too old, or the package may be the program's own.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from importlib import import_module
 from types import ModuleType
 
 from toolwatch.core.events import notice
 from toolwatch.probe.adapters.hooks import Hooks
 from toolwatch.probe.adapters.library import Library
-from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.viewer import viewer
 from toolwatch.probe.watched_modules import LISTENERS
-
-
-@contextmanager
-def listeners_attached() -> Iterator[None]:
-    """Listen to every library that is imported now or within the block."""
-    with Patches() as patches, after_import({module: partial(attach, module, patches) for module in LISTENERS}):
-        yield
 
 
 def attach(module: str, patches: Patches) -> None:

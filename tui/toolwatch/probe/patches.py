@@ -6,23 +6,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-_ABSENT = object()
+from toolwatch.probe.replacements import replace
 
 
 class Patches(ExitStack):
     def set(self, owner: object, name: str, value: object) -> None:
         """Set an attribute. It is put back only if nobody has replaced it since."""
-        before = vars(owner).get(name, _ABSENT)
-        setattr(owner, name, value)
-
-        @self.callback
-        def undo() -> None:
-            if vars(owner).get(name) is not value:
-                return
-            if before is _ABSENT:
-                delattr(owner, name)
-            else:
-                setattr(owner, name, before)
+        self.callback(replace(owner, name, value))
 
     def wrap(self, owner: object, name: str, wrapper: Callable[[Any], Callable[..., Any]]) -> None:
         """Replace a function or method with `wrapper(function)`. Raises `AttributeError` if there is none."""

@@ -1,4 +1,4 @@
-"""The few replacements that the probe makes in every process. `Patches` does more, but imports more too."""
+"""Replacing attributes of other people's objects. It is kept apart from `Patches`, which imports much more."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+_ABSENT = object()
+
 
 def hide_own_frame(error: BaseException) -> None:
     """Call before a bare `raise`, and the traceback reads as it would without the wrapper."""
@@ -18,13 +20,13 @@ def hide_own_frame(error: BaseException) -> None:
 
 def replace(owner: object, name: str, value: Any) -> Callable[[], None]:
     """Set an attribute. Returns the function that undoes this, unless somebody has replaced it again since."""
-    before = vars(owner).get(name)
+    before = vars(owner).get(name, _ABSENT)
     setattr(owner, name, value)
 
     def undo() -> None:
         if vars(owner).get(name) is not value:
             return
-        if before is None:
+        if before is _ABSENT:
             delattr(owner, name)
         else:
             setattr(owner, name, before)

@@ -1,1 +1,1 @@
-"""One adapter per framework, named in `watched_modules.py`. Each has `attach(patches: Patches) -> None`."""
+"""One adapter per framework, named in `watched_modules.py`. Each has `attach(hooks: Hooks) -> None`."""

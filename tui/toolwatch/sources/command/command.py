@@ -18,6 +18,7 @@ from toolwatch.sources.program.producers import Producers
 from toolwatch.sources.program.program import GRACE_S, Program
 
 _TERMINATION_S = 0.3
+_OWN_PYTHON = "This ran under toolwatch's own Python. To use your project's, name it: toolwatch run python SCRIPT"
 
 
 class Command(Program):
@@ -84,5 +85,7 @@ class Command(Program):
             cause = f"{posix.signal_name(self._killed_by)} ({signal.strsignal(self._killed_by)})"
             producers.put(StreamEvent(StreamEventType.ERROR, error=f"The command was killed by {cause}."))
         elif exit_code and (crash := self._server.last_crash):
+            if crash.error.startswith("ModuleNotFoundError") and self._launch.command.uses_own_python:
+                producers.put(notice(_OWN_PYTHON))
             about = {"traceback": crash.traceback, "printed": True}
             producers.put(StreamEvent(StreamEventType.ERROR, error=crash.error, metadata=about))

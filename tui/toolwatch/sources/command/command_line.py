@@ -15,6 +15,7 @@ class CommandLine(NamedTuple):
     argv: list[str]
     title: str
     executable: str
+    uses_own_python: bool = True
 
 
 def resolve(words: Sequence[str], is_module: bool) -> CommandLine:
@@ -26,7 +27,7 @@ def resolve(words: Sequence[str], is_module: bool) -> CommandLine:
     name = os.path.basename(os.path.abspath(target))
     executable = None if target.endswith(".py") else shutil.which(target) or shutil.which(os.path.join(".", target))
     if executable and _can_be_executed(executable) and not os.path.isfile(os.path.join(target, "__main__.py")):
-        return CommandLine(list(words), " ".join([name, *words[1:]]), executable)
+        return CommandLine(list(words), " ".join([name, *words[1:]]), executable, uses_own_python=False)
     if not os.path.exists(target):
         is_path = target.endswith(".py") or os.sep in target
         raise UsageError(f"cannot open {target}: no such file{'' if is_path else ' or command'}")
