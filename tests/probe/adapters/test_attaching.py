@@ -42,7 +42,7 @@ def test_each_adapter_attaches_as_its_framework_is_imported(tmp_path):
 
 @needs("fastapi")
 def test_a_module_that_imports_the_library_before_defining_its_own_classes_is_hooked(tmp_path):
-    code = "import fastapi; print(fastapi.FastAPI.__call__.__code__.co_filename.endswith('wrappers.py'))"
+    code = "import fastapi; print(fastapi.FastAPI.__call__.__code__.co_filename.endswith('adapters/starlette.py'))"
     assert output_of(code, tmp_path) == "True"
 
 

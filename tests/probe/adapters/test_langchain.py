@@ -75,16 +75,16 @@ def scan(shelf: str):
 
 
 def test_the_programs_callbacks_hear_the_same_and_an_empty_list_hides_nothing():
-    heard = []
+    received = []
 
     class Listener(BaseCallbackHandler):
         def on_tool_end(self, output, **_):
-            heard.append(output)
+            received.append(output)
 
     with watching() as watched:
         scan.invoke({"shelf": "north"}, {"callbacks": [Listener()]})
         scan.invoke("south", {"callbacks": []})
-    assert heard == ["NORTH"]
+    assert received == ["NORTH"]
     assert [(call.arguments, call.result) for call in watched.calls] == [
         ({"shelf": "north"}, "NORTH"),
         ({"input": "south"}, "SOUTH"),

@@ -57,14 +57,14 @@ def test_an_error_result_is_a_failure(call_tool):
 
 
 def test_the_programs_own_callback_still_fires(call_tool):
-    heard = []
+    received = []
 
     async def on_progress(*notification):
-        heard.append(notification)
+        received.append(notification)
 
     with watching() as watched:
         call_tool("index", {"upto": 2}, None, on_progress)
-    assert heard == [(1, 4, "shelf 1"), (2, 4, "shelf 2")]
+    assert received == [(1, 4, "shelf 1"), (2, 4, "shelf 2")]
     assert watched.fractions == [0.25, 0.5]
 
 

@@ -22,19 +22,19 @@ def scan() -> str:
 @pytest.fixture(autouse=True)
 def traced():
     """What the program's own processor hears. There is no other, so nothing can be uploaded."""
-    heard = []
+    received = []
 
     class Processor(agents.TracingProcessor):
         on_trace_start = on_trace_end = on_span_start = shutdown = force_flush = lambda *args: None
 
         def on_span_end(self, span):
-            heard.append(span.span_data.type)
+            received.append(span.span_data.type)
 
     before = get_trace_provider()
     set_trace_provider(DefaultTraceProvider())
     agents.set_trace_processors([Processor()])
     agents.set_tracing_disabled(True)
-    yield heard
+    yield received
     set_trace_provider(before)
 
 

@@ -311,9 +311,9 @@ def test_the_program_gets_and_hears_the_same_watched_and_unwatched(ask, model):
     model.script = [[("scan", {"shelf": "north"}, "one")], "Over."]
 
     def outcome():
-        agent, heard = agent_with(scan), []
-        agent.stream_emitter.add_callback(lambda event: heard.append((event.type, event.content, event.tool_call)))
-        return ask(agent, "Go."), heard, model.tool_results()
+        agent, received = agent_with(scan), []
+        agent.stream_emitter.add_callback(lambda event: received.append((event.type, event.content, event.tool_call)))
+        return ask(agent, "Go."), received, model.tool_results()
 
     unwatched = outcome()
     with watching() as watched:
