@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.events import asked, began, done, ended, failed, frame, spawned, stack, start
 from tests.support.still import app_at, send, shown
+from tests.views.app.runs import FINISHED
 
 pytestmark = pytest.mark.anyio
 
@@ -60,6 +61,17 @@ async def test_a_calls_group_and_id_are_whole_beside_a_short_signature():
         heading = shown(pilot.app, "call")[0]
         assert "lookup(order=19)" in heading
         assert "GET /shop/orders/19 #19 · call_19" in heading
+
+
+@pytest.mark.parametrize("tab", ["2", "5"], ids=["Timeline", "Stats"])
+async def test_a_view_of_the_whole_run_gets_the_feeds_rows(tab):
+    async with app_at(31.0, FINISHED).run_test(size=(80, 24)) as pilot:
+        app = pilot.app
+        await send(pilot)
+        calls, detail = app.overview.calls.size.height, app.detail.size.height
+        await pilot.press(tab)
+        await send(pilot)
+        assert (app.overview.calls.size.height, app.detail.size.height) == (calls, detail + 5)
 
 
 async def test_a_chat_has_the_room_until_there_is_a_call():

@@ -70,7 +70,10 @@ def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
     feed = lines + _BORDERS
     if width < WIDE:
         feed = min(feed, max(room // 4, 1 + _BORDERS))
-        return _Sizes(min(calls + feed, most + 1), feed, time_strip=timed)
+        whole = min(calls + feed, most + 1)
+        if frame.tab in ("Timeline", "Stats"):  # These show the whole run, and get the Feed's rows.
+            return _Sizes(whole - feed, time_strip=timed)
+        return _Sizes(whole, feed, time_strip=timed)
     if timed and most - _TIME_PANEL >= min(feed, _LEAST_CALL_ROWS + _BORDERS):
         whole = min(max(calls, feed + _TIME_PANEL), most)
         return _Sizes(whole, min(feed, whole - _TIME_PANEL), time_panel=True)

@@ -12,6 +12,7 @@ from textual.widget import Widget
 from toolwatch.core.details import DONE
 from toolwatch.core.run_entry import RunEntry
 from toolwatch.views import words
+from toolwatch.views.app.spans import fit
 from toolwatch.views.app.theme import Palette
 from toolwatch.views.runs import UNKNOWN, Row
 
@@ -97,26 +98,20 @@ class RunList(Widget):
     def _cells(self, row: Row, lit: bool, failed_calls: int) -> list[tuple[str, str]]:
         tone = "muted" if row.state == UNKNOWN else "warning" if row.state == DONE and failed_calls else row.state
         mark = set_cell_size(words.STATE_GLYPHS.get(row.state, ""), 3)
-        left = [("▌" if lit else " ", "running"), (_fit(row.when, _WHEN) + "  ", "muted")]
+        left = [("▌" if lit else " ", "running"), (fit(row.when, _WHEN) + "  ", "muted")]
         right = [(f" {mark}", tone)]
         if self.size.width >= _OUTCOME_FROM:
-            right.append((_fit(row.outcome, _OUTCOME), tone))
+            right.append((fit(row.outcome, _OUTCOME), tone))
         if self.size.width >= _FIGURES_FROM:
             right.append((f"{row.time:>{_TIME}} {row.cost:>{_COST}} ", "text"))
         room = max(self.size.width - sum(cell_len(text) for text, _ in left + right), 0)
         folder = row.folder and f"  {row.folder}"
         if cell_len(row.what + folder) > room and folder:
-            folder = f"  {_fit(row.folder.rpartition('/')[2], room // 4).rstrip()}"
-        what = _fit(row.what, max(room - cell_len(folder), 0)).rstrip()
-        return [*left, (what, "text"), (_fit(folder, room - cell_len(what)), "muted"), *right]
+            folder = f"  {fit(row.folder.rpartition('/')[2], room // 4).rstrip()}"
+        what = fit(row.what, max(room - cell_len(folder), 0)).rstrip()
+        return [*left, (what, "text"), (fit(folder, room - cell_len(what)), "muted"), *right]
 
     def _is_match(self, item: _Item) -> bool:
         _, row = item
         text = f"{row.when} {row.what} {row.folder} {row.outcome}".casefold()
         return all(word in text for word in self._words)
-
-
-def _fit(text: str, width: int) -> str:
-    if width and cell_len(text) > width:
-        return set_cell_size(text, width - 1) + "…"
-    return set_cell_size(text, width)
