@@ -90,3 +90,15 @@ async def test_a_long_title_is_cut_rather_than_dropped():
         (header,) = shown(pilot.app, "header")
         assert "python -m shop.agents" in header
         assert "1 done · 1 failed" in header
+
+
+async def test_the_panels_follow_a_box_that_opens_and_closes_after_the_last_frame():
+    events = [began(), *(event for n in range(30) for event in (start(str(n)), done(str(n)))), ended(1.0)]
+    async with app_at(1.0, events).run_test(size=(80, 24)) as pilot:
+        await send(pilot)
+        heights = [pilot.app.overview.size.height]
+        for key in ("/", "enter"):
+            await pilot.press(key)
+            await pilot.pause()
+            heights.append(pilot.app.overview.size.height)
+        assert heights[0] == heights[2] == heights[1] + 1

@@ -1,6 +1,7 @@
 """The place under the panels for the boxes that take typing. They are made on first need, to keep the start quick."""
 
 from textual.containers import VerticalGroup
+from textual.message import Message
 
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.keyboard import Confirmation
@@ -8,6 +9,9 @@ from toolwatch.views.app.prompts import ChatBox, LineInput, QuestionBox
 
 
 class Boxes(VerticalGroup):
+    class Resized(Message):
+        """The boxes have taken or given up rows, which is known only once they have been laid out."""
+
     def __init__(self) -> None:
         super().__init__(id="boxes")
         self._chat: ChatBox | None = None
@@ -18,6 +22,9 @@ class Boxes(VerticalGroup):
     @property
     def line_begun(self) -> bool:
         return bool(self._chat and self._chat.input.value)
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())
 
     def input_for(self, focus: Focus) -> LineInput | None:
         if not (self._chat and self._question):

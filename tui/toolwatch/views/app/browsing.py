@@ -49,6 +49,9 @@ class BrowsingApp(WatchApp):
         self.overview.fit(frame, self.size.width, self.size.height, self.boxes.size.height)
         super().show(frame)
 
+    def on_boxes_resized(self) -> None:
+        self.draw()
+
     def terminal_size(self) -> Size:
         pane = self.terminal_pane
         if self.detail.pane is pane and pane.size.area:
