@@ -145,6 +145,13 @@ def test_a_long_run_has_a_table_by_tool_and_by_model():
     ]
 
 
+def test_a_table_lines_up_where_a_name_has_wide_characters():
+    assert list(summary_lines(run_of(start("a", "価格検索"), done("a", at=2.0), ended(62.0))))[-2:] == [
+        "  tool      calls  failed  total  median  slowest",
+        "  価格検索      1       0  2.0 s   2.0 s    2.0 s",
+    ]
+
+
 def test_the_advice_on_no_calls_gives_way_to_the_reason_why_no_probe_attached():
     assert "@tracked" in "".join(summary_lines(run_of(ended())))
     why = StreamEvent(StreamEventType.NOTICE, None, "Python ran with -I", metadata={"no_probe": True})

@@ -1,1 +1,1 @@
-"""Events, the progress channel, the compositor and run state: standard library only, no I/O."""
+"""Events, their masking, and the fold that makes a run of them: standard library only, no I/O."""

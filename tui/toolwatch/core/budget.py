@@ -4,7 +4,6 @@ The console and the replies may each take an eighth. Calls take the rest, and ev
 until that is used up. Then old calls give up their output and values first, and successes before failures.
 """
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,13 +13,13 @@ from toolwatch.core.ledger import Ledger
 from toolwatch.core.replies import StreamedText
 from toolwatch.core.run import Limits
 from toolwatch.core.text import keep_ends
+from toolwatch.core.values import to_json
 
 _STEPS = ((200, None), (20, 16_000), (1, 2_000), (0, 0))
 """Each step cuts deeper: the lines of output and the bytes of values that a call keeps."""
 _RECENT_CALLS = 20
 _SHORTEST_CHARS = 80
 _SHORTENED_KEYS = 5
-_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def side_share(limits: Limits) -> int:
@@ -107,12 +106,12 @@ def _shorten_request(request: Request, chars: int) -> int:
 
 def _shortened(value: Any, chars: int) -> Any:
     """A dict keeps its first keys, so that a row can still show its telling argument."""
-    text = value if isinstance(value, str) else _to_json(value)
+    text = value if isinstance(value, str) else to_json(value)
     if len(text) <= chars:
         return value
     if not isinstance(value, dict):
         return keep_ends(text, chars)
     keys = list(value)[:_SHORTENED_KEYS]
     each = max(chars // len(keys), _SHORTEST_CHARS // 2)
-    items = {key: _to_json(value[key]) if isinstance(value[key], dict) else value[key] for key in keys}
+    items = {key: to_json(value[key]) if isinstance(value[key], dict) else value[key] for key in keys}
     return {keep_ends(key, each): _shortened(item, each) for key, item in items.items()}

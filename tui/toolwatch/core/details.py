@@ -1,17 +1,16 @@
 """The one line that says how a call is doing. The feed and the tree of calls both take it from the checked event."""
 
-import json
 from typing import NamedTuple
 
 from toolwatch.core.events import FAILURE, StreamEvent
 from toolwatch.core.failures import failure_in
 from toolwatch.core.text import cut_at_word, keep_ends, last_line, one_line, plain
+from toolwatch.core.values import to_json
 
 RUNNING, DONE, ERROR, INTERRUPTED = "running", "done", "error", "interrupted"
 
 _LINE_CHARS = 2_000
 _SHORT_ERROR_LINES = 3
-_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 class Outcome(NamedTuple):
@@ -54,6 +53,6 @@ def tidy(value: object) -> str:
     """JSON data as one plain line of bounded length."""
     if value is None:
         return ""
-    text = value if isinstance(value, str) else _to_json(value)
+    text = value if isinstance(value, str) else to_json(value)
     line = one_line(text[: 2 * _LINE_CHARS])
     return line if len(line) <= _LINE_CHARS else cut_at_word(line, _LINE_CHARS)

@@ -8,7 +8,6 @@ The runs are walked together. Each offers the next batch of every lane, and equa
 nothing more cancels is where they differ.
 """
 
-import json
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,8 +15,7 @@ from typing import NamedTuple
 from toolwatch.core.call import Call
 from toolwatch.core.details import RUNNING
 from toolwatch.core.run import Run
-
-_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+from toolwatch.core.values import canonical_json
 
 
 class Step(NamedTuple):
@@ -38,7 +36,7 @@ def steps_of(*runs: Run) -> list[list[Step]]:
     for run in runs:
         by_id: dict[str | None, Step] = {}
         for call in (call for call in run.calls.values() if not call.request):
-            arguments = _canonical({} if call.arguments is None else call.arguments)
+            arguments = canonical_json({} if call.arguments is None else call.arguments)
             action = numbers.setdefault((call.name, arguments), len(numbers))
             parent_path = parent.path if (parent := by_id.get(call.parent)) else None
             path = numbers.setdefault((parent_path, action), len(numbers))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from toolwatch.core import budget, inference, model_requests, run_bounds, tool_calls
+from toolwatch.core import budget, inference, model_requests, run_events, tool_calls
 from toolwatch.core.checking import checked
 from toolwatch.core.compositor import (
     correlation_id,
@@ -237,6 +237,6 @@ _HANDLERS: dict[Type, Callable[[Ledger, StreamEvent, float | None], None]] = {
     Type.CONSOLE_OUTPUT: _console_written,
     Type.OUTPUT_SHED: _output_shed,
     Type.NOTICE: _noticed,
-    Type.RUN_START: run_bounds.start,
-    Type.RUN_END: run_bounds.end,
+    Type.RUN_START: run_events.start,
+    Type.RUN_END: run_events.end,
 }

@@ -1,6 +1,5 @@
 """What the events of a tool call do to its `Call` and to its line of the feed."""
 
-import json
 from dataclasses import replace
 from itertools import islice
 
@@ -12,13 +11,13 @@ from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.output import Output, line_type
 from toolwatch.core.text import keep_ends
+from toolwatch.core.values import canonical_json
 
 _SLOWEST = 5
 _SIGNATURES = 5_000
 _MOST_FRAMES = 200
 _MOST_SUBPROCESSES = 100
 _SOURCE_CHARS = 300
-_canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False, check_circular=False).encode
 
 
 def call_for(ledger: Ledger, key: str, event: StreamEvent) -> Call | None:
@@ -121,7 +120,7 @@ def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
 
 def count_repeat(ledger: Ledger, call: Call) -> int:
     """Set `call.repeat`, and return the size of its arguments, which takes the same JSON text."""
-    run, arguments = ledger.run, _canonical(call.arguments)
+    run, arguments = ledger.run, canonical_json(call.arguments)
     signature = hash((call.name, call.group, arguments))
     call.repeat = run.signatures[signature] = run.signatures.pop(signature, 0) + 1
     if len(run.signatures) > 2 * _SIGNATURES:

@@ -20,7 +20,10 @@ _MAX_DEPTH = 8
 _MAX_ITEMS = 200
 _MIN_STRING_CHARS = 80  # Even past the budget, so that one huge argument does not blank the others.
 _MAX_INT_BITS = 1024
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+canonical_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True).encode
+"""Equal data gives equal text, whatever the order of its keys."""
 
 
 def portable(value: object, chars: int = RESULT_CHARS, secrets: list[str] | None = None) -> Any:
@@ -47,7 +50,7 @@ def as_text(value: object) -> str:
     if type(value) is str:
         return value
     data = portable(value, ARGUMENT_CHARS)
-    return str(data) if type(data) in (str, int, float) else _to_json(data)
+    return str(data) if type(data) in (str, int, float) else to_json(data)
 
 
 def as_number(value: object) -> float | None:

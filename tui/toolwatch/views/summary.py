@@ -98,13 +98,15 @@ def _statistics(run: Run, most: int | None) -> Iterator[str]:
 
 def _table(heading: str, figures: list[Statistics]) -> Iterator[str]:
     """A column in which nothing is known is left out."""
+    from rich.cells import cell_len, set_cell_size  # Slow to load, so not before the watched program has started.
+
     rows = [(cut_at_word(each.name, 40), *run_words.statistics_cells(each)) for each in figures]
     titles = (heading, *run_words.STATISTICS_COLUMNS)
     columns = [column for column in zip(titles, *rows, strict=True) if any(column[1:])]
-    widths = [max(map(len, column)) for column in columns]
+    widths = [max(map(cell_len, column)) for column in columns]
     for name, *cells in zip(*columns, strict=True):
         aligned = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        yield "  ".join(["", name.ljust(widths[0]), *aligned]).rstrip()
+        yield "  ".join(["", set_cell_size(name, widths[0]), *aligned]).rstrip()
 
 
 def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
