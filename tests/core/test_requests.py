@@ -92,6 +92,11 @@ def test_the_pause_before_the_users_next_message_is_the_persons():
     assert run_words.waiting(run, 31.0).startswith("Waiting for the agent")
 
 
+def test_a_long_start_is_no_longer_called_one():
+    run = run_of(began())
+    assert [run_words.waiting(run, now) for now in (5.0, 30.0)] == ["Starting… 5 s", "No call or request yet… 30 s"]
+
+
 def test_unknown_is_not_zero_and_a_partial_total_says_so():
     run = run_of(*RATE_LIMITED, requested("r2"), replied("r2"))
     assert (run.usage.input_tokens, run_words.usage_brief(run.usage)) == (None, "")

@@ -84,6 +84,15 @@ def test_sigterm_reaches_a_programs_own_handler(project):
     assert "draining" in terminal.scrollback
 
 
+def test_killing_the_app_hangs_up_on_the_command_as_closing_its_terminal_would(project):
+    terminal = project.on_terminal("run", project.script("tracked(forever)()"), env={"TMPDIR": str(project.folder)})
+    terminal.shows("1 running")
+    started = psutil.Process(terminal.process.pid).children(recursive=True)
+    terminal.process.kill()
+    terminal.until(lambda: all(map(is_gone, started)))
+    assert len(started) == 2
+
+
 def test_quitting_works_while_a_regex_holds_the_gil(project):
     script = project.script("import re\nwith tool_call('match'): re.match('(a+)+$', 'a' * 60 + '!')")
     terminal = project.on_terminal("run", script)

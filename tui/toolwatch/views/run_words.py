@@ -19,6 +19,7 @@ TIME_LABELS = ("start-up", "model", "tools", "waiting for a person", "other")
 """In the order of `TimeSplit`."""
 STATISTICS_COLUMNS = ("calls", "failed", "total", "median", "slowest", "tokens", "cost")
 
+_LONGEST_START_S = 20  # After that, the program is more likely a server that nobody has called.
 _STATE_WORDS = {RUNNING: "running", DONE: "done", ERROR: "failed", INTERRUPTED: "interrupted"}
 
 
@@ -114,7 +115,9 @@ def waiting(run: Run, now: float | None) -> str:
         return f"{call.name} {failure}; waiting for a retry…{waited}{of_asked}"
     if call and wait.kind == TOOLS:
         return f"Running {call.name}{' (inferred)' if call.inferred else ''}{more}…{waited}"
-    return f"Starting…{waited}" if wait.kind == STARTUP else f"Waiting for the agent…{waited}"
+    if wait.kind != STARTUP:
+        return f"Waiting for the agent…{waited}"
+    return f"Starting…{waited}" if (waited_s or 0.0) < _LONGEST_START_S else f"No call or request yet…{waited}"
 
 
 def time_shares(run: Run, now: float | None) -> list[tuple[str, float, float]]:

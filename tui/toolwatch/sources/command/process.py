@@ -83,6 +83,8 @@ class Process:
                 print(-(error.errno or 1), file=reports)
                 raise
             print(pid := child.pid, file=reports)
+            if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+                signal.signal(signal.SIGHUP, signal.SIG_DFL)  # If the viewer is killed, our end hangs up on the job.
             posix.close_all_but(terminal, reports.fileno())
             while os.WIFSTOPPED(status := os.waitpid(pid, os.WUNTRACED)[1]):
                 os.killpg(pid, signal.SIGCONT)  # There is no shell here to bring a stopped job back.

@@ -74,7 +74,7 @@ def _facts(call: Call, request: Request) -> str:
     facts = [
         request.input_tokens is not None and f"{request.input_tokens:,} tokens in{cached}",
         request.output_tokens is not None and f"{request.output_tokens:,} out",
-        call.state == DONE and request.input_tokens is None and request.output_tokens is None and "tokens unknown",
+        call.state == DONE and request.input_tokens is None and request.output_tokens is None and "tokens not reported",
         request.cost_usd is not None and f"{words.cost(request.cost_usd)} estimated",
         request.first_token_s is not None and f"first token after {words.duration(request.first_token_s)}",
         request.attempt > 1 and f"attempt {request.attempt}",
