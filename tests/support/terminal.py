@@ -20,7 +20,7 @@ _PATIENCE_S = 40
 _LOGIN = """
 import fcntl, os, signal, sys, termios
 fcntl.ioctl(2, termios.TIOCSCTTY)
-for number in (signal.SIGINT, signal.SIGHUP):  # Ignored if the tests run in the background.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):  # Ignored if the tests run in the background.
     signal.signal(number, signal.SIG_DFL)
 os.execvp(sys.argv[1], sys.argv[1:])
 """
