@@ -22,7 +22,7 @@ test: $(VENV)/dev
 
 compat: $(COMPAT:%=compat-%)
 
-# uv compiles nothing as it installs, so Python must be free to cache what it compiles.
+# These are installed without compiling, so Python must be free to cache what it compiles.
 $(COMPAT:%=compat-%): compat-%: $(VENV)/compat/%/installed
 	PYTHONDONTWRITEBYTECODE= $(VENV)/compat/$*/bin/pytest $(TESTS)
 
@@ -42,12 +42,12 @@ $(VENV)/base: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+$(VENV)/dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
 	@touch $@ $(VENV)/base
 
 $(VENV)/bench: $(VENV)/dev
-	$(BIN)/python -m pip install --quiet --editable '.[dev,bench]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev,bench]'
 	@touch $@
 
 $(VENV)/compat/%/installed: tests/compat/%.txt tests/compat/common.in pyproject.toml | $(BIN)/uv

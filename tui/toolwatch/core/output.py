@@ -85,12 +85,11 @@ class Output:
 
     def add(self, text: str, marked: type[str], max_lines: int, max_chars: int) -> None:
         """Add the whole lines of `text`."""
-        line = text.removesuffix("\n")
-        if not (self.open_ended or self.carried) and len(line) <= max_chars and line.isprintable():
-            self._append(marked(line), max_lines)
-            return
-        raws = line.split("\n")
+        raws = text.removesuffix("\n").split("\n")
         for number, raw in enumerate(raws, 1):
+            if raw.isprintable() and 0 < len(raw) <= max_chars and not (self.open_ended or self.carried):
+                self._append(marked(raw), max_lines)  # The usual line has nothing to be made safe.
+                continue
             unended = number == len(raws) and not text.endswith("\n")
             line, self.carried = safe_line_after(self.carried, raw)
             if not uncoloured(line) and (self.open_ended or unended):
