@@ -3,7 +3,7 @@ import traceback
 import pytest
 
 from toolwatch.core.config import StreamingConfig
-from toolwatch.core.errors import UsageError
+from toolwatch.core.usage_error import UsageError
 from toolwatch.host.botfile import Channel, read_channel
 from toolwatch.views.telegram import TelegramTarget
 

@@ -7,7 +7,7 @@ from opentelemetry import trace
 from tests.support.collector import STATUS_ERROR, attributes, collector
 from tests.support.events import began, done, ended, failed, replied, requested, start, tool_result, wants
 from toolwatch.core.checking import checked
-from toolwatch.core.errors import UsageError
+from toolwatch.core.usage_error import UsageError
 from toolwatch.views.otlp import SpanExport
 from toolwatch.views.otlp import collector as collector_module
 

@@ -5,13 +5,11 @@ import math
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
 from typing import Any, NoReturn
 
-from toolwatch.core.config import STYLES
-from toolwatch.core.errors import UsageError
 from toolwatch.core.formats import FORMATS
-from toolwatch.core.text import one_line
+from toolwatch.core.styles import STYLES
+from toolwatch.core.usage_error import UsageError
 from toolwatch.host.options import NO_UI, UIS, Options
 
 _USAGE_EXIT = 2
@@ -43,6 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             return file_commands.pick_and_view()
         return _dispatch(_parser().parse_args(arguments))
     except UsageError as error:
+        from toolwatch.core.text import one_line
+
         print(f"toolwatch: {one_line(str(error))}", file=sys.stderr)
         return _USAGE_EXIT
     except KeyboardInterrupt:
@@ -51,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(given: argparse.Namespace) -> int:
     """Each command imports only what it needs, so that `run` starts its program at once."""
-    options = Options(**{field.name: getattr(given, field.name) for field in fields(Options) if field.name in given})
+    options = Options(**{name: getattr(given, name) for name in Options._fields if name in given})
     if given.command in ("run", "demo"):
         from toolwatch.host import run_commands
 

@@ -8,8 +8,8 @@ import pytest
 from tests.support.events import began, done, ended, progress, run_of, start
 from tests.support.files import recording
 from tests.support.streams import json_lines, run_in
-from toolwatch.core.errors import UsageError
 from toolwatch.core.formats import FORMATS
+from toolwatch.core.usage_error import UsageError
 from toolwatch.sources.formats import READERS, parsing, stream
 from toolwatch.sources.formats.stream import Stream
 

@@ -9,8 +9,8 @@ from toolwatch.agent.calls import AskedCall, run_together
 from toolwatch.agent.model import Extra, Fragment, Message, Model, Piece, Text, Tool
 from toolwatch.agent.scripted import ScriptedModel
 from toolwatch.agent.scripted_requests import reported
-from toolwatch.core.errors import UsageError
 from toolwatch.core.events import StreamEvent, StreamEventEmitter
+from toolwatch.core.usage_error import UsageError
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import reply_end, text_delta

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from toolwatch.core.errors import UsageError
-
-STYLES = ("line", "feed")
+from toolwatch.core.styles import STYLES
+from toolwatch.core.usage_error import UsageError
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,6 @@ from toolwatch.core.values import as_text
 TRACEBACK_HEADER = "Traceback (most recent call last):\n"
 
 
-class UsageError(ValueError):
-    """Bad usage or unreadable input. Its message is one line naming the cause; the command exits with 2."""
-
-
 def describe(error: BaseException | str) -> str:
     """An exception as `ValueError: its message`."""
     if isinstance(error, str):

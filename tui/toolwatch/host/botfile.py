@@ -5,7 +5,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from toolwatch.core.config import STYLES, StreamingConfig
+from toolwatch.core.config import StreamingConfig
+from toolwatch.core.styles import STYLES
 from toolwatch.host.yamlfile import Setting
 from toolwatch.views.telegram import TelegramTarget
 

@@ -11,12 +11,12 @@ from itertools import chain, islice
 
 from toolwatch import posix
 from toolwatch.core.checking import checked
-from toolwatch.core.errors import UsageError
 from toolwatch.core.events import StreamEvent, cut_short
 from toolwatch.core.fold import fold_checked
 from toolwatch.core.masking import Masker
 from toolwatch.core.run import UNLIMITED, Limits, Run
 from toolwatch.core.source import Source
+from toolwatch.core.usage_error import UsageError
 from toolwatch.host.options import Options
 from toolwatch.sources.formats.opening import open_stream
 from toolwatch.sources.formats.stream import Stream

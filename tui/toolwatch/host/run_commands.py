@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from toolwatch import posix
-from toolwatch.core.errors import UsageError
+from toolwatch.core.usage_error import UsageError
 from toolwatch.host.options import Options
 from toolwatch.host.setup import Setup
 from toolwatch.sources.command.command_line import resolve

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from toolwatch.host.leaving import EndingSignals
@@ -15,6 +16,7 @@ from toolwatch.views.terminal import Terminal, stdout_is_piped
 
 if TYPE_CHECKING:
     from toolwatch.host.live import Live
+    from toolwatch.host.settings import Settings
     from toolwatch.sources.replay import Replay
     from toolwatch.views.otlp import SpanExport
 
@@ -31,7 +33,9 @@ class Setup(ExitStack):
     def __init__(self, options: Options) -> None:
         super().__init__()
         self.options = options
-        self.config, self.channel = options.settings()
+        # With no option for the feed there is nothing to refuse, so the program need not wait for its settings.
+        given = options.progress_style, options.max_lines, options.max_line_chars, options.config, options.channel
+        self.channel = self.settings.channel if any(it is not None for it in given) else None
         self.record_fd: int | None = None
         self.before_forced_exit: list[Callable[[], object]] = []
         self.spans: SpanExport | None = None
@@ -50,6 +54,12 @@ class Setup(ExitStack):
             )
         else:
             self.telegram = None
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from toolwatch.host.settings import settings_of
+
+        return settings_of(self.options)
 
     def __enter__(self) -> Self:
         with ExitStack() as opened:

@@ -33,7 +33,7 @@ class Viewer:
 
     def __init__(self, setup: Setup, *, owns_process: bool) -> None:
         self._setup, self._owns_process = setup, owns_process
-        self._terminal, self._config, self._ui = setup.terminal, setup.config, setup.ui
+        self._terminal, self._config, self._ui = setup.terminal, setup.settings.terminal, setup.ui
         shared = {"stderr", "stdout"} if setup.terminal.shares_file_with_stdout() else {"stderr"}
         if owns_process:
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -7,7 +7,7 @@ import signal
 from collections.abc import Callable, Coroutine
 from typing import Any, Literal, TypeVar, cast
 
-from toolwatch.core.errors import UsageError
+from toolwatch.core.usage_error import UsageError
 from toolwatch.probe.viewer import viewer
 
 _R = TypeVar("_R")

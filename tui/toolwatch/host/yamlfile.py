@@ -10,8 +10,8 @@ from pathlib import Path
 
 import yaml
 
-from toolwatch.core.errors import UsageError
 from toolwatch.core.text import cut_at_word, one_line
+from toolwatch.core.usage_error import UsageError
 
 _VARIABLE = re.compile(r"\$\{([^}]*)\}")
 _NULL = "tag:yaml.org,2002:null"

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 _BURST = 1_000
 """So many lines are sent at once before they count as a flood. Only then does a process that just prints tick."""
-_REFILL_PER_TICK = 5
+_BURST_WHILE_TICKING = 200
+_REFILL_PER_TICK = 2
 _BATCH = 1024
 _LONG_TEXT = 2**12
 _PIECE = 2**16
@@ -177,7 +178,7 @@ class SocketLink:
             connection.start_ticking(self._tick)
 
     def _tick(self) -> None:
-        self._allowance = min(max(self._allowance, 0) + _REFILL_PER_TICK, _BURST)
+        self._allowance = min(max(self._allowance, 0) + _REFILL_PER_TICK, _BURST_WHILE_TICKING)
         for action in tuple(self.on_tick):
             action()
         self.flush()

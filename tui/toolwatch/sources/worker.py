@@ -11,8 +11,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
 from toolwatch import posix
-from toolwatch.core.errors import UsageError, describe, format_traceback
+from toolwatch.core.errors import describe, format_traceback
 from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.usage_error import UsageError
 from toolwatch.probe.calls import report_stack
 from toolwatch.probe.ids import ids
 from toolwatch.probe.questions import questions

@@ -8,11 +8,11 @@ from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
 from toolwatch.core.config import StreamingConfig
-from toolwatch.core.errors import UsageError
 from toolwatch.core.events import cut_short
 from toolwatch.core.fold import fold
 from toolwatch.core.run import Run
 from toolwatch.core.text import cut_at_word, one_line
+from toolwatch.core.usage_error import UsageError
 from toolwatch.core.values import MASK
 from toolwatch.views.telegram_text import message_text
 

@@ -8,7 +8,7 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from toolwatch.core.errors import UsageError
+from toolwatch.core.usage_error import UsageError
 
 
 class CommandLine(NamedTuple):

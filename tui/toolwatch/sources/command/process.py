@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import IO, NoReturn
 
 from toolwatch import posix
-from toolwatch.core.errors import UsageError
+from toolwatch.core.usage_error import UsageError
 from toolwatch.sources.command.command_line import CommandLine
 from toolwatch.sources.program.streams import ProgramStreams
 

@@ -7,7 +7,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
-from toolwatch.core.errors import UsageError
+from toolwatch.core.usage_error import UsageError
 from toolwatch.sources.formats.stream import Stream
 
 

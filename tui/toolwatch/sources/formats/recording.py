@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from toolwatch.core.errors import UsageError
 from toolwatch.core.events import StreamEvent, StreamEventType, cut_short, notice, payload
 from toolwatch.core.formats import RECORDING_FORMAT, RECORDING_VERSION
 from toolwatch.core.scoping import scope_prefix, scoped
+from toolwatch.core.usage_error import UsageError
 from toolwatch.sources.formats.numbers import number, seconds
 from toolwatch.sources.formats.reader import Reader, Record
 

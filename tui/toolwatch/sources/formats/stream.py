@@ -12,9 +12,9 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple
 
-from toolwatch.core.errors import UsageError
 from toolwatch.core.events import StreamEvent, StreamEventType, cut_short
 from toolwatch.core.text import one_line
+from toolwatch.core.usage_error import UsageError
 from toolwatch.sources.formats.parsing import Line, Parser, Skipped, parser_for
 from toolwatch.sources.formats.side_files import SideFiles
 from toolwatch.sources.formats.translation import Translation

@@ -2,8 +2,8 @@
 
 import re
 
-from toolwatch.core.errors import UsageError
 from toolwatch.core.events import StreamEvent
+from toolwatch.core.usage_error import UsageError
 from toolwatch.sources.formats import READERS
 from toolwatch.sources.formats.parsing import Line, Skipped
 from toolwatch.sources.formats.reader import Reader
