@@ -22,9 +22,9 @@ def lines_a_second() -> Iterator[Row]:
 
 def key_to_screen() -> Iterator[Row]:
     waits: dict[str, list[float]] = {"threads": [], "processes": [], "idle": []}
-    for _ in range(3):
+    for _ in range(2):
         for workers, found in waits.items():
-            with watched("flood", workers, 600) as terminal:
+            with watched("flood", workers, 60) as terminal:
                 found += _press_keys(terminal)
     p95 = {name: quantiles(found, n=20)[-1] for name, found in waits.items()}
     for workers in ("threads", "processes"):

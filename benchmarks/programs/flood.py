@@ -11,7 +11,7 @@ WORKERS = 8
 
 
 def talk(number: int, start: float, end: float) -> int:
-    sleep(number / 20)  # So that the rows are in the order of their numbers.
+    sleep(number / 10)  # So that the rows are in the order of their numbers.
     with tool_call("job", {"name": "talk", "mark": f"#{number}#"}):
         sleep(max((end if sys.argv[1] == "idle" else start) - perf_counter(), 0))
         lines = 0
@@ -23,6 +23,8 @@ def talk(number: int, start: float, end: float) -> int:
 
 
 if __name__ == "__main__":
+    with tool_call("warm_up"):  # The first call loads the probe, and would otherwise let later ones pass it.
+        pass
     start = perf_counter() + SETTLE_S
     end = start + float(sys.argv[2])
     with (ProcessPoolExecutor if sys.argv[1] == "processes" else ThreadPoolExecutor)(WORKERS) as pool:
