@@ -131,3 +131,12 @@ async def test_a_program_that_ends_in_mid_sentence_does_not_turn_the_rest_into_k
     assert chat.app.source.dismissed_by is None
     await chat.press("escape", "q")
     assert chat.app.source.dismissed_by
+
+
+async def test_a_frame_that_is_due_while_the_app_closes_is_not_drawn():
+    app = app_at(1.0, [reads("1")])
+    async with app.run_test() as pilot:
+        await send(pilot)
+        last = app.shown
+    app.draw()
+    assert app.shown is last

@@ -74,7 +74,8 @@ class DrawingApp(App[None]):
         return frame
 
     def draw(self) -> None:
-        self.show(self.frame())
+        if self.is_running:  # Textual may remove the widgets before it stops the frame loop and the timers.
+            self.show(self.frame())
 
     def show(self, frame: Frame) -> None:
         for pane in self.panes:

@@ -100,6 +100,8 @@ class Picker(App[RunEntry]):
         """A few at a time and off the drawing thread, since each may need a file read."""
         while not self._all_read:
             batch = await asyncio.to_thread(lambda: list(islice(self._unread, _BATCH)))
+            if not self.is_running:  # Textual may remove the widgets before it stops this worker.
+                return
             self._all_read = len(batch) < _BATCH
             self._list.add([(entry, runs.row(entry, self._cwd, self._clock())) for entry in batch])
             self._show()
