@@ -1,5 +1,6 @@
 import socket
 import sys
+import threading
 
 import pytest
 from opentelemetry import trace
@@ -12,6 +13,15 @@ from toolwatch.views.otlp import SpanExport
 from toolwatch.views.otlp import collector as collector_module
 
 MORNING = 1_770_000_000
+
+
+@pytest.fixture(autouse=True)
+def no_export_outlives_its_test():
+    """An export that was given up goes on retrying, and its use of `random` would disturb a property-based test."""
+    yield
+    for thread in threading.enumerate():
+        if thread.name == "toolwatch-otlp":
+            thread.join()
 
 
 @pytest.fixture
