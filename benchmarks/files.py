@@ -54,6 +54,7 @@ def _write_transcript(path: Path) -> int:
                 print(json.dumps(line), file=file)
             if file.tell() >= _TRANSCRIPT_BYTES:
                 break
+        print(json.dumps(transcripts.line("system", turn / 10 + 1, subtype="turn_duration")), file=file)
     return turn
 
 

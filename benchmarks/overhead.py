@@ -57,11 +57,13 @@ def computing() -> Iterator[Row]:
 
 
 def _three_ways(program: str, *arguments: object) -> dict[str, float]:
+    """It takes many rounds, since the added CPU is a small difference of two figures that each drift."""
     with server() as url:
         return medians(
             {
                 "bare": lambda: finding(unwatched(program, url, "bare", *arguments), "cpu_us"),
                 "ours": lambda: finding(watched(program, url, "bare", *arguments), "cpu_us"),
                 "peer": lambda: finding(unwatched(program, url, "traced", *arguments), "cpu_us"),
-            }
+            },
+            21,
         )
