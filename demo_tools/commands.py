@@ -63,5 +63,5 @@ def _run(program: str, target: str) -> str:
         pass_on("stdout", process.stdout)
         errors.join()
     if process.returncode:
-        raise CommandError(f"{last['stderr']} (exit status {process.returncode})")
+        raise CommandError(f"{last['stderr']} (exit status {process.returncode})".lstrip())
     return last["stdout"]

@@ -147,6 +147,33 @@ def test_an_async_generator_that_ctrl_c_stops_is_interrupted(project):
     assert project.calls()["pages"]["state"] == "interrupted"
 
 
+def test_a_call_that_fails_because_the_user_quit_is_interrupted_and_keeps_its_error(project):
+    script = project.script("""
+        import contextlib, subprocess
+        from concurrent.futures import ThreadPoolExecutor
+        @tracked
+        def raises(): subprocess.run(["sh", "-c", "echo building; exec sleep 600"], check=True)
+        @tracked
+        def returns(): return {"exit_code": subprocess.run(["sh", "-c", "echo testing; exec sleep 600"]).returncode}
+        with contextlib.suppress(OSError), tool_call("earlier"): raise OSError("disk on fire")
+        with ThreadPoolExecutor() as pool:
+            jobs = pool.submit(raises), pool.submit(returns)
+            try:
+                jobs[0].result()
+            finally:
+                with tool_call("clean_up"): pass
+    """)
+    terminal = project.on_terminal("run", "--record", "run.jsonl", script)
+    terminal.shows("building", "testing")
+    terminal.press(CTRL_C)
+    assert terminal.exit_code() == 130
+    calls = project.calls()
+    states = {name: call["state"] for name, call in calls.items()}
+    assert states == {"earlier": "error", "raises": "interrupted", "returns": "interrupted", "clean_up": "done"}
+    assert "CalledProcessError" in calls["raises"]["error"]
+    assert calls["returns"]["result"] == {"exit_code": -signal.SIGINT}
+
+
 def test_one_failure_among_many_successes_is_in_the_scrollback(project):
     script = project.script("""
         import contextlib

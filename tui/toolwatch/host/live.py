@@ -79,9 +79,9 @@ class Live(Source):
 
     def dismiss(self, signal: int = SIGINT) -> None:
         if not self.dismissed_by:
-            super().dismiss(signal)
-            if self.stopped_early:
+            if not self._reached_end():  # First, since the program may have got the signal too.
                 self._input.expect_stop(signal)
+            super().dismiss(signal)
             threading.Thread(target=self._stop, args=(signal,), name="toolwatch-stop", daemon=True).start()
 
     def _stop(self, signal: int) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol
 
+from toolwatch.core.details import ERROR, outcome_of
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 from toolwatch.core.scoping import scoped
 from toolwatch.core.traffic import HttpStep
@@ -82,8 +83,8 @@ class Producer:
         elif kind in _ENDS and own_id:
             self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
             self.open_calls.pop(own_id, None)
-            if self._producers.interrupting and _was_left_unfinished(event):
-                event = _interruption(payload(event.tool_call))
+            if (event.timestamp or 0.0) >= self._producers.quit_at:
+                event = _end_after_quitting(event)
         elif kind is StreamEventType.MODEL_REQUEST_START:
             event = self._with_origin(event)
         elif kind is StreamEventType.DELTA_TEXT and self._parent:
@@ -180,9 +181,14 @@ class Producer:
         self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
 
 
-def _was_left_unfinished(end: StreamEvent) -> bool:
-    """How Ctrl-C reaches a generator or a task."""
-    return bool(payload(end.metadata).get("closed_early")) or end.error == "cancelled"
+def _end_after_quitting(end: StreamEvent) -> StreamEvent:
+    """Quitting closes generators, cancels tasks and kills subprocesses. A call that ends so is interrupted."""
+    metadata = payload(end.metadata)
+    if metadata.get("closed_early") or end.error == "cancelled":
+        return _interruption(payload(end.tool_call))
+    if outcome_of(end).state == ERROR:
+        return replace(end, type=StreamEventType.ERROR, metadata={**metadata, "interrupted": True})
+    return end
 
 
 def _interruption(call: dict[str, Any]) -> StreamEvent:

@@ -1,6 +1,7 @@
 """All the watched processes of one run, and the output streams that the viewer reads for them."""
 
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable
@@ -30,8 +31,8 @@ class Producers:
     def __init__(self, intake: Intake, draw: Callable[[str], bool] = lambda text: False) -> None:
         """`draw` gets all text that was meant for the terminal, and says whether the user has seen it as it is."""
         self.intake, self.put, self.draw = intake, intake.put, draw
-        self.interrupting = False
-        """Ctrl-C has been passed on to the program."""
+        self.quit_at = math.inf
+        """When the user quit, which stops the program."""
         self.on_subprocess: Callable[[str, bool], None] = lambda command, unprobed: None
         self.receiver = Receiver(self._tick)
         self._live: dict[Producer, None] = {}

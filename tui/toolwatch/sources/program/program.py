@@ -12,6 +12,8 @@ from toolwatch.sources.program.streams import ProgramStreams
 
 GRACE_S = 0.8
 """How long a stopped program has for its `finally` blocks."""
+_SIGNAL_LAG_S = 0.05
+"""Where the terminal itself sends Ctrl-C, the program may act on it before the viewer does."""
 
 
 class Program(LiveInput):
@@ -30,7 +32,7 @@ class Program(LiveInput):
     def expect_stop(self, signal: int) -> None:
         self._stopped_by = signal
         if self._producers:
-            self._producers.interrupting = True
+            self._producers.quit_at = perf_counter() - _SIGNAL_LAG_S
 
     def answer(self, key: str, answer: str | None) -> None:
         if self._producers:
