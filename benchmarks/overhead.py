@@ -65,5 +65,5 @@ def _three_ways(program: str, *arguments: object) -> dict[str, float]:
                 "ours": lambda: finding(watched(program, url, "bare", *arguments), "cpu_us"),
                 "peer": lambda: finding(unwatched(program, url, "traced", *arguments), "cpu_us"),
             },
-            21,
+            rounds=21,
         )

@@ -79,7 +79,8 @@ class Live(Source):
 
     def dismiss(self, signal: int = SIGINT) -> None:
         if not self.dismissed_by:
-            if not self._reached_end():  # First, since the program may have got the signal too.
+            # This goes first: the terminal may have signalled the program too, so its calls may already be failing.
+            if not self._reached_end():
                 self._input.expect_stop(signal)
             super().dismiss(signal)
             threading.Thread(target=self._stop, args=(signal,), name="toolwatch-stop", daemon=True).start()

@@ -84,7 +84,7 @@ class Producer:
             self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
             self.open_calls.pop(own_id, None)
             if (event.timestamp or 0.0) >= self._producers.quit_at:
-                event = _end_after_quitting(event)
+                event = _interrupted_unless_successful(event)
         elif kind is StreamEventType.MODEL_REQUEST_START:
             event = self._with_origin(event)
         elif kind is StreamEventType.DELTA_TEXT and self._parent:
@@ -181,8 +181,8 @@ class Producer:
         self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
 
 
-def _end_after_quitting(end: StreamEvent) -> StreamEvent:
-    """Quitting closes generators, cancels tasks and kills subprocesses. A call that ends so is interrupted."""
+def _interrupted_unless_successful(end: StreamEvent) -> StreamEvent:
+    """After a quit, a closed generator, a cancelled task or a failure is taken as the quit's doing."""
     metadata = payload(end.metadata)
     if metadata.get("closed_early") or end.error == "cancelled":
         return _interruption(payload(end.tool_call))

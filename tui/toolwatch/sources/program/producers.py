@@ -32,7 +32,7 @@ class Producers:
         """`draw` gets all text that was meant for the terminal, and says whether the user has seen it as it is."""
         self.intake, self.put, self.draw = intake, intake.put, draw
         self.quit_at = math.inf
-        """When the user quit, which stops the program."""
+        """When the user quit, by `perf_counter`. Infinite until then."""
         self.on_subprocess: Callable[[str, bool], None] = lambda command, unprobed: None
         self.receiver = Receiver(self._tick)
         self._live: dict[Producer, None] = {}

@@ -13,7 +13,7 @@ from toolwatch.sources.program.streams import ProgramStreams
 GRACE_S = 0.8
 """How long a stopped program has for its `finally` blocks."""
 _SIGNAL_LAG_S = 0.05
-"""Where the terminal itself sends Ctrl-C, the program may act on it before the viewer does."""
+"""A quit is dated this much earlier, since a Ctrl-C from the terminal may reach the program before the viewer."""
 
 
 class Program(LiveInput):
