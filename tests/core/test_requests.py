@@ -102,9 +102,9 @@ def test_unknown_is_not_zero_and_a_partial_total_says_so():
     assert (run.usage.input_tokens, run_words.usage_brief(run.usage)) == (None, "")
     run = fold(run, [requested("r3"), replied("r3", input_tokens=1200, output_tokens=30), priced("r3", 0.25)])
     assert run_words.usage_brief(run.usage) == "≥1.2k tokens · ≥~$0.25"
-    assert run_words.usage_totals(run.usage) == [
-        ("tokens", "1,200 in, 30 out, not counting 1 request"),
-        ("cost", "~$0.25 estimated, not counting 1 request"),
+    assert run_words.usage_totals(run) == [
+        ("tokens", "≥1,200 in, ≥30 out, not counting 1 request"),
+        ("cost", "≥~$0.25 estimated at list prices, not counting 1 request"),
     ]
 
 

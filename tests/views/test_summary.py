@@ -94,6 +94,10 @@ def test_the_json_lists_requests_apart_from_calls_and_what_is_unknown_is_null():
             "cached_tokens": None,
             "output_tokens": None,
             "cost_usd": None,
+            "cost_stated": False,
+            "unpriced": None,
+            "stop_reason": None,
+            "truncated": False,
             "error": None,
             "text": "Hi",
         }

@@ -77,11 +77,20 @@ class Request:
     status: int | None = None
     reply_model: str | None = None
     """The model as the reply names it. The `Call`'s name is the model that was asked for."""
+    response_id: str | None = None
+    stop_reason: str | None = None
+    """In the provider's own word."""
+    truncated: bool = False
+    """The reply was cut short by a limit on its length."""
     unreadable: bool = False
     input_tokens: int | None = None
     cached_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    cost_stated: bool = False
+    """The provider stated the cost, so it is no estimate."""
+    unpriced: str | None = None
+    """The billable usage that `cost_usd` leaves out, or why there is no cost."""
 
     attempt: int = 1
     retry_after_s: float | None = None

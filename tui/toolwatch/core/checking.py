@@ -137,11 +137,12 @@ _TEXTS = (
     *("id", "call_id", "tool_call_id", "correlation_id", "step_id", "approval_id", "parent_id"),
     *("request_id", "previous_id", "name", "summary", "result_summary", "traceback", "kind", "group", "task", "cwd"),
     *("model", "api", "provider", "host", "system", "writing_call", "type", "text", "media_type", "description"),
-    *("file", "function", "source", "unavailable"),
+    *("file", "function", "source", "unavailable", "stop_reason", "response_id", "unpriced", "outcome"),
 )
 _FLAGS = (
     *("interrupted", "approved", "printed", "delivered", "captured", "no_fraction", "errors_as_text", "no_probe"),
-    *("probed", "calls_reported", "forced_call", "unreadable", "is_error", "user"),
+    *("probed", "calls_reported", "forced_call", "unreadable", "is_error", "user", "truncated", "stated"),
+    "unread_request",
 )
 _ANY: Callable[[Any], object] = portable
 _KEYS: dict[object, Callable[[Any], object]] = {

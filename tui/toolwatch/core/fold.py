@@ -202,6 +202,8 @@ def _noticed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
         run.notices = (*run.notices[1 - _NOTICES :], text)
     if text and payload(event.metadata).get("no_probe"):
         run.no_probe = text
+    if payload(event.metadata).get("unread_request"):
+        model_requests.count_unread(run)
 
 
 def _limit_other_lines(run: Run) -> None:

@@ -7,12 +7,15 @@ from toolwatch.core.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedC
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, tidy
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
+from toolwatch.core.run import Run
 from toolwatch.core.statistics import Usage
 from toolwatch.core.stopwatch import MODEL, OTHER, STARTUP
-from toolwatch.core.text import keep_ends
+from toolwatch.core.text import cut_at_word, keep_ends
 
 _UNNAMED = "model"
 _NO_USAGE = Usage()
+_MOST_REASONS = 5
+_REASON_CHARS = 120
 
 
 def request_for(ledger: Ledger, event: StreamEvent) -> tuple[Call, Request] | None:
@@ -82,6 +85,11 @@ def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: f
     status = metadata.get("status")
     request.status = status if isinstance(status, int) else request.status
     request.reply_model = tidy(metadata.get("model")) or request.reply_model
+    request.response_id = tidy(metadata.get("response_id")) or request.response_id
+    request.stop_reason = tidy(metadata.get("stop_reason")) or request.stop_reason
+    if metadata.get("truncated") and not request.truncated:
+        request.truncated = True
+        ledger.run.truncated_requests += 1
     request.unreadable, request.retry_after_s = bool(metadata.get("unreadable")), metadata.get("retry_after_s")
     request.input_tokens = metadata.get("input_tokens")
     request.cached_tokens = metadata.get("cached_tokens")
@@ -128,16 +136,33 @@ def finish(ledger: Ledger, call: Call, request: Request, state: str, now: float 
 
 
 def set_cost(ledger: Ledger, event: StreamEvent) -> None:
+    """A later cost replaces an earlier one, but an estimate never replaces what the provider stated."""
     run, metadata = ledger.run, event.metadata or {}
-    if (cost := metadata.get("cost_usd")) is None:
-        return
+    cost, unpriced = metadata.get("cost_usd"), cut_at_word(tidy(metadata.get("unpriced")), _REASON_CHARS) or None
+    stated = cost is not None and bool(metadata.get("stated"))
     call = ledger.edit(metadata.get("request_id"))
-    if call and call.request:
-        counted = _usage(call, call.request)
-        call.request.cost_usd = cost
-        _recount_usage(ledger, call, call.request, counted)
-    elif run.usage.without_cost:  # Its request is no longer held.
-        run.usage = run.usage.plus(Usage(cost_usd=cost, without_cost=-1))
+    if call and (request := call.request):
+        if (request.cost_stated and not stated) or (cost is None and unpriced is None):
+            return
+        counted = _usage(call, request)
+        request.cost_usd, request.cost_stated, request.unpriced = cost, stated, unpriced
+        _recount_usage(ledger, call, request, counted)
+    elif cost is not None and run.usage.without_cost:  # Its request is no longer held.
+        late = Usage(cost_usd=cost, without_cost=-1, partly_priced=bool(unpriced), stated_usd=cost if stated else None)
+        run.usage = run.usage.plus(late)
+    if unpriced:
+        _note_unpriced(run, unpriced)
+
+
+def count_unread(run: Run) -> None:
+    """A request was made that has no row, so no total is whole."""
+    run.usage = run.usage.plus(Usage(without_tokens=1, without_cost=1))
+    _note_unpriced(run, "a model request that could not be read")
+
+
+def _note_unpriced(run: Run, reason: str) -> None:
+    if reason not in run.unpriced and len(run.unpriced) < _MOST_REASONS:
+        run.unpriced += (reason,)
 
 
 def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: dict[str, Any]) -> None:
@@ -192,7 +217,8 @@ def _usage(call: Call, request: Request) -> Usage:
     """What a request adds to the totals. One that was refused before it wrote anything leaves no gap in them."""
     if call.state == RUNNING:
         return _NO_USAGE
-    answered = call.state == DONE or request.phase != WAITING or request.input_tokens is not None
+    accepted = call.state != ERROR or request.status == 200
+    answered = accepted or request.phase != WAITING or request.input_tokens is not None
     return Usage(
         request.input_tokens,
         request.cached_tokens,
@@ -200,6 +226,8 @@ def _usage(call: Call, request: Request) -> Usage:
         request.cost_usd,
         without_tokens=int(answered and (request.input_tokens is None or request.output_tokens is None)),
         without_cost=int(answered and request.cost_usd is None),
+        partly_priced=int(request.cost_usd is not None and request.unpriced is not None),
+        stated_usd=request.cost_usd if request.cost_stated else None,
     )
 
 
@@ -208,7 +236,8 @@ def _recount_usage(ledger: Ledger, call: Call, request: Request, counted: Usage)
     run, change = ledger.run, _usage(call, request)
     if counted is not _NO_USAGE:
         change = change.plus(counted.negated())
-    run.usage = run.usage.plus(change)
+    if call.number not in run.in_stated_total:
+        run.usage = run.usage.plus(change)
     parent = run.calls.get(call.parent or "")
     for owner in (call, parent) if parent else (call,):
         figures = ledger.statistics_of(owner)

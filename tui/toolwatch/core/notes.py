@@ -26,6 +26,10 @@ def error_text(call: Call) -> str:
     return 'result begins with "Error:"' if call.state == DONE and begins_with_error(call.result) else ""
 
 
+def truncation(call: Call) -> str:
+    return "cut short" if call.request and call.request.truncated else ""
+
+
 def telling_frame(stack: Stack) -> StackFrame | None:
     """The innermost frame of the user's own code, or else the innermost of all."""
     frames = [frame for frame in stack.frames if frame.user] or stack.frames
@@ -55,7 +59,7 @@ class Notes:
     def on(self, call: Call) -> list[str]:
         silent_s = self.silent_for(call)
         silence = "" if silent_s is None else f"silent {int(silent_s)} s{_stuck_at(call)}"
-        return list(filter(None, (silence, repetition(call), error_text(call), inference(call))))
+        return list(filter(None, (silence, repetition(call), error_text(call), truncation(call), inference(call))))
 
     def silent_for(self, call: Call) -> float | None:
         """The seconds since a call's last sign of life, once they are worth a note.

@@ -85,6 +85,7 @@ class Run:
 
     requests: int = 0
     failed_requests: int = 0
+    truncated_requests: int = 0
     dropped: int = 0
     """Finished calls and requests that are no longer held."""
     shed: int = 0
@@ -100,6 +101,8 @@ class Run:
     slowest: tuple[Call, ...] = ()
     """Tool calls only."""
     usage: Usage = field(default_factory=Usage)
+    unpriced: tuple[str, ...] = ()
+    """The first few reasons why the cost is not whole."""
     statistics: dict[tuple[str, str], Statistics] = field(default_factory=dict)
     """By kind and name. Views use `by_tool` and `by_model`."""
 
@@ -126,6 +129,8 @@ class Run:
     signatures: dict[int, int] = field(default_factory=dict)
     all_replies: Replies = field(default_factory=Replies)
     earlier_usage: Usage = field(default_factory=Usage)
+    in_stated_total: range = range(0)
+    """The numbers of the requests whose cost is already in a total that the source stated."""
     unanswered: dict[str, Origin] = field(default_factory=dict)
     """The requests that asked for calls which have not all been seen to run."""
     exactly_seen: frozenset[tuple[int | None, str | None]] = frozenset()
@@ -150,6 +155,13 @@ class Run:
     def ending(self) -> Ending:
         interrupted = self.interrupted - sum(earlier.interrupted for earlier in self.earlier_runs)
         return Ending(self.title, self.exit_code, self.error, self.cut_short, interrupted)
+
+    @property
+    def went_wrong(self) -> bool:
+        """Whether a tool call or the run itself failed, or did not reach its end. `--fail-on-error` asks this."""
+        endings = (*self.earlier_runs, self.ending)
+        ended_badly = any(end.exit_code or end.error or end.cut_short for end in endings)
+        return bool(self.errors or self.interrupted or ended_badly or not self.over)
 
     def feed(self, max_lines: int = 0) -> list[ProgressLine]:
         """The last `max_lines` lines of the feed; 0 gives all that are held."""

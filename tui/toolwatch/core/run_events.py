@@ -54,5 +54,6 @@ def _with_stated_usage(run: Run, stated: Usage) -> Usage:
     if stated.input_tokens is not None and stated.output_tokens is not None:
         changes["without_tokens"] = total.without_tokens
     if stated.cost_usd is not None:
-        changes["without_cost"] = total.without_cost
+        changes |= {name: getattr(total, name) for name in ("without_cost", "partly_priced", "stated_usd")}
+        run.in_stated_total = range(run.calls_before, run.calls_made)
     return run.usage._replace(**changes)

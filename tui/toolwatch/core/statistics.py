@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from math import isclose
 from typing import NamedTuple, TypeVar
 
 _Number = TypeVar("_Number", int, float)
@@ -18,19 +19,23 @@ class Usage(NamedTuple):
     duration_s: float | None = None
     """The run's length, where its source states it."""
     without_tokens: int = 0
-    """How many answered requests are missing from the token totals."""
+    """How many requests may have used tokens that are missing from the totals."""
     without_cost: int = 0
+    partly_priced: int = 0
+    """How many requests have a cost that leaves out some of their usage."""
+    stated_usd: float | None = None
+    """The part of `cost_usd` that providers stated. The rest is estimated."""
+
+    @property
+    def cost_is_whole(self) -> bool:
+        return not (self.without_cost or self.partly_priced)
+
+    @property
+    def cost_is_stated(self) -> bool:
+        return self.stated_usd is not None and isclose(self.stated_usd, self.cost_usd or 0.0)
 
     def plus(self, other: "Usage") -> "Usage":
-        return Usage(
-            _sum(self.input_tokens, other.input_tokens),
-            _sum(self.cached_tokens, other.cached_tokens),
-            _sum(self.output_tokens, other.output_tokens),
-            _sum(self.cost_usd, other.cost_usd),
-            _sum(self.duration_s, other.duration_s),
-            self.without_tokens + other.without_tokens,
-            self.without_cost + other.without_cost,
-        )
+        return Usage._make(map(_sum, self, other))
 
     def negated(self) -> "Usage":
         return Usage._make(None if figure is None else -figure for figure in self)

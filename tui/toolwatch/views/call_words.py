@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from toolwatch.core.call import THINKING, WAITING, WRITING, WRITING_CALL, Call, Stack
+from toolwatch.core.call import THINKING, WAITING, WRITING, WRITING_CALL, Call, Request, Stack
 from toolwatch.core.details import DONE, RUNNING
 from toolwatch.core.run import Run
 from toolwatch.core.text import cut_at_word, one_line
@@ -105,7 +105,11 @@ def request_usage(call: Call) -> str:
     if request is None:
         return ""
     sent, received = tokens(request.input_tokens), tokens(request.output_tokens)
-    return " · ".join(filter(None, [sent and f"{sent} in", received and f"{received} out", cost(request.cost_usd)]))
+    return " · ".join(filter(None, [sent and f"{sent} in", received and f"{received} out", request_cost(request)]))
+
+
+def request_cost(request: Request) -> str:
+    return cost(request.cost_usd, request.cost_stated, whole=request.unpriced is None)
 
 
 def stack_lines(stack: Stack, *, fold_libraries: bool = False) -> list[str]:

@@ -6,7 +6,7 @@ from toolwatch.core.call import Call
 from toolwatch.core.compositor import DASH, ProgressLine, render_line, status_line
 from toolwatch.core.config import StreamingConfig
 from toolwatch.core.details import ERROR, RUNNING
-from toolwatch.core.notes import Notes, error_text, inference, repetition, subprocess_label
+from toolwatch.core.notes import Notes, error_text, inference, repetition, subprocess_label, truncation
 from toolwatch.core.run import Run
 from toolwatch.core.stopwatch import MODEL, TOOLS
 from toolwatch.core.text import cut_at_word
@@ -47,6 +47,7 @@ def end_line(run: Run, call: Call, config: StreamingConfig) -> str:
         call_words.request_usage(call),
         words.duration(call.duration),
         error_text(call),
+        truncation(call),
         inference(call),
     )
     return _call_line(call, ERROR if call.failed else call.state, call_words.outcome(call), asides, config)

@@ -29,9 +29,10 @@ def counts(run: Run) -> dict[str, str]:
 
 
 def request_counts(run: Run) -> str:
-    """`5 model requests (2 failed)`"""
-    failed = f" ({run.failed_requests:,} failed)" if run.failed_requests else ""
-    return counted(run.requests, "model request") + failed if run.requests else ""
+    """`5 model requests (2 failed, 1 cut short)`"""
+    faults = {"failed": run.failed_requests, "cut short": run.truncated_requests}
+    aside = ", ".join(f"{count:,} {fault}" for fault, count in faults.items() if count)
+    return counted(run.requests, "model request") + (aside and f" ({aside})") if run.requests else ""
 
 
 def ending(run: Run) -> tuple[str, str]:
@@ -61,8 +62,7 @@ def token_total(usage: Usage) -> str:
 
 
 def cost_total(usage: Usage) -> str:
-    """`~$0.11`, or `≥~$0.11` if some requests have no price."""
-    return ("≥" if usage.without_cost and usage.cost_usd is not None else "") + cost(usage.cost_usd)
+    return cost(usage.cost_usd, usage.cost_is_stated, usage.cost_is_whole)
 
 
 def usage_brief(usage: Usage) -> str:
@@ -71,20 +71,23 @@ def usage_brief(usage: Usage) -> str:
     return " · ".join(filter(None, [total and f"{total} tokens", cost_total(usage)]))
 
 
-def usage_totals(usage: Usage) -> list[tuple[str, str]]:
-    """Tokens and cost in full, as labels and values."""
-    rows = []
+def usage_totals(run: Run) -> list[tuple[str, str]]:
+    """Tokens and cost in full, as labels and values. A figure that is not whole says why."""
+    usage, rows = run.usage, []
+    at_least = "≥" if usage.without_tokens else ""
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    sent = "" if usage.input_tokens is None else f"{usage.input_tokens:,} in{cached}"
-    received = "" if usage.output_tokens is None else f"{usage.output_tokens:,} out"
+    sent = "" if usage.input_tokens is None else f"{at_least}{usage.input_tokens:,} in{cached}"
+    received = "" if usage.output_tokens is None else f"{at_least}{usage.output_tokens:,} out"
     if sent or received:
         rows.append(("tokens", ", ".join(filter(None, [sent, received, _lacking(usage.without_tokens)]))))
     elif usage.without_tokens:
         rows.append(("tokens", "not reported"))
     if usage.cost_usd is not None:
-        rows.append(
-            ("cost", ", ".join(filter(None, [f"{cost(usage.cost_usd)} estimated", _lacking(usage.without_cost)])))
-        )
+        estimated = "partly estimated at list prices" if usage.stated_usd else "estimated at list prices"
+        figure = f"{cost_total(usage)} {'as the provider stated' if usage.cost_is_stated else estimated}"
+        rows.append(("cost", ", ".join(filter(None, [figure, _lacking(usage.without_cost)]))))
+    if run.unpriced and not usage.cost_is_whole:
+        rows.append(("not priced:", "; ".join(run.unpriced)))
     return rows
 
 
@@ -131,7 +134,7 @@ def time_shares(run: Run, now: float | None) -> list[tuple[str, float, float]]:
 
 def totals(run: Run, now: float | None) -> list[tuple[str, str]]:
     """The run's figures as labels and values, leaving out what its source did not give."""
-    return time_totals(run, now) + usage_totals(run.usage)
+    return time_totals(run, now) + usage_totals(run)
 
 
 def time_totals(run: Run, now: float | None) -> list[tuple[str, str]]:

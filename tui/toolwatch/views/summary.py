@@ -61,7 +61,7 @@ def _heading(run: Run) -> Iterator[str]:
     if run.calls and (shares := run_words.time_shares(run, None)):
         parts = (f"{label} {words.duration(seconds)} ({fraction:.0%})" for label, seconds, fraction in shares)
         yield "  Where the time went: " + " · ".join(parts)
-    for figures in (run_words.time_totals(run, run.latest), run_words.usage_totals(run.usage)):
+    for figures in (run_words.time_totals(run, run.latest), run_words.usage_totals(run)):
         if figures:
             yield "  " + " · ".join(f"{label} {value}" for label, value in figures)
     if len(run.slowest) > 1:

@@ -28,6 +28,7 @@ def summary_json(run: Run) -> Iterator[str]:
         "peak_concurrency": None if tool_s is None else run.timing.peak,
         "slowest": [call.id for call in run.slowest],
         "usage": _usage(run),
+        "whole": {"tokens": not run.usage.without_tokens, "cost": run.usage.cost_is_whole},
         "time": split._asdict() if split else dict.fromkeys(TimeSplit._fields),
         "notices": run.notices,
         "console": run.console.plain_lines(),
@@ -63,6 +64,10 @@ def _request(call: Call, request: Request) -> dict[str, Any]:
         "duration_s": call.duration,
         "first_token_s": request.first_token_s,
         **{name: getattr(request, name) for name in _REQUEST_USAGE},
+        "cost_stated": request.cost_stated,
+        "unpriced": request.unpriced,
+        "stop_reason": request.stop_reason,
+        "truncated": request.truncated,
         "error": call.error or (call_words.request_problem(call) if call.failed else None),
         "text": plain(request.text),
     }

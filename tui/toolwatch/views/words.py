@@ -40,10 +40,11 @@ def tokens(count: int | None) -> str:
     return f"{count / 1e6:.1f}M"
 
 
-def cost(usd: float | None) -> str:
-    """`~$0.11`: a cost is always an estimate."""
+def cost(usd: float | None, stated: bool = False, whole: bool = True) -> str:
+    """`$0.11` as a provider stated it, `~$0.11` for an estimate, and `≥~$0.11` if something is left out."""
     if usd is None:
         return ""
-    if 0 < usd < 0.00005:
+    if 0 < usd < 0.00005 and whole:
         return "<$0.0001"
-    return f"~${usd:,.2f}" if usd >= 0.1 or usd == 0 else f"~${usd:.4f}"
+    marks = ("" if whole else "≥") + ("" if stated else "~")
+    return f"{marks}${usd:,.2f}" if usd >= 0.1 or usd == 0 else f"{marks}${usd:.4f}"

@@ -76,7 +76,7 @@ def request_status(frame: Frame, call: Call, request: Request, width: int) -> Ro
         "in": sent and f"{sent} in",
         "out": received and f"{received} out",
         "rate": _rate(frame, call, request),
-        "cost": words.cost(request.cost_usd),
+        "cost": call_words.request_cost(request),
     }
     for dropped in ("rate", "out", "in", "cost", ""):
         right = " · ".join(filter(None, figures.values()))

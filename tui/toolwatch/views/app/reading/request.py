@@ -71,11 +71,15 @@ def _new_heading(request: Request) -> str:
 
 def _facts(call: Call, request: Request) -> str:
     cached = f" ({request.cached_tokens:,} cached)" if request.cached_tokens else ""
+    basis = "as the provider stated" if request.cost_stated else "estimated"
     facts = [
         request.input_tokens is not None and f"{request.input_tokens:,} tokens in{cached}",
         request.output_tokens is not None and f"{request.output_tokens:,} out",
         call.state == DONE and request.input_tokens is None and request.output_tokens is None and "tokens not reported",
-        request.cost_usd is not None and f"{words.cost(request.cost_usd)} estimated",
+        request.cost_usd is not None and f"{call_words.request_cost(request)} {basis}",
+        request.unpriced and f"not priced: {request.unpriced}",
+        request.truncated and "the reply was cut short",
+        request.stop_reason and f"stop reason {request.stop_reason}",
         request.first_token_s is not None and f"first token after {words.duration(request.first_token_s)}",
         request.attempt > 1 and f"attempt {request.attempt}",
         call.failed and request.status and f"status {request.status}",
