@@ -14,6 +14,14 @@ _APIS = (
     ("ollama", re.compile(r"/api/chat/?$"), (b'"model"', b'"messages"')),
     ("ollama", re.compile(r"/api/generate/?$"), (b'"model"', b'"prompt"')),
 )
+# Paths that only a model's API has. Some of them have no parser.
+_SURELY_A_MODEL = re.compile(
+    r"(/chat/completions|/(v1|openai|codex)/(responses(/compact)?|completions|embeddings|realtime)|/v1/messages"
+    r"|(:|%3A)(generateContent|streamGenerateContent)|\.BidiGenerateContent\w*"
+    r"|/model/.+/(converse|converse-stream|invoke|invoke-with-response-stream)"
+    r"|/(v1|deployments/[^/]+)/(images/(generations|edits)|audio/(speech|transcriptions|translations)))/?$"
+)
+_BACKGROUND_REPLY = re.compile(r"(/responses/resp_[\w-]+|/v1(alpha|beta)\d?/(.+/)?interactions/[\w=-]+)(/cancel)?$")
 
 
 def recognise(path: str, get_body: Callable[[], object]) -> tuple[str, bytes] | None:
@@ -33,3 +41,13 @@ def recognise(path: str, get_body: Callable[[], object]) -> tuple[str, bytes] | 
         if all(key in body for key in keys):
             return api, bytes(body)
     return None
+
+
+def is_model_path(path: str) -> bool:
+    """Whether a request that `recognise` could not read, or a WebSocket, goes to a model all the same."""
+    return _SURELY_A_MODEL.search(path) is not None
+
+
+def is_poll(method: str, path: str) -> bool:
+    """Whether the request fetches or cancels a reply that the provider writes in the background."""
+    return method == ("POST" if path.endswith("/cancel") else "GET") and _BACKGROUND_REPLY.search(path) is not None
