@@ -1,7 +1,7 @@
 """The one place where secrets are masked: every event passes here before any view or file sees it."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -40,12 +40,13 @@ Place = tuple[dict[tuple[object, ...], _Reply], dict[object, str]]
 class Masker:
     """One for a run. Any thread may call it, and it never changes an event that it is given."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         self._lock = threading.RLock()
         self._scrubber = Scrubber()
         self._replies: dict[tuple[object, ...], _Reply] = {}
         self._open_output: dict[object, str] = {}
         """By call: the beginning of a secret that its next piece of output may continue."""
+        self.learn_environment(environment or {})
 
     def learn(self, secret: str) -> None:
         """Mask this value wherever it turns up from now on."""
@@ -84,6 +85,19 @@ class Masker:
         """For text that is part of no event, such as a title in the list of runs."""
         with self._lock:
             return self._scrubber.text(text)
+
+    def mask_command(self, words: Sequence[str]) -> list[str]:
+        """The words of a command line with its secrets masked, here and wherever they turn up from now on."""
+        with self._lock:
+            return list(self._scrubber.data(list(words)))
+
+    def cover(self, screen: str) -> str:
+        """Plain text with a `*` for each character of a secret, so that the rest stays in its place on a screen."""
+        letters = list(screen)
+        with self._lock:
+            for start, end in self._scrubber.find(screen, learn=False):
+                letters[start:end] = (letter if letter == "\n" else "*" for letter in screen[start:end])
+        return "".join(letters)
 
     def place(self) -> Place:
         """What it remembers of texts that are under way, for a reader that goes back in a file."""

@@ -1,5 +1,6 @@
 """The one way in for live events: each is checked and masked, then handed to the outlets and the bridge."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -22,7 +23,7 @@ class EventIntake:
     def __init__(self, bridge: Bridge, outlets: Sequence[Outlet]) -> None:
         self.ended = threading.Event()
         self._bridge, self._outlets = bridge, outlets
-        self._masker = Masker()
+        self._masker = Masker(os.environ)
         self._in_order = threading.RLock()  # The screen and the recordings must agree on what came first.
 
     def put(self, event: StreamEvent) -> None:
@@ -37,6 +38,12 @@ class EventIntake:
 
     def learn_environment(self, variables: dict[str, str]) -> None:
         self._masker.learn_environment(variables)
+
+    def learn_command(self, words: Sequence[str]) -> None:
+        self._masker.mask_command(words)
+
+    def cover_secrets(self, screen: str) -> str:
+        return self._masker.cover(screen)
 
     def end(self, event: StreamEvent | None) -> None:
         with self._in_order:

@@ -1,6 +1,7 @@
 """What a source of live events must offer, and what it is given."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from time import perf_counter
 from typing import Protocol
 
@@ -20,6 +21,11 @@ class Intake(Protocol):
     def learn_secret(self, secret: str) -> None: ...
 
     def learn_environment(self, variables: dict[str, str]) -> None: ...
+
+    def learn_command(self, words: Sequence[str]) -> None: ...
+
+    def cover_secrets(self, screen: str) -> str:
+        """Plain text of the same length, with a `*` for each character of a secret."""
 
     def end(self, event: StreamEvent | None) -> None:
         """Close the run with `event`, unless the source has sent its own last one. Only the first call counts."""

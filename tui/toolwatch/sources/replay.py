@@ -49,8 +49,7 @@ class Replay(Playable):
     ) -> None:
         """`record` gets each event once, when it is first reached."""
         super().__init__()
-        self._masker = masking.Masker()
-        self._masker.learn_environment(os.environ)
+        self._masker = masking.Masker(os.environ)
         self.playing, self.speed = speed is not None, speed or 1.0
         self.final: Run | None = None
         """The run at the end of the file, once that has been reached."""
