@@ -8,8 +8,8 @@ import platformdirs
 import pytest
 
 from tests.support.events import began, done, ended, failed, printed, progress, run_of, start
-from toolwatch.core.events import StreamEventType
 from toolwatch.store import history
+from toolwatch.store.shortening import MAX_RUN_BYTES, Shortener
 
 
 def begin(title="agent.py", cwd="/shop", size=0):
@@ -81,21 +81,34 @@ def test_only_the_latest_runs_are_kept_but_never_removed_while_going(monkeypatch
     assert len(list(history.folder().iterdir())) == 3 * 2 + 1
 
 
-def test_the_oldest_runs_go_when_the_history_is_too_large_but_never_the_latest(monkeypatch):
+def test_the_oldest_runs_go_when_the_history_is_too_large_but_never_a_small_one(monkeypatch):
     monkeypatch.setattr(history, "MAX_BYTES", 250)
-    for title in "abc":
+    finished("small", size=2)
+    for title in "abcd":
         finished(title, size=100)
-    assert titles() == ["c", "b"]
-    finished("huge", size=1_000)
-    assert titles() == ["huge"]
+    assert titles() == ["d", "c", "b", "small"]
 
 
-def test_a_large_run_keeps_its_calls_and_says_once_that_it_drops_output():
-    kept, events = begin(), [start("1"), progress("1", "line"), printed("line"), done("1")]
-    assert kept.keep(events, history.MAX_RUN_BYTES - 1) == events
-    said, *rest = kept.keep(events, history.MAX_RUN_BYTES)
-    assert said.type is StreamEventType.NOTICE and "200 MB" in said.content
-    assert rest == kept.keep(events, history.MAX_RUN_BYTES) == [events[0], events[3]]
+def test_a_very_large_run_costs_only_itself(monkeypatch):
+    monkeypatch.setattr(history, "MAX_BYTES", 1_000)
+    monkeypatch.setattr(history, "MAX_RUN_BYTES", 200)
+    for title, size in [("small", 2), ("large", 150), ("huge", 900)]:
+        finished(title, size=size)
+    assert titles() == ["huge", "large", "small"]
+    finished("next")
+    assert titles() == ["next", "large", "small"]
+
+
+def test_a_very_large_run_keeps_the_last_lines_of_a_failure_and_little_of_a_success():
+    events = [began(), start("1"), start("2"), start("3")]
+    events += [progress(key, f"line {number}") for number in range(500) for key in "123"]
+    events += [printed("Goodbye."), done("1", "x" * 50_000), failed("2"), ended()]
+    shortener = Shortener()
+    assert shortener.keep(events, MAX_RUN_BYTES - 1) == events
+    run = run_of(*(kept for event in events for kept in shortener.keep([event], MAX_RUN_BYTES)))
+    assert [(len(call.output), call.shed) for call in run.calls.values()] == [(1, 499), (50, 450), (50, 450)]
+    assert {call.output[-1] for call in run.calls.values()} == {"line 499"} and list(run.console) == ["Goodbye."]
+    assert len(run.calls["1"].result) <= 1_000 and "200 MB" in run.notices[0]
 
 
 def test_a_folder_that_cannot_be_made_raises_and_lists_nothing():

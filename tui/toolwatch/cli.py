@@ -9,10 +9,9 @@ from typing import Any, NoReturn
 
 from toolwatch.core.formats import FORMATS
 from toolwatch.core.styles import STYLES
-from toolwatch.core.usage_error import UsageError
+from toolwatch.core.usage_error import USAGE_EXIT, UsageError
 from toolwatch.host.options import NO_UI, UIS, Options
 
-_USAGE_EXIT = 2
 _INTERRUPTED_EXIT = 130
 
 
@@ -44,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from toolwatch.core.text import one_line
 
         print(f"toolwatch: {one_line(str(error))}", file=sys.stderr)
-        return _USAGE_EXIT
+        return USAGE_EXIT
     except KeyboardInterrupt:
         return _INTERRUPTED_EXIT
 

@@ -1,21 +1,18 @@
 """The bounded queue between the threads that emit and the one that reads."""
 
 import threading
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from time import monotonic
 
-from toolwatch.core.compositor import correlation_id
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.core.events import StreamEvent
+from toolwatch.core.output_tails import OutputTails
 
 LIMIT = 1024
 _LIMIT_WHILE_LOADING = 50 * LIMIT
 _CHARS_PER_EVENT = 256
 PAUSE_S = 0.05
 STALLED_AFTER_S = 0.5
-_CALL_TAIL = 50
-_CONSOLE_TAIL = 2_000
-_SHEDDABLE = (PROGRESS, StreamEventType.CONSOLE_OUTPUT)
 
 
 class Bridge:
@@ -35,9 +32,7 @@ class Bridge:
         self._changed = threading.Condition()
         self._full_since: float | None = None
         self._stalled = False
-        self._tails: dict[str | None, deque[StreamEvent]] = {}
-        self._shed: Counter[str | None] = Counter()
-        self._shed_fractions: dict[str | None, StreamEvent] = {}
+        self._tails = OutputTails()
 
     def pause_if_full(self) -> None:
         """Call it before `add`, holding no lock."""
@@ -59,19 +54,12 @@ class Bridge:
             self._load += _weight(event)
             return
         with self._changed:
-            key = correlation_id(event)
-            if self._stalled and event.type in _SHEDDABLE:
-                self._hold_back(key, event)
-                return
-            for held in list(self._tails) if event.type is StreamEventType.RUN_END else [key]:
-                self._release(held)
-            self._queue.append(event)
+            self._queue.extend(self._tails.add(event) if self._stalled else [event])
 
     def take(self) -> list[StreamEvent]:
         """Everything that waits, in the order that each call emitted it."""
         with self._changed:
-            for key in list(self._tails):
-                self._release(key)
+            self._queue.extend(self._tails.release_all())
             self._full_since, self._stalled, self._limit = None, False, LIMIT
             self.was_busy, self._load = self._load >= LIMIT // 2, 0
             batch = [self._queue.popleft() for _ in range(len(self._queue))]
@@ -87,25 +75,6 @@ class Bridge:
     def wake(self) -> None:
         with self._changed:
             self._changed.notify_all()
-
-    def _hold_back(self, key: str | None, event: StreamEvent) -> None:
-        tail = self._tails.setdefault(key, deque())
-        tail.append(event)
-        if len(tail) > (_CONSOLE_TAIL if key is None else _CALL_TAIL):
-            oldest = tail.popleft()
-            self._shed[key] += bool(oldest.content)
-            if payload(oldest.metadata).get("progress") is not None:
-                self._shed_fractions[key] = oldest
-
-    def _release(self, key: str | None) -> None:
-        tail = self._tails.pop(key, None)
-        if not tail:
-            return
-        if last := self._shed_fractions.pop(key, None):
-            self._queue.append(StreamEvent(PROGRESS, last.timestamp, None, last.tool_call, last.metadata))
-        if count := self._shed.pop(key, 0):
-            self._queue.append(StreamEvent(StreamEventType.OUTPUT_SHED, None, None, {"id": key}, {"count": count}))
-        self._queue.extend(tail)
 
 
 def _weight(event: StreamEvent) -> int:

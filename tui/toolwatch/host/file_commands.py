@@ -5,7 +5,6 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 
@@ -16,7 +15,7 @@ from toolwatch.core.fold import fold_checked
 from toolwatch.core.masking import Masker
 from toolwatch.core.run import UNLIMITED, Limits, Run
 from toolwatch.core.source import Source
-from toolwatch.core.usage_error import UsageError
+from toolwatch.core.usage_error import USAGE_EXIT, UsageError
 from toolwatch.host.options import Options
 from toolwatch.sources.formats.opening import open_stream
 from toolwatch.sources.formats.stream import Stream
@@ -49,7 +48,9 @@ def view(path: str | None, options: Options, format: str | None, follow: bool, s
             source = viewer.show_file(lambda record: Replay(stream, record, speed))
         else:
             source = viewer.show_live(Following(stream, partial(_is_still_going, path) if is_ours else None))
-    return 128 + source.dismissed_by if source.dismissed_by and source.stopped_early else 0
+    if source.dismissed_by and source.stopped_early:
+        return 128 + source.dismissed_by
+    return USAGE_EXIT if viewer.recording_failed else 0
 
 
 def summary(path: str | None, format: str | None, as_json: bool, fail_on_error: bool) -> int:
@@ -75,9 +76,11 @@ def diff(paths: list[str], as_json: bool) -> int:
 
 def runs(as_json: bool) -> int:
     from toolwatch.store.recent import recent_runs
-    from toolwatch.views.runs import print_runs
+    from toolwatch.views.runs import run_lines, runs_json
 
-    print_runs(recent_runs(os.getcwd()), os.getcwd(), as_json)
+    entries = list(recent_runs(os.getcwd()))
+    lines = [runs_json(entries)] if as_json else run_lines(entries, os.getcwd(), time.time())
+    _write_out(f"{line}\n" for line in lines)
     return 0
 
 
@@ -138,6 +141,10 @@ def _checked_and_masked(stream: Stream) -> Iterator[list[StreamEvent]]:
 
 def _write_out(pieces: Iterable[str]) -> None:
     pieces = iter(pieces)
-    with suppress(BrokenPipeError):
+    try:
         while chunk := "".join(islice(pieces, 1_000)):
-            posix.write_all(1, encode_for_screen(chunk, sys.stdout.encoding))
+            posix.write_all(1, encode_for_screen(chunk, sys.stdout.encoding if sys.stdout else "ascii"))
+    except BrokenPipeError:
+        pass  # The reader, such as `head`, has all that it wants.
+    except OSError as error:
+        raise UsageError(f"cannot write to standard output: {error.strerror}") from None

@@ -11,6 +11,7 @@ from toolwatch.core.source import Source
 from toolwatch.host.intake import Outlet
 from toolwatch.host.setup import Setup
 from toolwatch.store.recording import Recorder
+from toolwatch.store.shortening import Shortener
 
 if TYPE_CHECKING:
     from toolwatch.store.history import KeptRun
@@ -26,6 +27,7 @@ class Outputs:
         self._recorders: list[Recorder] = []
         self._kept: KeptRun | None = None
         self._not_kept = ""
+        self._shortener = Shortener()
         if setup.record_fd is not None:
             self._recorders.append(Recorder(setup.record_fd, os.fspath(setup.options.record or "")))
         if setup.ui == "json":
@@ -34,6 +36,11 @@ class Outputs:
         if setup.options.history and title is not None:
             self._keep_in_history(title)
         self.outlets: list[Outlet] = [*self._recorders, *([setup.spans] if setup.spans else [])]
+
+    @property
+    def failed(self) -> bool:
+        """Whether a recording is not whole."""
+        return any(recorder.failed for recorder in self._recorders)
 
     def add(self, event: StreamEvent) -> None:
         for outlet in self.outlets:
@@ -67,7 +74,7 @@ class Outputs:
         home = os.path.expanduser("~") + os.sep
         path = self._kept.path
         shown = f"~/{shlex.quote(path.removeprefix(home))}" if path.startswith(home) else shlex.quote(path)
-        limit = " (too long to keep all of its output)" if self._kept.dropping_output else ""
+        limit = " (shortened, and so large that it may soon be removed)" if self._shortener.is_shortening else ""
         return ["", f"Open it again{limit}: toolwatch view {shown}"]
 
     def _keep_in_history(self, title: str) -> None:
@@ -78,5 +85,5 @@ class Outputs:
         except OSError as error:
             self._not_kept = f"This run is not kept in the history: {error.strerror} ({history.folder()})."
             return
-        self._history_recorder = Recorder(self._kept.fd, "the history", self._kept.keep)
+        self._history_recorder = Recorder(self._kept.fd, "the history", self._shortener.keep)
         self._recorders.append(self._history_recorder)

@@ -62,6 +62,10 @@ class Viewer:
         self._finish(self._show(replay))
         return replay
 
+    @property
+    def recording_failed(self) -> bool:
+        return self._outputs.failed
+
     def _show(self, source: Live | Replay) -> Run | None:
         """Returns the run as it stood when the app ended, if there was one: the scrollback has none of it yet."""
         self._source = self._setup.source = source

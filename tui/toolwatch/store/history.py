@@ -12,24 +12,22 @@ from pathlib import Path
 from typing import Any
 
 from toolwatch import posix
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, notice
 from toolwatch.core.masking import Masker
 from toolwatch.core.run import Ending, Run
 from toolwatch.core.run_entry import RunEntry
 from toolwatch.core.statistics import Usage
 from toolwatch.core.text import cut_at_word, one_line
 from toolwatch.core.timing import wall_time
+from toolwatch.store.shortening import MAX_RUN_BYTES
 
 if posix.AVAILABLE:  # Other systems have a history without locks.
     import fcntl
 
 MAX_RUNS = 100
 MAX_BYTES = 1_000_000_000
-MAX_RUN_BYTES = 200_000_000
 
 _NAME_TIME = "%Y%m%d-%H%M%S-%f"
 _RECORDINGS = f"{'[0-9]' * 8}-{'[0-9]' * 6}-{'[0-9]' * 6}-*.jsonl"  # Only files named like this are ever removed.
-_OUTPUT = (PROGRESS, StreamEventType.CONSOLE_OUTPUT)
 _TITLE_CHARS = 200
 
 
@@ -46,22 +44,8 @@ class KeptRun:
 
     def __init__(self, path: Path, lock: int, facts: dict[str, Any]) -> None:
         self.path, self.fd = str(path), os.dup(lock)
-        self.dropping_output = False
         self._lock: int | None = lock
         self._facts = facts
-
-    def keep(self, events: list[StreamEvent], written: int) -> list[StreamEvent]:
-        """The events to write, once the recording has `written` bytes."""
-        if written < MAX_RUN_BYTES:
-            return events
-        kept = [event for event in events if event.type not in _OUTPUT]
-        if not self.dropping_output:
-            self.dropping_output = True
-            size = f"{MAX_RUN_BYTES / 1e6:g} MB"
-            kept.insert(
-                0, notice(f"This run passed {size} in the history: later calls are kept, but not their output.")
-            )
-        return kept
 
     def finish(self, run: Run) -> None:
         """Note how the run ended, and bring the history back within its bounds. It never raises."""
@@ -123,14 +107,31 @@ def latest(cwd: str, count: int) -> list[str]:
 
 
 def prune() -> None:
-    """Remove the oldest runs that are over a bound. The latest run, and any that is still going, stay."""
-    total = 0
+    """Bring the history within its bounds. The latest run and any that is still going stay, and are not weighed.
+
+    Room is made at the cost of the runs that took it: first the very large ones, then the oldest of those that take
+    more than an equal share. A small run goes only when it is no longer among the latest.
+    """
+    sizes: dict[Path, int] = {}
     for place, path in enumerate(_recordings()):
         with suppress(OSError):  # Another run may be pruning too.
-            total += path.stat().st_size
-            if place and (place >= MAX_RUNS or total > MAX_BYTES) and not is_being_written(path):
-                path.with_suffix(".json").unlink(missing_ok=True)
-                path.unlink()
+            if place and not is_being_written(path):
+                if place >= MAX_RUNS:
+                    _remove(path)
+                else:
+                    sizes[path] = path.stat().st_size
+    total = sum(sizes.values())
+    large = [path for path in sizes if sizes[path] > MAX_BYTES / MAX_RUNS]
+    for path in sorted(large, key=lambda path: (-sizes[path] if sizes[path] > MAX_RUN_BYTES else 0, path)):
+        if total > MAX_BYTES:
+            total -= sizes[path]
+            with suppress(OSError):
+                _remove(path)
+
+
+def _remove(recording: Path) -> None:
+    recording.with_suffix(".json").unlink(missing_ok=True)
+    recording.unlink()
 
 
 def _recordings() -> list[Path]:
