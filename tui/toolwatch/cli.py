@@ -108,7 +108,7 @@ def _parser() -> _Parser:
     for exporting in (run, view):
         exporting.add_argument("--otlp", metavar="URL", help="send calls and requests to this OTLP/HTTP traces address")
     for judging in (run, summary):
-        judging.add_argument("--fail-on-error", action="store_true", help="exit with 1 if a tool call failed")
+        judging.add_argument("--fail-on-error", action="store_true", help="exit with 1 if a call or the run failed")
     for watching in (demo, run, view):
         option = watching.add_argument
         option(

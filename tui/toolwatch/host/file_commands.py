@@ -59,7 +59,7 @@ def summary(path: str | None, format: str | None, as_json: bool, fail_on_error: 
         _write_out(summary_json(run))
     else:
         _write_out(f"{line}\n" for line in summary_lines(run, every_call=True, notices=False))
-    return int(fail_on_error and run.errors > 0)
+    return int(fail_on_error and run.went_wrong)
 
 
 def diff(paths: list[str], as_json: bool) -> int:
@@ -132,8 +132,7 @@ def _read_run(path: str, format: str | None, limits: Limits) -> Run:
 
 def _checked_and_masked(stream: Stream) -> Iterator[list[StreamEvent]]:
     """Each step takes a whole batch, which is about a tenth quicker than taking each event through all the steps."""
-    masker = Masker()
-    masker.learn_environment(os.environ)
+    masker = Masker(os.environ)
     for batch in stream.batches():
         events = [usable for event in batch if (usable := checked(event))]
         yield events if stream.masked else [masked for event in events for masked in masker.mask(event)]

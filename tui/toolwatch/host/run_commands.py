@@ -29,7 +29,7 @@ def run(words: Sequence[str], is_module: bool, options: Options, fail_on_error: 
 
         command = Command(launch)
         live = Viewer(setup, owns_process=True).show_live(command)
-    return _exit_code(live, command.exit_code) or int(fail_on_error and live.run.errors > 0)
+    return _exit_code(live, command.exit_code) or int(fail_on_error and live.run.went_wrong)
 
 
 def demo(scenario: str, options: Options) -> int:

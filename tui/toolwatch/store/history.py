@@ -77,9 +77,7 @@ def begin(title: str, cwd: str) -> KeptRun:
     if posix.AVAILABLE:
         with suppress(OSError):  # Some network file systems have no locks.
             fcntl.flock(lock, fcntl.LOCK_EX)
-    masker = Masker()
-    masker.learn_environment(os.environ)
-    facts = {"title": _short(masker.mask_text(title)), "cwd": cwd}
+    facts = {"title": _short(Masker(os.environ).mask_text(title)), "cwd": cwd}
     _write_facts(path, facts)
     prune()  # Also here, for runs that are killed before they can finish.
     return KeptRun(path, lock, facts)
