@@ -21,6 +21,7 @@ UNTIDY = {
     "crlf": (CLEAN.replace(b"\n", b"\r\n"), None),
     "cr": (CLEAN.replace(b"\n", b"\r"), None),
     "bom": (b"\xef\xbb\xbf" + CLEAN, None),
+    "utf-16": (CLEAN.decode().replace("\n", "\r\n").encode("utf-16"), None),
     "blank lines": (CLEAN.replace(b"\n", b"\n\n"), None),
     "no last newline": (CLEAN.rstrip(), None),
     "no header": (CLEAN.partition(b"\n")[2], None),
@@ -31,6 +32,10 @@ UNTIDY = {
     "unknown": (CLEAN + b'{"type": "from_the_future"}\n', "skipped 1 line of an unknown type (first at line 7)"),
     "cut": (CLEAN + b'{"type": "tool_call_st', f"skipped 1 line {NO_OBJECT} (first at line 7)"),
     "cut array": (json.dumps(RECORDS).encode()[:-1] + b',\n{"ty', f"skipped 1 line {NO_OBJECT} (first at line 2)"),
+    "broken in array": (
+        ARRAY.replace(b"},", b'}, {"a": "\\"}" oops},', 1),
+        f"skipped 1 line {NO_OBJECT} (first at line 6)",
+    ),
     "deep": (CLEAN + b"[" * 20_000, f"skipped 1 line {NO_OBJECT} (first at line 7)"),
 }
 
@@ -45,14 +50,18 @@ def test_an_untidy_file_gives_the_clean_result(name, chunk, monkeypatch):
     assert replace(run, notices=(), events=0) == replace(run_in(CLEAN), events=0)
 
 
-def test_a_line_past_the_limit_is_skipped_and_never_held_whole(monkeypatch):
+@pytest.mark.parametrize("layout", ["lines", "array", "indented"])
+def test_a_value_past_the_limit_is_skipped_and_never_held_whole(monkeypatch, layout):
     monkeypatch.setattr(parsing, "LONGEST_LINE", 2**17)
-    data = CLEAN.replace(b"\n", b"\n" + b"x" * 2**23 + b"\n", 1)
+    records = [RECORDS[0], {"content": ["x" * 2**23, '"}]\\' * 2**15]}, *RECORDS[1:]]
+    texts = [json.dumps(record, indent=1 if layout == "indented" else None) for record in records]
+    data = ("[" + ",\n".join(texts) + "]" if layout == "array" else "\n".join(texts)).encode()
+    line = texts[0].count("\n") + 2
     tracemalloc.start()
     run = run_in(data)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (run.done, run.notices) == (1, ("run.jsonl: skipped 1 line of more than 64 MiB (first at line 2).",))
+    assert (run.done, run.notices) == (1, (f"run.jsonl: skipped 1 line of more than 64 MiB (first at line {line}).",))
     assert peak < 2**22
 
 

@@ -4,7 +4,6 @@ import codecs
 import io
 import json
 import re
-from abc import ABC, abstractmethod
 from typing import Any
 
 import msgspec
@@ -19,9 +18,9 @@ Line = tuple[str, int, Record]
 
 _NO_OBJECT = "with no whole JSON object"
 _TOO_LONG = f"of more than {LONGEST_LINE >> 20} MiB"
-_DOCUMENT_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\[\s*(\{|\Z)|\{[\r\n])")
-_BETWEEN_OBJECTS = re.compile(r"[\s\ufeff\[\],]*")
-_LONE_CR = re.compile(rb"\r(?=[^\n])")
+_DOCUMENT_START = re.compile(r"\s*(\[\s*(\{|\Z)|\{\n)")
+_BETWEEN_OBJECTS = re.compile(r"[\s\[\],]*")
+_PUNCTUATION = re.compile(r'\\.?|["{}\[\],\n]', re.DOTALL)
 _decode = msgspec.json.Decoder().decode
 _lenient = json.JSONDecoder(strict=False)
 
@@ -46,55 +45,66 @@ class Skipped:
         ]
 
 
-class Parser(ABC):
+class Parser:
+    """Decodes a file and finds its objects. Its state is plain data: a replay pickles it to seek."""
+
+    def __init__(self, name: str, skipped: Skipped) -> None:
+        self._layout: _JsonLines | _JsonDocument = _JsonLines(name, skipped)
+        self._encoding = ""
+        self._decoder_state = (b"", 0)
+
+    @property
+    def lines(self) -> int:
+        """How many whole lines have been parsed."""
+        return self._layout.lines
+
+    def feed(self, chunk: bytes) -> list[Line]:
+        """The objects that this chunk completes."""
+        first = not self._encoding
+        text = self._text(chunk, final=False)
+        if first and _DOCUMENT_START.match(text):
+            self._layout = _JsonDocument(self._layout.name, self._layout.skipped)
+        return self._layout.feed(text)
+
+    def close(self) -> list[Line]:
+        """The objects that the end of the file completes."""
+        return self._layout.feed(self._text(b"", final=True)) + self._layout.close() if self._encoding else []
+
+    def _text(self, chunk: bytes, final: bool) -> str:
+        """The decoder is made anew each time, because only its state can be pickled."""
+        encoding = self._encoding or json.detect_encoding(chunk)
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+        if self._encoding:
+            decoder.setstate(self._decoder_state)
+        text = decoder.decode(chunk, final)
+        self._encoding, self._decoder_state = encoding, decoder.getstate()
+        return text
+
+
+class _Layout:
+    """Collects the text of a value that spans chunks, unless it grows too long to hold."""
+
     def __init__(self, name: str, skipped: Skipped) -> None:
         self.name, self.skipped = name, skipped
         self.lines = 0
-        """How many whole lines have been parsed."""
+        self._pieces: list[str] = []
+        self._size = 0
 
-    @abstractmethod
-    def feed(self, chunk: bytes) -> list[Line]:
-        """The objects that this chunk completes."""
+    def _hold(self, text: str) -> None:
+        self._size += len(text)
+        if self._size > LONGEST_LINE:
+            self._pieces.clear()
+        elif text:
+            self._pieces.append(text)
 
-    @abstractmethod
-    def close(self) -> list[Line]:
-        """The objects that the end of the file completes."""
-
-
-def parser_for(first_chunk: bytes, name: str, skipped: Skipped) -> Parser:
-    return (JsonDocument if _DOCUMENT_START.match(first_chunk) else JsonLines)(name, skipped)
-
-
-class JsonLines(Parser):
-    """One object a line. A line ends with LF, CRLF or CR."""
-
-    def __init__(self, name: str, skipped: Skipped) -> None:
-        super().__init__(name, skipped)
-        self._unfinished = bytearray()
-        self._too_long = False
-
-    def feed(self, chunk: bytes) -> list[Line]:
-        if self._unfinished.endswith(b"\r"):  # Only the next byte tells a CR from half a CRLF.
-            chunk = bytes([self._unfinished.pop()]) + chunk
-        if b"\r" in chunk:
-            chunk = _LONE_CR.sub(b"\n", chunk)
-        if not (end := chunk.rfind(b"\n") + 1):
-            self._unfinished += chunk
-            if len(self._unfinished) > LONGEST_LINE:
-                self._too_long = True
-                self._unfinished.clear()
-            return []
-        lines = io.BytesIO(b"".join((self._unfinished, chunk[:end]))).readlines()
-        self._unfinished = bytearray(chunk[end:])
-        if self._too_long:
+    def _take(self) -> str:
+        """What was held. It is empty, and counted as skipped, if it was too long."""
+        if self._size > LONGEST_LINE:
             self.skipped.add(self.name, self.lines + 1, _TOO_LONG)
-            self._too_long, lines[0] = False, b""
-        return self._parse(lines)
+        text, self._pieces, self._size = "".join(self._pieces), [], 0
+        return text
 
-    def close(self) -> list[Line]:
-        return self.feed(b"\n") if self._unfinished or self._too_long else []
-
-    def _parse(self, lines: list[bytes]) -> list[Line]:
+    def _parse(self, lines: list[str]) -> list[Line]:
         name, parsed = self.name, []
         for number, line in enumerate(lines, self.lines + 1):
             try:
@@ -103,61 +113,77 @@ class JsonLines(Parser):
                 record = _decode_leniently(line)
             if type(record) is dict:
                 parsed.append((name, number, record))
-            elif line.removeprefix(codecs.BOM_UTF8).strip():
-                self.skipped.add(name, number, _NO_OBJECT)
-        self.lines += len(lines)
+            elif line.strip():
+                self.skipped.add(name, number, _NO_OBJECT, line.rstrip().count("\n") + 1)
         return parsed
 
 
-def _decode_leniently(line: bytes) -> Any:
-    """Accepts what msgspec refuses but programs do write: half a surrogate pair, NaN, a raw tab, a BOM."""
+def _decode_leniently(line: str) -> Any:
+    """Accepts what msgspec refuses but programs do write: half a surrogate pair, NaN, a raw tab."""
     try:
-        return _lenient.decode(line.decode("utf-8-sig", "replace"))
+        return _lenient.decode(line.lstrip("\ufeff"))  # Where files were joined, each may have brought its BOM.
     except (ValueError, RecursionError):
         return None
 
 
-class JsonDocument(Parser):
-    """Objects in an array, as `--output-format json --verbose` and `jq -s` save them, or indented by `jq .`."""
+class _JsonLines(_Layout):
+    """One object a line."""
 
-    _LARGE = 2**20
+    def feed(self, text: str) -> list[Line]:
+        lines = text.split("\n")
+        unfinished, parsed = lines.pop(), []
+        if lines:
+            self._hold(lines[0])
+            lines[0] = self._take()
+            parsed = self._parse(lines)
+            self.lines += len(lines)
+        self._hold(unfinished)
+        return parsed
+
+    def close(self) -> list[Line]:
+        return self.feed("\n") if self._size else []
+
+
+class _JsonDocument(_Layout):
+    """Objects in an array, as `--output-format json --verbose` and `jq -s` save them, or indented by `jq .`."""
 
     def __init__(self, name: str, skipped: Skipped) -> None:
         super().__init__(name, skipped)
-        self._undecoded = b""
-        self._pieces: list[str] = []
-        self._size = self._wanted_size = 0
+        self._held_lines = self._depth = 0
+        self._in_string = self._escaped = False
 
-    def feed(self, chunk: bytes) -> list[Line]:
-        data = self._undecoded + chunk
-        text, used = codecs.utf_8_decode(data, "replace")
-        self._undecoded = data[used:]
-        self._pieces.append(text)
-        self._size += len(text)
-        return self._parse() if self._size >= self._wanted_size else []
+    def feed(self, text: str) -> list[Line]:
+        at, parsed = 0, []
+        while at < len(text):
+            if not self._size and (between := _BETWEEN_OBJECTS.match(text, at)):
+                self.lines += between[0].count("\n")
+                at = between.end()
+            end = self._end_of_value(text, at)
+            self._hold(text[at:end])
+            self._held_lines += text.count("\n", at, end)
+            if end is None:
+                break
+            parsed += self.close()
+            at = end
+        return parsed
 
     def close(self) -> list[Line]:
-        parsed = self._parse()
-        if rest := self._pieces.pop().rstrip():
-            self.skipped.add(self.name, self.lines + 1, _NO_OBJECT, rest.count("\n") + 1)
+        parsed = self._parse([self._take()])
+        self.lines += self._held_lines
+        self._held_lines = self._depth = 0
         return parsed
 
-    def _parse(self) -> list[Line]:
-        text, at, parsed = "".join(self._pieces), 0, []
-        while between := _BETWEEN_OBJECTS.match(text, at):
-            self.lines += between[0].count("\n")
-            at = between.end()
-            try:
-                record, end = _lenient.raw_decode(text, at)
-            except (ValueError, RecursionError):
-                break
-            if type(record) is dict:
-                parsed.append((self.name, self.lines + 1, record))
-            else:
-                self.skipped.add(self.name, self.lines + 1, _NO_OBJECT)
-            self.lines += text.count("\n", at, end)
-            at = end
-        self._pieces, self._size = [text[at:]], len(text) - at
-        # A large object that is unfinished or broken would otherwise be parsed again for each chunk.
-        self._wanted_size = 2 * self._size if self._size > self._LARGE else 0
-        return parsed
+    def _end_of_value(self, text: str, at: int) -> int | None:
+        """Where the value ends, if it does in this text. Only quotes and brackets count, so a broken one ends too."""
+        at, self._escaped = at + self._escaped, False
+        for found in _PUNCTUATION.finditer(text, at):
+            mark = found[0]
+            if mark[0] == "\\":
+                self._escaped = len(mark) == 1
+            elif mark == '"':
+                self._in_string = not self._in_string
+            elif not self._in_string:
+                self._depth += (mark in "{[") - (mark in "}]")
+                if self._depth <= 0:
+                    return found.end()
+        return None

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from toolwatch.core.events import StreamEvent, notice
-from toolwatch.sources.formats.parsing import JsonLines, Line, Skipped
+from toolwatch.sources.formats.parsing import Line, Parser, Skipped
 from toolwatch.sources.formats.reader import Reader, Record
 
 _CHUNK = 2**15
@@ -18,7 +18,7 @@ class _SideFile:
     """Open only while a chunk is read: a session can have more sub-agents than a process may have open files."""
 
     def __init__(self, path: Path, defaults: Record, skipped: Skipped) -> None:
-        self.path, self.parser = path, JsonLines(path.name, skipped)
+        self.path, self.parser = path, Parser(path.name, skipped)
         self.waiting: deque[Line] = deque()
         self.problem: str | None = None
         self.modified = 0.0

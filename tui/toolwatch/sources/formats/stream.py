@@ -15,7 +15,7 @@ from typing import NamedTuple
 from toolwatch.core.events import StreamEvent, StreamEventType, cut_short
 from toolwatch.core.text import one_line
 from toolwatch.core.usage_error import UsageError
-from toolwatch.sources.formats.parsing import Line, Parser, Skipped, parser_for
+from toolwatch.sources.formats.parsing import Line, Parser, Skipped
 from toolwatch.sources.formats.side_files import SideFiles
 from toolwatch.sources.formats.translation import Translation
 
@@ -113,7 +113,7 @@ class Stream:
         while not (chunk := self._read_chunk()) and self._may_grow():
             self._wait()
         skipped = Skipped()
-        state = self._state = _State(skipped, parser_for(chunk, self.name, skipped), Translation(format, skipped))
+        state = self._state = _State(skipped, Parser(self.name, skipped), Translation(format, skipped))
         translation, lines, more = state.translation, state.parser.feed(chunk), True
         while not translation.recognise(lines) and more and state.parser.lines < _LINES_TO_RECOGNISE:
             while not (chunk := self._read_chunk()) and self._may_grow():

@@ -68,7 +68,7 @@ class Translation:
 
     def _expected(self, problem: str) -> str:
         known = ", ".join(f"{reader.title} ({reader.name})" for reader in self._candidates)
-        return f"{problem}; expected UTF-8 JSON Lines: {known}"
+        return f"{problem}; expected JSON Lines: {known}"
 
     def _skip(self, line: Line, why: str) -> None:
         name, number, record = line
