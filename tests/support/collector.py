@@ -15,10 +15,13 @@ class _Handler(BaseHTTPRequestHandler):
         request = ExportTraceServiceRequest.FromString(self.rfile.read(int(self.headers["Content-Length"])))
         server.answering.wait()
         server.requests.append((self.path, self.headers))
-        server.spans += [span for part in request.resource_spans for each in part.scope_spans for span in each.spans]
-        self.send_response(server.status)
-        self.send_header("Content-Length", "0")
+        if (status := server.first_statuses.pop(0) if server.first_statuses else server.status) == 200:
+            scopes = (scope for part in request.resource_spans for scope in part.scope_spans)
+            server.spans += [span for scope in scopes for span in scope.spans]
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(server.answer)))
         self.end_headers()
+        self.wfile.write(server.answer)
 
     def log_message(self, *arguments):
         pass
@@ -28,6 +31,7 @@ class _Handler(BaseHTTPRequestHandler):
 def collector():
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.spans, server.requests, server.status = [], [], 200
+        server.first_statuses, server.answer = [], b""
         server.url = f"http://127.0.0.1:{server.server_port}/v1/traces"
         server.answering = threading.Event()
         server.answering.set()

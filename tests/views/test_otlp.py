@@ -4,6 +4,7 @@ import threading
 
 import pytest
 from opentelemetry import trace
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from tests.support.collector import STATUS_ERROR, attributes, collector
 from tests.support.events import began, done, ended, failed, replied, requested, start, tool_result, wants
@@ -145,7 +146,71 @@ def test_a_dead_collector_is_one_warning_and_is_not_waited_for(monkeypatch, capf
 def test_a_collector_that_refuses_is_one_warning_with_its_reason(server):
     server.status = 401
     [warning] = export(server.url, RUN)
-    assert "401" in warning and len(server.requests) == 1
+    assert "401" in warning
+
+
+def test_a_refused_batch_costs_only_itself(server):
+    server.first_statuses = [500]
+    [warning] = export(server.url, RUN)
+    assert "500" in warning and len(server.spans) == 301 - 100
+
+
+def test_spans_wait_while_the_collector_is_down(server, monkeypatch):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "0.7")  # Too short for the SDK to try again itself.
+    server.first_statuses = [503]
+    assert len(export(server.url, RUN)) == 1
+    assert len({span.span_id for span in server.spans}) == 301
+
+
+def test_rejected_spans_are_one_warning(server):
+    partial = {"rejected_spans": 3, "error_message": "too old"}
+    server.answer = ExportTraceServiceResponse(partial_success=partial).SerializeToString()
+    [warning] = export(server.url, RUN)
+    assert warning.endswith("it rejected 3: too old")
+
+
+@pytest.mark.parametrize(("name", "value"), [("OTEL_SDK_DISABLED", "true"), ("OTEL_TRACES_SAMPLER", "always_off")])
+def test_switching_the_programs_tracing_off_does_not_stop_the_export(server, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    assert (export(server.url, [began(), start("1"), done("1"), ended()]), len(server.spans)) == ([], 2)
+
+
+def test_a_reply_gives_its_id_and_why_it_stopped(server):
+    export(server.url, [requested("r"), replied("r", stop_reason="length", response_id="chatcmpl-1")])
+    found = attributes(by_name(server)["chat gpt-5"])
+    reasons = [reason.string_value for reason in found["gen_ai.response.finish_reasons"].values]
+    assert (found["gen_ai.response.id"], reasons) == ("chatcmpl-1", ["length"])
+
+
+def test_traceparent_is_the_runs_parent(server, monkeypatch):
+    monkeypatch.setenv("TRACEPARENT", f"00-{'ab' * 16}-{'cd' * 8}-00")
+    export(server.url, [began(), ended()])
+    assert [(span.trace_id.hex(), span.parent_span_id.hex()) for span in server.spans] == [("ab" * 16, "cd" * 8)]
+
+
+@pytest.mark.parametrize(
+    ("host", "address", "port"),
+    [("[::1]:8080", "::1", 8080), ("localhost:80", "localhost", 80), ("a.ai", "a.ai", None)],
+)
+def test_a_servers_port_is_apart_from_its_address(server, host, address, port):
+    export(server.url, [requested("r", host=host), replied("r")])
+    found = attributes(by_name(server)["chat gpt-5"])
+    assert (found["server.address"], found.get("server.port")) == (address, port)
+
+
+@pytest.mark.parametrize(
+    ("error", "traceback", "kind"),
+    [
+        ("KeyError: 'x'", None, "KeyError"),
+        ("none left", 'Traceback:\n  File "a.py", line 1\n    buy()\nshop.SoldOut: none left\n', "shop.SoldOut"),
+        ("Error: no such file", None, "_OTHER"),
+    ],
+)
+def test_the_error_type_is_the_exceptions_class(server, error, traceback, kind):
+    failure = failed("1", error)
+    failure.metadata = {"traceback": traceback}
+    export(server.url, [start("1"), failure])
+    assert attributes(by_name(server)["execute_tool scan"])["error.type"] == kind
 
 
 def test_a_collector_that_hangs_is_given_up(server, monkeypatch):

@@ -81,6 +81,45 @@ def test_retry_after_is_obeyed_and_the_outcome_still_arrives(api):
     assert api.texts[2:] == ["✓ Finished"]
 
 
+@pytest.mark.filterwarnings("ignore:.*retry_after")
+def test_close_outwaits_a_retry_after_on_the_last_edit(api, monkeypatch):
+    api.script[0] = refusal(429, "Too Many Requests: retry after 40", retry_after=40)
+    refused, closing, tick = threading.Event(), threading.Event(), telegram.sleep
+    monkeypatch.setattr(telegram, "sleep", lambda s: (api.requests and (refused.set(), closing.wait()), tick(s)))
+    message, warnings = started(api, lambda: FINISHED)
+    refused.wait()
+    join = message._thread.join
+    monkeypatch.setattr(message._thread, "join", lambda seconds: seconds > 40 and (closing.set(), join()))
+    message.close()
+    closing.set()
+    assert (warnings, api.texts) == ([], ["✓ Finished"] * 2)
+
+
+def test_a_group_that_has_moved_gets_a_new_message(api):
+    api.script[1] = refusal(400, "Bad Request: group chat was upgraded", migrate_to_chat_id=-1007)
+    assert (follow(api, 10), api.texts[-1]) == ([], "✓ Finished")
+    sent = [(request.method, request.fields["chat_id"]) for request in api.requests[2:4]]
+    assert sent == [("sendMessage", "-1007"), ("editMessageText", "-1007")]
+
+
+@pytest.mark.parametrize("answer", [(200, "<html>"), (403, "<html>"), (200, "{}"), (200, "[]")])
+def test_an_answer_that_is_not_the_bot_apis_is_outlasted(api, answer):
+    api.script[1] = answer
+    assert (len(follow(api, 10)), api.texts[-1]) == (1, "✓ Finished")
+
+
+def test_a_tracer_of_httpx_does_not_see_the_token(api, monkeypatch):
+    seen, send = [], httpx.AsyncHTTPTransport.handle_async_request
+
+    def traced(transport, request):
+        seen.append(f"{request.url} {request.url.path} {request!r}")
+        return send(transport, request)
+
+    monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", traced)
+    assert (follow(api, 0), api.texts) == ([], ["✓ Finished"])
+    assert "sendMessage" in seen[0] and "secret" not in seen[0]
+
+
 def test_not_modified_is_no_failure(api):
     api.script[1] = refusal(400, "Bad Request: message is not modified: the content is the same")
     assert (follow(api, 5), api.texts[-1]) == ([], "✓ Finished")

@@ -23,6 +23,7 @@ _INTERVAL_S, _GROUP_INTERVAL_S = 1.5, 3.0
 _POLL_S = 0.05
 _LAST_REQUEST_S = 2.0
 _MAX_BACKOFF_S = 60.0
+_MAX_RETRY_AFTER_S = 60.0
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class TelegramMessage:
         self._target, self._config, self._latest, self._warn = target, config, latest, warn
         self._thread = threading.Thread(target=self._work, name=telegram_chat.THREAD, daemon=True)
         self._warned = threading.Lock()
+        self._not_before = float("-inf")
+        """When the latest `retry_after` ends."""
         self._closing_pause: float | None = None
         """Set by `close`: the longest pause that leaves time for the last edit."""
 
@@ -62,10 +65,18 @@ class TelegramMessage:
         self._thread.start()
 
     def close(self, timeout: float = 5.0) -> None:
-        """Wait for the last edit, `timeout` seconds at most. A run that is not over by now is shown as stopped."""
+        """Wait `timeout` seconds for the last edit, and longer if Telegram asks for that, up to a minute.
+
+        A run that is not over by now is shown as stopped.
+        """
+        began = monotonic()
         self._closing_pause = min(self._target.interval, max(timeout - _LAST_REQUEST_S, 0.0))
         if self._thread.is_alive():
             self._thread.join(timeout)
+        waited_for, hurried = began, timeout <= _LAST_REQUEST_S
+        while self._thread.is_alive() and not hurried and waited_for < self._not_before <= began + _MAX_RETRY_AFTER_S:
+            waited_for = self._not_before
+            self._thread.join(max(waited_for - monotonic(), 0.0) + _LAST_REQUEST_S)
         if self._thread.is_alive():
             self._warn_once(f"the last edit was not accepted within {timeout:g} s")
 
@@ -77,7 +88,7 @@ class TelegramMessage:
             self._warn_once(f"nothing more is sent: {error}")
 
     def _follow(self, chat: "Chat") -> None:
-        shown, tried, not_before = "", float("-inf"), float("-inf")
+        shown, tried = "", float("-inf")
         pause, reachable = self._target.interval, False
         while True:
             sleep(_POLL_S)
@@ -85,7 +96,7 @@ class TelegramMessage:
             last_chance = closing_pause is not None
             # However long the pause, the outcome must get out while `close` waits. Only `retry_after` outranks it.
             due = tried + (pause if closing_pause is None else closing_pause)
-            if monotonic() < max(due, not_before):
+            if monotonic() < max(due, self._not_before):
                 continue
             run = self._latest()
             if last_chance and not run.over:
@@ -95,7 +106,7 @@ class TelegramMessage:
                     chat.show(text)
                     shown, pause, reachable = text, self._target.interval, True
                 except self._api.TooSoon as refusal:
-                    not_before = monotonic() + refusal.seconds
+                    self._not_before = monotonic() + refusal.seconds
                 except ConnectionError as error:
                     self._warn_once(f"cannot be reached: {error}")
                     pause = max(self._target.interval, min(2 * pause + _POLL_S, _MAX_BACKOFF_S))

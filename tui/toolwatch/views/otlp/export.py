@@ -74,8 +74,9 @@ class SpanExport:
             while self._waiting and not self._stopped:
                 spans.add([self._waiting.popleft() for _ in range(min(len(self._waiting), _BATCH))])
                 collector.send()
-        spans.finish()
-        collector.send()
+        if not self._stopped:
+            spans.finish()
+            collector.send(last=True)
         collector.close()
 
     def _warn_once(self, problem: str) -> None:

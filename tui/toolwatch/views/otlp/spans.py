@@ -1,12 +1,15 @@
 """A run as one trace: a span for the run, and under it one for each tool call and model request."""
 
 import json
+import os
+import re
 import time
 from itertools import groupby
 from typing import Any
 
 from opentelemetry.context import Context
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from toolwatch.core.call import Call, Request
 from toolwatch.core.details import DONE, INTERRUPTED, RUNNING
@@ -22,6 +25,9 @@ _VALUE_CHARS = 10_000
 _KEPT_CALLS = 500  # Of those that were sent. A later request may still answer one, and a late child name its parent.
 _EPOCH_TIMES_FROM = 1e9  # A transcript's times are seconds since 1970; a live run's count from the machine's start.
 _RUN_EDGES = (StreamEventType.RUN_START, StreamEventType.RUN_END)
+_CLASS_IN_TRACEBACK = re.compile(r"^  File .*\n(?: .*\n)*([\w.]+)(?::|$)", re.MULTILINE)
+_CLASS_IN_MESSAGE = re.compile(r"([\w.]+(?:Error|Exception|Timeout))(?::|$)")
+_HOST_AND_PORT = re.compile(r"(?:.*@)?\[?(.*?)\]?(?::(\d+))?")
 
 
 class RunSpans:
@@ -60,7 +66,9 @@ class RunSpans:
 
     def _root_span(self, began: float | None) -> Span:
         if self._root is None:
-            self._root = self._tracer.start_span(self._run.title or "run", Context(), start_time=self._ns(began))
+            carrier = {name: os.environ.get(name.upper(), "") for name in ("traceparent", "tracestate")}
+            parent = TraceContextTextMapPropagator().extract(carrier, Context())
+            self._root = self._tracer.start_span(self._run.title or "run", parent, start_time=self._ns(began))
         return self._root
 
     def _end_run(self) -> None:
@@ -109,9 +117,7 @@ class RunSpans:
             **(_request_attributes(call, call.request) if call.request else _tool_attributes(call)),
         }
         if call.failed:
-            status = call.request and call.request.status
-            kind = str(status) if status and status >= 400 else "_OTHER"
-            attributes["error.type"] = INTERRUPTED if call.state == INTERRUPTED else kind
+            attributes["error.type"] = _error_type(call)
             attributes["exception.stacktrace"] = call.traceback and _text(call.traceback)
             span.set_status(StatusCode.ERROR, _text(call.error or call.detail or call.state))
         span.set_attributes({name: value for name, value in attributes.items() if value is not None})
@@ -130,6 +136,16 @@ def _operation(call: Call) -> str:
     return "chat" if call.request else "execute_tool"
 
 
+def _error_type(call: Call) -> str:
+    if call.state == INTERRUPTED:
+        return INTERRUPTED
+    if call.request and (call.request.status or 0) >= 400:
+        return str(call.request.status)
+    if classes := _CLASS_IN_TRACEBACK.findall(call.traceback or ""):
+        return str(classes[-1])
+    return found[1] if (found := _CLASS_IN_MESSAGE.match(call.error or "")) else "_OTHER"
+
+
 def _tool_attributes(call: Call) -> dict[str, Any]:
     return {
         "gen_ai.tool.name": call.name,
@@ -142,15 +158,19 @@ def _tool_attributes(call: Call) -> dict[str, Any]:
 
 def _request_attributes(call: Call, request: Request) -> dict[str, Any]:
     """Usage is given only here: receivers would count it twice if a parent span repeated it."""
+    server = _HOST_AND_PORT.fullmatch(request.host) if request.host else None
     return {
         "gen_ai.provider.name": request.provider,
         "gen_ai.request.model": call.name,
         "gen_ai.response.model": request.reply_model,
+        "gen_ai.response.id": request.response_id,
+        "gen_ai.response.finish_reasons": [request.stop_reason] if request.stop_reason else None,
         "gen_ai.usage.input_tokens": request.input_tokens,
         "gen_ai.usage.output_tokens": request.output_tokens,
         "gen_ai.usage.cache_read.input_tokens": request.cached_tokens,
         "gen_ai.response.time_to_first_chunk": request.first_token_s,
-        "server.address": request.host,
+        "server.address": server and server[1],
+        "server.port": int(server[2]) if server and server[2] else None,
         "http.response.status_code": request.status,
     }
 
