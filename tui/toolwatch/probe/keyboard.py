@@ -7,11 +7,16 @@ from __future__ import annotations
 
 import builtins
 import os
+import select
 import sys
 
 from toolwatch.probe.environment import RunStreams, identity
+from toolwatch.probe.questions import questions
 from toolwatch.probe.replacements import hide_own_frame, replace
 from toolwatch.probe.viewer import viewer
+
+if sys.platform != "win32":
+    import termios
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,8 +49,6 @@ class Keyboard:
             return
 
         def getpass(prompt: str = "Password: ", *args: Any, **kwargs: Any) -> str:
-            from toolwatch.probe.questions import questions
-
             in_viewer = self._streams.viewer_answers and viewer.watching
             answer = questions.ask(prompt, "secret", None if in_viewer else lambda: real(prompt, *args, **kwargs))
             if answer is None:
@@ -56,8 +59,6 @@ class Keyboard:
 
     def input(self, prompt: object = "", /) -> str:
         """Between two terminals the built-in one reads in C, past `sys.stdin`."""
-        from toolwatch.probe.questions import questions
-
         try:
             if not (sys.stdin is self._stdin and self._is_keyboard() and os.isatty(1)):
                 return self._input(prompt)
@@ -75,8 +76,6 @@ class Keyboard:
         return viewer.watching and self._streams.keyboard is not None and identity(0) == self._streams.keyboard
 
     def _read_line_into(self, buffer: Any) -> Any:
-        from toolwatch.probe.questions import questions
-
         if not self._typed:
             if not (self._is_keyboard() and _would_wait_for_a_line()):
                 return self._readinto(buffer)
@@ -101,10 +100,7 @@ class Keyboard:
 
 
 def _would_wait_for_a_line() -> bool:
-    try:
-        import select
-        import termios
-    except ImportError:
+    if sys.platform == "win32":
         return True
     edits_lines = termios.tcgetattr(0)[3] & termios.ICANON
     return bool(edits_lines and os.get_blocking(0) and not select.select([0], [], [], 0)[0])

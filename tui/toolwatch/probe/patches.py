@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
+from toolwatch.probe.isolation import original
 from toolwatch.probe.replacements import replace
 
 
@@ -16,6 +17,7 @@ class Patches(ExitStack):
 
     def wrap(self, owner: object, name: str, wrapper: Callable[[Any], Callable[..., Any]]) -> None:
         """Replace a function or method with `wrapper(function)`. Raises `AttributeError` if there is none."""
+        owner = original(owner)
         declared = inspect.getattr_static(owner, name, None) if isinstance(owner, type) else None
         if isinstance(declared, staticmethod | classmethod):
             function = declared.__func__

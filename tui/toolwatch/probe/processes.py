@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from toolwatch.probe.imports import after_import
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -12,6 +14,10 @@ if TYPE_CHECKING:
 
 
 def follow_multiprocessing(link: SocketLink) -> None:
+    after_import({"multiprocessing.process": lambda: _follow_processes(link)}).__enter__()
+
+
+def _follow_processes(link: SocketLink) -> None:
     """A fork server's children have its environment, not the tool's, so the call travels in the `Process` object."""
     process_class = sys.modules["multiprocessing.process"].BaseProcess
     real_start, real_bootstrap = process_class.start, process_class._bootstrap

@@ -1,5 +1,7 @@
 """The stack of a running call, taken from another thread. It holds code locations and never a variable."""
 
+import inspect
+import linecache
 import os
 import sys
 from _thread import get_ident
@@ -72,8 +74,6 @@ def _frames_at(position: Position) -> list[FrameType]:
 
 def _may_wait_for_a_worker(innermost: FrameType) -> bool:
     """False where the call is busy with something of its own, and a thread that it started is not the cause."""
-    import inspect
-
     is_async = innermost.f_code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR)
     if is_async and innermost.f_back is None:  # Suspended at an `await`.
         return module_of(innermost) not in _AWAITS_NO_THREAD
@@ -93,8 +93,6 @@ def _bounded(places: list[tuple[FrameType, int]]) -> list[tuple[FrameType, int]]
 
 
 def _describe(frame: FrameType, line: int) -> dict[str, Any]:
-    import linecache
-
     code = frame.f_code
     source = linecache.getline(code.co_filename, line).strip()[:_MAX_SOURCE_CHARS]
     return {

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import atexit
 import os
-import sys
 
-from toolwatch.probe import environment
+from toolwatch.probe import environment, processes, uncaught
 from toolwatch.probe.descriptors import Destinations
 from toolwatch.probe.environment import RunStreams
 from toolwatch.probe.imports import after_import
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Probe:
-    """Taps the standard streams at once. All else is loaded when the program first needs it."""
+    """Taps the standard streams at once. All else is loaded when the program imports what needs it."""
 
     def __init__(self, link: Link, streams: RunStreams) -> None:
         self._link, self._streams = link, streams
@@ -43,7 +42,8 @@ class Probe:
         keyboard = Keyboard(self._streams, self._undo)
         keyboard.tap_standard_input()
         hooks: dict[str, Callable[[], object]] = {module: self._attacher(module) for module in LISTENERS}
-        self._imports = after_import(hooks | {"getpass": keyboard.tap_getpass})
+        hooks |= {"getpass": keyboard.tap_getpass, "toolwatch.probe.calls": self._prepare_for_calls}
+        self._imports = after_import(hooks)
         self._imports.__enter__()
 
     def __exit__(self, *exception: object) -> None:
@@ -65,16 +65,18 @@ class Probe:
 
         return attach
 
+    def _prepare_for_calls(self) -> None:
+        """This is part of importing `calls.py`, so no thread can make a call until it is done."""
+        from toolwatch.probe import subprocesses, threads
+
+        self._destinations.follow_redirections(self._loaded_patches())
+        threads.attach(self._loaded_patches())
+        subprocesses.attach(self._loaded_patches(), self._streams)
+
     def _before_call(self) -> None:
         self._output.tap_new_streams()
-        if next(self._first_call, False):
-            from toolwatch.probe import subprocesses, threads
-
-            self._destinations.follow_redirections(self._loaded_patches())
-            threads.attach(self._loaded_patches())
-            subprocesses.attach(self._loaded_patches(), self._streams)
-            if environment.READ_BY_VIEWER in self._streams.outputs.values():
-                self._link.catch_up(wait=True)  # So that what was printed before this call is shown before it.
+        if next(self._first_call, False) and environment.READ_BY_VIEWER in self._streams.outputs.values():
+            self._link.catch_up(wait=True)  # So that what was printed before this call is shown before it.
 
     def _loaded_patches(self) -> Patches:
         from toolwatch.probe.patches import Patches
@@ -89,24 +91,11 @@ def start_in_this_process(folder: str) -> None:
     Probe(link, RunStreams.decode(os.environ.get(environment.STREAMS, ""))).__enter__()
     os.register_at_fork(before=link.before_fork, after_in_child=link.after_fork_in_child)
     atexit.register(_finish, link)  # Registered first, so it runs after the program's threads and exit handlers.
-
-    def follow_processes() -> None:
-        from toolwatch.probe import processes
-
-        processes.follow_multiprocessing(link)
-
-    after_import({"multiprocessing.process": follow_processes}).__enter__()
+    uncaught.print_without_own_frames()
+    processes.follow_multiprocessing(link)
 
 
 def _finish(link: SocketLink) -> None:
-    error = getattr(sys, "last_value", None)
-    # pytest and others also set `last_value`. Only an uncaught exception has passed the outermost frame.
-    if error is not None and error.__traceback__ and error.__traceback__.tb_frame.f_back is None:
-        try:
-            from toolwatch.core.errors import describe, format_traceback
-        except Exception:  # A module of the program's own hides one that this needs. The traceback is on stderr.
-            pass
-        else:
-            if not isinstance(error, KeyboardInterrupt):
-                link.send_crash(describe(error), format_traceback(error))
+    if crash := uncaught.crash():
+        link.send_crash(*crash)
     link.close()

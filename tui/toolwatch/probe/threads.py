@@ -29,6 +29,8 @@ def attach(patches: Patches) -> None:
 
     def submitting(real: Callable[..., Any]) -> Callable[..., Any]:
         def submit(pool: object, *args: Any, **kwargs: Any) -> Any:
+            if _runs_in_other_interpreters(pool):
+                return real(pool, *args, **kwargs)
             if args:
                 args = (_in_current_call(args[0]), *args[1:])
             elif "func" in kwargs:
@@ -47,6 +49,11 @@ def attach(patches: Patches) -> None:
     patches.wrap(threading.Thread, "start", starting)
     hooks = {"concurrent.futures.thread": follow_executors, "multiprocessing.pool": follow_pools}
     patches.enter_context(after_import(hooks))
+
+
+def _runs_in_other_interpreters(pool: object) -> bool:
+    """Such a pool is a kind of thread pool, but its work is pickled, and a call cannot be."""
+    return any(kind.__module__ == "concurrent.futures.interpreter" for kind in type(pool).__mro__)
 
 
 def _run_in_current_call(thread: threading.Thread) -> None:

@@ -22,9 +22,19 @@ def _start_probe(folder):  # type: (str) -> None
         import toolwatch  # noqa: F401
     finally:
         del sys.path[0]
+    if not getattr(sys.modules["_thread"], "_is_main_interpreter", lambda: True)():
+        return  # A subinterpreter cannot end while a thread of the probe runs in it.
+    loaded_before = set(sys.modules)
+    from toolwatch.probe.isolation import isolate
+
+    isolate()
     from toolwatch.probe.startup import start_in_this_process
 
     start_in_this_process(folder)
+    # The script's folder is not on the path yet, and it may hold a module with one of these names.
+    for name in (set(sys.modules) - loaded_before) & sys.stdlib_module_names:
+        if name not in sys.builtin_module_names:
+            del sys.modules[name]
 
 
 sys.path[:] = [entry for entry in sys.path if entry != _HERE]
