@@ -13,9 +13,16 @@ from toolwatch.core.usage_error import UsageError
 
 class CommandLine(NamedTuple):
     argv: list[str]
-    title: str
+    title_words: list[str]
     executable: str
     uses_own_python: bool = True
+
+    @property
+    def title(self) -> str:
+        """It holds no secret. The masker is loaded only here, when the command has been started."""
+        from toolwatch.core.masking import Masker
+
+        return " ".join(Masker(os.environ).mask_command(self.title_words))
 
 
 def resolve(words: Sequence[str], is_module: bool) -> CommandLine:
@@ -23,17 +30,17 @@ def resolve(words: Sequence[str], is_module: bool) -> CommandLine:
     target = words[0]
     if is_module:
         _check_module(target)
-        return CommandLine([sys.executable, "-m", *words], target, sys.executable)
+        return CommandLine([sys.executable, "-m", *words], [target], sys.executable)
     name = os.path.basename(os.path.abspath(target))
     executable = None if target.endswith(".py") else shutil.which(target) or shutil.which(os.path.join(".", target))
     if executable and _can_be_executed(executable) and not os.path.isfile(os.path.join(target, "__main__.py")):
-        return CommandLine(list(words), " ".join([name, *words[1:]]), executable, uses_own_python=False)
+        return CommandLine(list(words), [name, *words[1:]], executable, uses_own_python=False)
     if not os.path.exists(target):
         is_path = target.endswith(".py") or os.sep in target
         raise UsageError(f"cannot open {target}: no such file{'' if is_path else ' or command'}")
     if not os.access(target, os.R_OK):
         raise UsageError(f"cannot open {target}: permission denied")
-    return CommandLine([sys.executable, *(["--"] if target.startswith("-") else []), *words], name, sys.executable)
+    return CommandLine([sys.executable, *(["--"] if target.startswith("-") else []), *words], [name], sys.executable)
 
 
 def _check_module(name: str) -> None:
