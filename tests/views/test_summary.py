@@ -46,7 +46,7 @@ def test_the_text_has_counts_times_failures_and_the_answer():
         "  wall time 3.0 s · tool time 2.5 s · peak concurrency 2",
         "  slowest: scan north 2.0 s · build 0.5 s",
         "",
-        "✗ build — exit status 2  (0.5 s)",
+        "✗ build — exit status 2: no [/] such file  (0.5 s)",
         "    no [/] such file",
         "",
         "Answer:",

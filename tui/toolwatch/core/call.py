@@ -103,6 +103,7 @@ class Request:
     """How far the run's clock had passed its start when it was reported, as in a transcript."""
     other_s_at_end: float = 0.0
     """The run's unexplained time when this request ended. See `Stopwatch.explain`."""
+    person_s_at_end: float = 0.0
 
     @property
     def text(self) -> str:

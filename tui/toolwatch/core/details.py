@@ -1,9 +1,12 @@
 """The one line that says how a call is doing. The feed and the tree of calls both take it from the checked event."""
 
+import re
 from typing import NamedTuple
 
+from toolwatch.core.command_results import outputs_in, telling_line
 from toolwatch.core.events import FAILURE, StreamEvent
-from toolwatch.core.failures import failure_in
+from toolwatch.core.failures import failure_in, unwrapped
+from toolwatch.core.output import Output
 from toolwatch.core.text import cut_at_word, keep_ends, last_line, one_line, plain
 from toolwatch.core.values import to_json
 
@@ -11,6 +14,8 @@ RUNNING, DONE, ERROR, INTERRUPTED = "running", "done", "error", "interrupted"
 
 _LINE_CHARS = 2_000
 _SHORT_ERROR_LINES = 3
+_SEARCHED_LINES = 200
+_BARE_EXIT_STATUS = re.compile(r"(?:exit status|exit code) -?\d+\.?\Z", re.IGNORECASE)
 
 
 class Outcome(NamedTuple):
@@ -28,10 +33,23 @@ def outcome_of(event: StreamEvent) -> Outcome:
         return Outcome(ERROR, error_detail(error), error)
     call = event.tool_call or {}
     result = call.get("result")
-    if (failure := failure_in(result, bool(call.get("errors_as_text")))) is not None:
+    report = unwrapped(result)
+    if (failure := failure_in(report, bool(call.get("errors_as_text")))) is not None:
         return Outcome(ERROR, error_detail(failure), failure)
     summary = call.get("result_summary") or call.get("summary")
+    if outputs := outputs_in(report):
+        result = "\n".join(outputs.values()).strip() or "no output"
     return Outcome(DONE, (summary and tidy(summary)) or tidy(result))
+
+
+def with_cause(outcome: Outcome, output: Output) -> Outcome:
+    """An error that gives only an exit status gains the telling line of the call's output."""
+    if outcome.state != ERROR or not _BARE_EXIT_STATUS.search(error := outcome.error or ""):
+        return outcome
+    if not (cause := telling_line("\n".join(output.plain_lines(last=_SEARCHED_LINES)))):
+        return outcome
+    status = error[error.lower().rfind("exit ") :].rstrip(".")
+    return Outcome(ERROR, f"{status}: {cause}", f"{error.rstrip('.')}: {cause}")
 
 
 def progress_detail(content: str | None) -> str:
@@ -42,10 +60,10 @@ def progress_detail(content: str | None) -> str:
 
 
 def error_detail(error: str) -> str:
-    """A long error says what went wrong in its first line or its last."""
+    """A long error says what went wrong in its first line or its telling one."""
     lines = [line for line in plain(keep_ends(error, 4 * _LINE_CHARS)).split("\n") if line.strip()]
     if len(lines) > _SHORT_ERROR_LINES:
-        lines = [cut_at_word(lines[0], 60), "…", lines[-1]]
+        lines = [cut_at_word(lines[0], 60), "…", telling_line(*lines[1:])]
     return keep_ends(" ".join(map(str.strip, lines)), _LINE_CHARS)
 
 

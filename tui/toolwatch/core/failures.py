@@ -4,32 +4,38 @@ import json
 import re
 from typing import Any
 
-from toolwatch.core.text import last_line
+from toolwatch.core.command_results import EXIT_KEYS, OUTPUT_KEYS, exit_code_in, outputs_in, telling_line
 from toolwatch.core.values import as_text
 
-_EXIT_KEYS = ("exit_code", "returncode")
-_FAILURE_KEYS = frozenset({*_EXIT_KEYS, "error", "success", "is_error", "isError", "error_message"})
+_FAILURE_KEYS = frozenset({*EXIT_KEYS, "error", "success", "is_error", "isError", "error_message"})
 _FAILURE_KEY_IN_TEXT = re.compile(rf"""["'](?:{"|".join(sorted(_FAILURE_KEYS))})\\?["']\s*:""")
-_MAX_REPR_CHARS = 20_000
+_REPORT_KEYS = _FAILURE_KEYS | {*OUTPUT_KEYS, "args", "code", "detail", "details", "message", "status", "text", "type"}
+_CUT_ESCAPE = re.compile(r"""(?:\\+\w{0,8})?…[\\"']*""")
+_AROUND_CUT = 40
 
 
-def failure_in(result: object, errors_as_text: bool = False) -> str | None:
-    """What went wrong, if the result (JSON data) says that something did.
+def unwrapped(result: object) -> object:
+    """The dict that reports how a call went, out of its text, its list or its content block. Or else `result`."""
+    value = _parsed(result) if isinstance(result, str) else result
+    listed = isinstance(value, list) and len(value) == 1
+    if isinstance(value, list) and listed:  # Search tools put their error in a list.
+        value = value[0]
+    if not isinstance(value, dict):
+        return result
+    if value.get("type") == "text" and isinstance(text := value.get("text"), str):  # A content block, as in MCP.
+        return unwrapped(text)
+    is_row_of_data = listed and not _REPORT_KEYS.issuperset(value)
+    return result if is_row_of_data else value
+
+
+def failure_in(report: object, errors_as_text: bool = False) -> str | None:
+    """What went wrong, if an `unwrapped` result says that something did.
 
     `errors_as_text` is for a source that turns exceptions into text, so that `Error:` is its only sign of one.
     """
-    if isinstance(result, str):
-        if errors_as_text and begins_with_error(result):
-            return result.strip()
-        if (result := _parsed(result)) is None:
-            return None
-    if isinstance(result, list) and len(result) == 1:  # Search tools put their error in a list.
-        result = result[0]
-    if not isinstance(result, dict):
-        return None
-    if result.get("type") == "text" and isinstance(text := result.get("text"), str):  # A content block, as in MCP.
-        return failure_in(text, errors_as_text)
-    return _failure_in_dict(result)
+    if errors_as_text and begins_with_error(report):
+        return as_text(report).strip()
+    return _failure_in_dict(report) if isinstance(report, dict) else None
 
 
 def begins_with_error(result: object) -> bool:
@@ -42,9 +48,9 @@ def _failure_in_dict(result: dict[Any, Any]) -> str | None:
     error = result.get("error")
     # A number under `error` is a measurement. `True` says that it failed, but not why.
     message = as_text(error) if isinstance(error, str | dict | list) and error else None
-    exit_code = next((result[key] for key in _EXIT_KEYS if type(result.get(key)) is int), None)
+    exit_code = exit_code_in(result)
     if exit_code:
-        complaint = last_line(as_text(result.get("stderr") or ""))
+        complaint = telling_line(*outputs_in(result).values())
         return message or (f"exit status {exit_code}: {complaint}" if complaint else f"exit status {exit_code}")
     if result.get("success") is False or any(result.get(key) is True for key in ("error", "is_error", "isError")):
         return message or as_text(result.get("message") or result)
@@ -59,10 +65,13 @@ def _parsed(text: str) -> object:
     """The value in JSON text, or in what `str()` makes of a dict, if it could be a failure."""
     if not text[:200].lstrip().startswith(("{", "[")) or not _FAILURE_KEY_IN_TEXT.search(text):
         return None
+    if text[middle := len(text) // 2] == "…" and middle > _AROUND_CUT:  # `keep_ends` may have cut an escape in two.
+        start, end = middle - _AROUND_CUT, middle + _AROUND_CUT
+        text = text[:start] + _CUT_ESCAPE.sub("…", text[start:end]) + text[end:]
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        if len(text) > _MAX_REPR_CHARS or not text.startswith(("{'", "[{'")):
+        if not text.startswith(("{'", "[{'")):
             return None
     import ast  # Slow to load, and seldom needed.
 

@@ -11,7 +11,7 @@ from toolwatch.core.compositor import (
     update_plan_lines,
     update_question_line,
 )
-from toolwatch.core.details import DONE, RUNNING, outcome_of, progress_detail, tidy
+from toolwatch.core.details import DONE, RUNNING, outcome_of, progress_detail, tidy, with_cause
 from toolwatch.core.events import StreamEvent, payload
 from toolwatch.core.events import StreamEventType as Type
 from toolwatch.core.ledger import Ledger
@@ -65,6 +65,8 @@ def _call_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None
     if (key := correlation_id(event)) and (call := tool_calls.call_for(ledger, key, event)):
         update_call_line(ledger.run.lines, key, event, RUNNING, "")
         tool_calls.start(ledger, call, event, now)
+        if not ledger.run.requests and call.parent is None:  # With no requests, a call is the only sign of asking.
+            ledger.run.all_replies.mark_call()
         if ledger.run.unanswered and call.asked_by is None:
             inference.claim(ledger, call)
 
@@ -90,6 +92,7 @@ def _call_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
             run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), run.limits.reply_chars)
             run.traceback_printed = bool(payload(event.metadata).get("printed"))
     elif call := tool_calls.call_for(ledger, key, event):
+        outcome = with_cause(outcome, call.output)
         update_call_line(run.lines, key, event, outcome.state, outcome.detail)
         tool_calls.end(ledger, call, event, outcome, now)
         if run.unanswered:
@@ -125,6 +128,8 @@ def _request_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> Non
         call, request = found
         asked_before = len(request.asked)
         model_requests.end(ledger, call, request, event, now)
+        if request.asked and call.parent is None:
+            ledger.run.all_replies.mark_call()
         if call.state == DONE and len(request.asked) > asked_before and call.id in ledger.run.calls:
             inference.open_batch(ledger, call, request)
 

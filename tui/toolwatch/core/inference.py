@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from itertools import islice
 
 from toolwatch.core import matching, tool_calls
+from toolwatch.core.batch_time import count_batch
 from toolwatch.core.budget import charge
 from toolwatch.core.call import AskedCall, Call, Request
 from toolwatch.core.compositor import update_call_line
-from toolwatch.core.details import INTERRUPTED, RUNNING, outcome_of
-from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.details import INTERRUPTED, RUNNING, outcome_of, with_cause
+from toolwatch.core.events import StreamEvent, StreamEventType, payload
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.matching import Likeness, Part
 from toolwatch.core.run import Run
-from toolwatch.core.stopwatch import TOOLS
+from toolwatch.core.tracebacks import functions_in
 from toolwatch.core.values import as_text
 
 _MOST_UNANSWERED = 500
@@ -76,7 +77,8 @@ def read_results(ledger: Ledger, call: Call, request: Request, now: float | None
     batches = [key for key, other in reversed(run.unanswered.items()) if other[:2] == origin[:2] and key in run.calls]
     batches.sort(key=lambda key: key != request.previous)
     if answered := _answered_batch(run, call, request, batches):
-        _end_batch(ledger, *answered, now)
+        key, results = answered
+        _end_batch(ledger, key, {} if _asks_again(run.calls[key].request, request) else results, now)
     elif not matching.all_results(request.messages):
         for key in batches:
             if run.unanswered[key] == origin and (asker := ledger.edit(key)) and asker.request:
@@ -84,15 +86,14 @@ def read_results(ledger: Ledger, call: Call, request: Request, now: float | None
                     _withdraw(ledger, asker.request, at)
 
 
-def close_batches(ledger: Ledger, parent: str | None, killed: bool, now: float | None) -> None:
+def close_batches(
+    ledger: Ledger, parent: str | None, killed: bool, now: float | None, crash: StreamEvent | None = None
+) -> None:
     """No results will come for the requests of the call `parent`, or with `None`, for any."""
     run = ledger.run
     for key in [key for key, origin in run.unanswered.items() if parent in (None, origin.parent)]:
         if killed and key in run.calls and (request := run.calls[key].request):
-            for row in list(_running_rows(ledger, request)):
-                interruption = StreamEvent(StreamEventType.ERROR, now, metadata={INTERRUPTED: True})
-                _end_row(ledger, row, interruption, now)
-                _count_time(ledger, request, row, now)
+            _end_unanswered(ledger, request, now, crash)
         _close_batch(ledger, key)
 
 
@@ -121,6 +122,13 @@ def _answered_batch(run: Run, call: Call, request: Request, batches: list[str]) 
     return None
 
 
+def _asks_again(earlier: Request | None, request: Request) -> bool:
+    """The model must call its only tool once more. So no tool ran: structured output was sent back as not valid."""
+    if earlier is None or not (earlier.forced_call and request.forced_call):
+        return False
+    return len(request.tools) <= 1 and request.tools == earlier.tools
+
+
 def _end_batch(ledger: Ledger, key: str, results: dict[int, Part], now: float | None) -> None:
     run, asker = ledger.run, ledger.edit(key)
     if asker and (request := asker.request) and not request.calls_reported:
@@ -129,7 +137,7 @@ def _end_batch(ledger: Ledger, key: str, results: dict[int, Part], now: float | 
             row = ledger.edit(request.asked[at].row) or _open_row(ledger, asker, request, at)
             _end_row(ledger, row, _result_event(results[at], now), now)
             if at == places[0]:
-                _count_time(ledger, request, row, now)
+                count_batch(run, request, row)
     _close_batch(ledger, key)
 
 
@@ -157,19 +165,24 @@ def _open_row(ledger: Ledger, asker: Call, request: Request, at: int) -> Call:
 
 
 def _end_row(ledger: Ledger, row: Call, event: StreamEvent, now: float | None) -> None:
-    outcome = outcome_of(event)
+    outcome = with_cause(outcome_of(event), row.output)
     charge(ledger, row, tool_calls.count_repeat(ledger, row))
     update_call_line(ledger.run.lines, row.id, event, outcome.state, outcome.detail)
     tool_calls.end(ledger, row, event, outcome, now)
 
 
-def _count_time(ledger: Ledger, request: Request, row: Call, now: float | None) -> None:
-    """The pause after the reply was tool time, except what reported calls and people have already accounted for."""
-    stopwatch = ledger.run.timing
-    if row.duration is not None:
-        stopwatch.change_working(0, now)
-        stopwatch.tool_s += stopwatch.explain(request.other_s_at_end, TOOLS)
-        stopwatch.peak = max(stopwatch.peak, 1)
+def _end_unanswered(ledger: Ledger, request: Request, now: float | None, crash: StreamEvent | None) -> None:
+    """End the rows of a batch whose results will never come. Only a crash's traceback can tell which tool ran."""
+    rows = list(_running_rows(ledger, request))
+    functions = functions_in(payload(crash.metadata).get("traceback") or "") if crash else set()
+    crashed = [row for row in rows if row.name in functions]
+    for row in rows:
+        if crash and not crashed:
+            row.started = None  # It may never have run.
+        unseen = StreamEvent(StreamEventType.ERROR, now, metadata={INTERRUPTED: True})
+        _end_row(ledger, row, crash if crash and len(crashed) == 1 and row is crashed[0] else unseen, now)
+    if rows:
+        count_batch(ledger.run, request, rows[0])
 
 
 def _close_batch(ledger: Ledger, key: str) -> None:

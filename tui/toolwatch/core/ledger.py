@@ -1,11 +1,13 @@
 """The draft of a run while one batch is folded: what tool calls and model requests have in common."""
 
 from copy import copy
+from dataclasses import replace
 
-from toolwatch.core.call import Call
+from toolwatch.core.call import Call, Request
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, tidy
 from toolwatch.core.events import StreamEvent
-from toolwatch.core.run import Run
+from toolwatch.core.output import Output
+from toolwatch.core.run import SLOWEST, Run
 from toolwatch.core.statistics import Statistics
 from toolwatch.core.stopwatch import MODEL, OTHER, PERSON, STARTUP, TOOLS
 from toolwatch.core.text import keep_ends, plain
@@ -93,6 +95,7 @@ class Ledger:
         figures.inferred += call.inferred
         if (duration := call.duration) is not None:
             figures.add_duration(duration)
+            self.rank(call)
         if call.parent in run.running and (parent := self.edit(call.parent)):
             # An interruption is no sign of life: the parent keeps the silence that it had.
             active = call.last_active if state == INTERRUPTED and not call.request else now
@@ -102,6 +105,24 @@ class Ledger:
             spare = len(run.successes) > min(_RECENT_SUCCESSES, run.limits.finished_calls // 2)
             self.remove((run.successes if spare or not run.failures else run.failures).popleft())
             run.dropped += 1
+
+    def rank(self, call: Call) -> None:
+        """Put a finished call among the slowest, if it is one. The budget does not reach those, so values stay out."""
+        run = self.run
+        slowest = run.slowest_requests if call.request else run.slowest
+        if call.duration is None or call.batch_size > 1:
+            return
+        if len(slowest) == SLOWEST and call.duration <= (slowest[-1].duration or 0.0) and call.id != slowest[-1].id:
+            return
+        entry = replace(
+            call, request=call.request and Request(), output=Output(), result=None, traceback=None, stack=None
+        )
+        by_id = {other.id: other for other in (*slowest, entry)}
+        ranked = tuple(sorted(by_id.values(), key=lambda other: -(other.duration or 0.0))[:SLOWEST])
+        if call.request:
+            run.slowest_requests = ranked
+        else:
+            run.slowest = ranked
 
     def remove(self, key: str) -> None:
         run = self.run

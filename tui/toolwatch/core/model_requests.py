@@ -9,7 +9,7 @@ from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.run import Run
 from toolwatch.core.statistics import Usage
-from toolwatch.core.stopwatch import MODEL, OTHER, STARTUP
+from toolwatch.core.stopwatch import MODEL, OTHER, PERSON, STARTUP
 from toolwatch.core.text import cut_at_word, keep_ends
 
 _UNNAMED = "model"
@@ -126,7 +126,7 @@ def finish(ledger: Ledger, call: Call, request: Request, state: str, now: float 
     late_s -= run.timing.move(late_s, OTHER, MODEL)
     if run.requests == 1:
         run.timing.move(late_s, STARTUP, MODEL)
-    request.other_s_at_end = run.timing.seconds[OTHER]
+    request.other_s_at_end, request.person_s_at_end = run.timing.seconds[OTHER], run.timing.seconds[PERSON]
     if state != DONE and request.streamed_text.written:
         run.all_replies.mark_unfinished(call.id)
     run.all_replies.close((call.id, call.agent, call.parent))
@@ -208,6 +208,7 @@ def _extend(ledger: Ledger, call: Call, request: Request, now: float | None) -> 
     figures = ledger.statistics_of(call)
     figures.add_duration(before, -1)
     figures.add_duration(call.duration or 0.0)
+    ledger.rank(call)
     ledger.update_activity(now)
     run.timing.explain(request.other_s_at_end, MODEL)
     run.shape += 1

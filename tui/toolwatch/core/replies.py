@@ -4,6 +4,7 @@ A reply can arrive twice: from the HTTP request that carried it, and from the fr
 order. Both are kept, and `Replies.visible` shows them as one.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import NamedTuple
@@ -86,6 +87,8 @@ class Replies:
     """The key of each writer's open reply."""
     count: int = 0
     size: int = 0
+    before_call: int = 0
+    """How many replies had begun when the model last asked for a tool."""
 
     def copy(self) -> "Replies":
         return replace(self, held=self.held.copy(), writing=self.writing.copy())
@@ -128,6 +131,9 @@ class Replies:
         for ends in carried + copies:
             self.held[ends.reply.key] = ends.reply._replace(unfinished=True)
 
+    def mark_call(self) -> None:
+        self.before_call = self.count
+
     def trim(self, max_bytes: int) -> None:
         """Drop the oldest replies until the rest fit. The newest always stays."""
         while len(self.held) > _MOST_REPLIES or (self.size > max_bytes and len(self.held) > 1):
@@ -152,10 +158,17 @@ class Replies:
                 unpaired[reply.request is not None].append(ends)
         return tuple(shown.values())
 
-    def answer(self) -> str | None:
-        """A framework knows its agent's answer. Without one, it is the last top-level text that did not break off."""
+    def answer(self, stopped: bool) -> str | None:
+        """A framework knows its agent's answer. Without one, it is the last top-level text that did not break off.
+
+        In a run that `stopped`, what the model wrote before its last tool call was only on the way to an answer.
+        """
         reported = (reply for reply in reversed(self.held.values()) if reply.request is None)
-        for reply in chain(reported, reversed(self.visible())):
+        replies: Iterator[Reply] = chain(reported, reversed(self.visible()))
+        if stopped:
+            on_the_way = self.held.keys() - {reply.key for reply in self.visible() if reply.key >= self.before_call}
+            replies = (reply for reply in replies if reply.key not in on_the_way)
+        for reply in replies:
             if reply.reasoning or reply.nested or reply.user or reply.unfinished:
                 continue
             if text := plain(reply.text).strip():

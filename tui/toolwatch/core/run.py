@@ -15,6 +15,8 @@ from toolwatch.core.replies import Replies, Reply
 from toolwatch.core.statistics import Statistics, Usage
 from toolwatch.core.stopwatch import Stopwatch
 
+SLOWEST = 5
+
 
 class Limits(NamedTuple):
     finished_calls: int = 10_000
@@ -47,6 +49,10 @@ class Ending(NamedTuple):
     cut_short: bool
     interrupted: int
     """How many of its tool calls were interrupted."""
+
+    @property
+    def is_bad(self) -> bool:
+        return bool(self.exit_code or self.error or self.cut_short or (self.exit_code is None and self.interrupted))
 
 
 @dataclass(slots=True)
@@ -100,6 +106,7 @@ class Run:
     timing: Stopwatch = field(default_factory=Stopwatch)
     slowest: tuple[Call, ...] = ()
     """Tool calls only."""
+    slowest_requests: tuple[Call, ...] = ()
     usage: Usage = field(default_factory=Usage)
     unpriced: tuple[str, ...] = ()
     """The first few reasons why the cost is not whole."""
@@ -149,7 +156,7 @@ class Run:
     @property
     def answer(self) -> str | None:
         """The last reply that is neither reasoning nor a sub-agent's."""
-        return self.all_replies.answer()
+        return self.all_replies.answer(stopped=self.ending.is_bad)
 
     @property
     def ending(self) -> Ending:
@@ -159,8 +166,7 @@ class Run:
     @property
     def went_wrong(self) -> bool:
         """Whether a tool call or the run itself failed, or did not reach its end. `--fail-on-error` asks this."""
-        endings = (*self.earlier_runs, self.ending)
-        ended_badly = any(end.exit_code or end.error or end.cut_short for end in endings)
+        ended_badly = any(end.is_bad for end in (*self.earlier_runs, self.ending))
         return bool(self.errors or self.interrupted or ended_badly or not self.over)
 
     def feed(self, max_lines: int = 0) -> list[ProgressLine]:
@@ -177,6 +183,10 @@ class Run:
         while call.parent is not None and (parent := self.calls.get(call.parent)) and parent.number < call.number:
             found.append(call := parent)
         return found
+
+    def slowest_of_all(self) -> list[Call]:
+        """Tool calls and model requests together."""
+        return sorted((*self.slowest, *self.slowest_requests), key=lambda call: -(call.duration or 0.0))[:SLOWEST]
 
     def by_tool(self) -> list[Statistics]:
         """Figures for each tool's finished calls, held or not, with the most time first."""

@@ -3,7 +3,7 @@
 from toolwatch.core import inference, model_requests, tool_calls
 from toolwatch.core.compositor import interrupt_lines
 from toolwatch.core.details import INTERRUPTED, tidy
-from toolwatch.core.events import StreamEvent, payload
+from toolwatch.core.events import FAILURE, StreamEvent, payload
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.run import Run
 from toolwatch.core.statistics import Usage
@@ -30,8 +30,11 @@ def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     if (code := metadata.get("exit_code")) is not None:
         run.exit_code = code
     ledger.update_activity(run.latest)
-    killed = run.cut_short or run.error is not None or (code or 0) < 0 or code in _SIGNAL_EXIT_CODES
-    inference.close_batches(ledger, None, killed, run.latest)
+    killed = run.cut_short or (code or 0) < 0 or code in _SIGNAL_EXIT_CODES
+    crash = None
+    if run.error is not None and not killed:
+        crash = StreamEvent(FAILURE, run.latest, error=run.error, metadata={"traceback": run.traceback})
+    inference.close_batches(ledger, None, killed or crash is not None, run.latest, crash)
     for key in list(reversed(run.running)):
         if call := ledger.edit(key):
             call.detail = INTERRUPTED

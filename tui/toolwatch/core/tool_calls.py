@@ -1,6 +1,5 @@
 """What the events of a tool call do to its `Call` and to its line of the feed."""
 
-from dataclasses import replace
 from itertools import islice
 
 from toolwatch.core.budget import charge, size_of, size_of_text
@@ -9,11 +8,10 @@ from toolwatch.core.compositor import UNNAMED, update_call_line
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, tidy
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
-from toolwatch.core.output import Output, line_type
+from toolwatch.core.output import line_type
 from toolwatch.core.text import keep_ends
 from toolwatch.core.values import canonical_json
 
-_SLOWEST = 5
 _SIGNATURES = 5_000
 _MOST_FRAMES = 200
 _MOST_SUBPROCESSES = 100
@@ -109,13 +107,6 @@ def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
         run.timing.change_working(change, now)
     ledger.finish(call, state, now)
     ledger.update_activity(now)
-    duration, slowest = call.duration, run.slowest
-    if duration is None or call.batch_size > 1:
-        return
-    if len(slowest) < _SLOWEST or duration > (slowest[-1].duration or 0.0):
-        run.slowest = tuple(
-            sorted((*slowest, _without_values(call)), key=lambda call: -(call.duration or 0.0))[:_SLOWEST]
-        )
 
 
 def count_repeat(ledger: Ledger, call: Call) -> int:
@@ -170,11 +161,6 @@ def _running_parent(ledger: Ledger, call: Call) -> Call | None:
     return parent if parent and parent.number < call.number and not (parent.request or parent.inferred) else None
 
 
-def _without_values(call: Call) -> Call:
-    """A copy for `run.slowest`, which the budget does not reach."""
-    return replace(call, output=Output(), result=None, traceback=None, stack=None)
-
-
 def _advance(call: Call, fraction: float, now: float | None) -> None:
     """A bar's rate is measured from the call's start, or from where the bar last went back."""
     if now is not None and (call.fraction is None or fraction < call.fraction):
@@ -191,4 +177,4 @@ def _fail_after_success(ledger: Ledger, call: Call) -> None:
     from_end = next(at for at, key in enumerate(reversed(run.successes), 1) if key == call.id)
     del run.successes[-from_end]
     run.failures.append(call.id)
-    run.slowest = tuple(_without_values(call) if old.id == call.id else old for old in run.slowest)
+    ledger.rank(call)

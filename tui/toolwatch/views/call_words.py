@@ -1,12 +1,15 @@
 """How every view words one tool call or model request. All of it is plain text."""
 
 import json
+from itertools import groupby
+from pathlib import PurePath
 from typing import Any
 
 from toolwatch.core.call import THINKING, WAITING, WRITING, WRITING_CALL, Call, Request, Stack
 from toolwatch.core.details import DONE, RUNNING
 from toolwatch.core.run import Run
 from toolwatch.core.text import cut_at_word, one_line
+from toolwatch.core.tracebacks import entries_of
 from toolwatch.core.values import MASK, as_text
 from toolwatch.views.words import cost, counted, duration, tokens
 
@@ -127,6 +130,30 @@ def stack_lines(stack: Stack, *, fold_libraries: bool = False) -> list[str]:
         place = frame.file if frame.line is None else f"{frame.file}:{frame.line}"
         lines.append(f"{place} in {frame.function}{frame.source and ': '}{frame.source}")
     return lines
+
+
+def folded_traceback(traceback: str) -> str:
+    """Each stretch of library frames becomes one line. With no frame of the user's, nothing is folded."""
+    entries = list(entries_of(traceback))
+    if all(entry.in_library for entry in entries if entry.frame):
+        return traceback
+    lines = []
+    for in_library, stretch in groupby(entries, key=lambda entry: entry.in_library):
+        *outer, innermost = stretch
+        if in_library and (frame := innermost.frame):
+            place = f"{short_path(frame['file'])}:{frame['line']} in {frame['function']}"
+            lines.append(frame["indent"] + folded_frames(place, len(outer)))
+        else:
+            lines += (line for entry in (*outer, innermost) for line in entry.lines)
+    return "\n".join(lines)
+
+
+def folded_frames(innermost: str, others: int) -> str:
+    return f"… {innermost} and {counted(others, 'more library frame')}" if others else f"… {innermost}"
+
+
+def short_path(file: str) -> str:
+    return "/".join(PurePath(file).parts[1:][-2:]) if PurePath(file).is_absolute() else file
 
 
 def _most_telling(arguments: dict[str, Any]) -> Any:

@@ -1,15 +1,18 @@
 """What happened, as text for the scrollback."""
 
+import textwrap
 from collections.abc import Iterator
 
 from toolwatch.core.call import Call
+from toolwatch.core.command_results import outputs_in
 from toolwatch.core.compositor import DASH
 from toolwatch.core.details import INTERRUPTED
+from toolwatch.core.failures import unwrapped
 from toolwatch.core.notes import Notes, subprocess_label
 from toolwatch.core.output import DeliveredLine
 from toolwatch.core.run import Run
 from toolwatch.core.statistics import Statistics
-from toolwatch.core.text import cut_at_word, keep_ends, uncoloured
+from toolwatch.core.text import cut_at_word, keep_ends, plain, uncoloured
 from toolwatch.core.timing import wall_time
 from toolwatch.views import call_words, run_words, words
 
@@ -32,9 +35,13 @@ def printed_lines(run: Run) -> list[str]:
     return lines
 
 
-def summary_lines(run: Run, *, every_call: bool = False, notices: bool = True) -> Iterator[str]:
+def summary_lines(
+    run: Run, *, every_call: bool = False, notices: bool = True, width: int | None = None
+) -> Iterator[str]:
+    """`width` is the terminal's, if they go to one."""
     notes = Notes(run, run.latest)
-    yield from _heading(run)
+    for line in _heading(run):
+        yield from [line] if width is None else _wrapped(line, width)
     advised = not run.total and not run.requests and not run.error
     if advised:
         yield from ("", "No tool calls were seen.", *run_words.no_calls(run))
@@ -47,7 +54,8 @@ def summary_lines(run: Run, *, every_call: bool = False, notices: bool = True) -
     yield from _failures(run, notes, None if every_call else _FAILURES_SHOWN)
     if run.error:
         already_shown = run.traceback_printed and not every_call  # A watched run's console comes just before.
-        yield from ("", *(run.error if already_shown else run.traceback or run.error).rstrip().split("\n"))
+        error = call_words.folded_traceback(run.traceback) if run.traceback and not already_shown else run.error
+        yield from ("", *error.rstrip().split("\n"))
     if answer := run.answer:
         yield from ("", "Answer:", *answer.split("\n"))
     if notices and (unsaid := [notice for notice in run.notices if not (advised and notice == run.no_probe)]):
@@ -64,9 +72,12 @@ def _heading(run: Run) -> Iterator[str]:
     for figures in (run_words.time_totals(run, run.latest), run_words.usage_totals(run)):
         if figures:
             yield "  " + " · ".join(f"{label} {value}" for label, value in figures)
-    if len(run.slowest) > 1:
-        slowest = (f"{call_words.label(call)} {words.duration(call.duration)}" for call in run.slowest[:_SLOWEST_SHOWN])
-        yield "  slowest: " + " · ".join(slowest)
+    if len(slowest := run.slowest_of_all()[:_SLOWEST_SHOWN]) > 1:
+        yield "  slowest: " + " · ".join(
+            f"{call_words.label(call)} {words.duration(call.duration)}" for call in slowest
+        )
+    if inferred := sum(figures.inferred for figures in run.by_tool()):
+        yield f"  The outcome of {words.counted(inferred, 'inferred call')} was not seen, only what followed."
     yield from (f"  {limit}" for limit in run_words.limits_reached(run))
     if run.earlier_runs:
         yield f"  These figures are for {len(run.earlier_runs) + 1:,} runs in one file:"
@@ -74,6 +85,19 @@ def _heading(run: Run) -> Iterator[str]:
             state, ending = run_words.ending_of(end)
             error = DASH + cut_at_word(end.error.strip().rpartition("\n")[2], _WIDTH) if end.error else ""
             yield f"{_INDENT}{words.STATE_GLYPHS[state]} {end.title}{end.title and ': '}{ending}{error}"
+
+
+def _wrapped(line: str, width: int) -> Iterator[str]:
+    """Break between figures, and between words only where one figure is too long."""
+    row, *parts = line.split(" · ")
+    rows = [row]
+    for part in parts:
+        if len(joined := f"{rows[-1]} · {part}") <= width:
+            rows[-1] = joined
+        else:
+            rows.append(_INDENT + part)
+    for row in rows:
+        yield from textwrap.wrap(row, width, subsequent_indent=_INDENT, break_long_words=False, break_on_hyphens=False)
 
 
 def _in_tree_order(run: Run) -> Iterator[Call]:
@@ -138,7 +162,10 @@ def _retried(call: Call) -> bool:
 
 def _evidence(call: Call) -> list[str]:
     """A failed call's last output, its error where the row has no room for it, and where it was stuck."""
-    lines = call.output.plain_lines(last=_LAST_LINES)
+    returned = plain("\n".join(text.strip() for text in outputs_in(unwrapped(call.result)).values())).strip()
+    lines = call.output.plain_lines(last=_LAST_LINES) or (
+        returned.split("\n")[-_LAST_LINES:] if "\n" in returned else []
+    )
     if call.error and call.error.strip() not in call_words.request_detail(call)[: _WIDTH // 2]:
         lines += call.error.strip().split("\n")[-_LAST_LINES:]
     if call.state == INTERRUPTED:

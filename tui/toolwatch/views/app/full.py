@@ -9,6 +9,7 @@ from toolwatch.core.source import Playable
 from toolwatch.core.text import cut_at_word
 from toolwatch.views import words
 from toolwatch.views.app.browsing import BrowsingApp
+from toolwatch.views.app.clipboard import copy_with_command
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.keyboard import Confirmation
 from toolwatch.views.app.keys import FULL_KEYS
@@ -119,9 +120,15 @@ class FullApp(BrowsingApp):
         self.flash = self._text_pane().toggle_raw()
 
     def action_copy(self) -> None:
-        if text := self._text_pane().clean_text(self.frame()):
+        text = self._text_pane().clean_text(self.frame())
+        lines = words.counted(len(text.splitlines()), "line")
+        if not text:
+            self.flash = "Nothing to copy."
+        elif copy_with_command(text):
+            self.flash = f"Copied {lines}."
+        else:
             self.copy_to_clipboard(text)
-        self.flash = f"Copied {words.counted(len(text.splitlines()), 'line')}." if text else "Nothing to copy."
+            self.flash = f"Asked the terminal to copy {lines}. Not every terminal does."
 
     def _text_pane(self) -> TextPane:
         return self.detail.pane if isinstance(self.detail.pane, TextPane) else self.detail.call

@@ -3,7 +3,7 @@
 from toolwatch.core.details import ERROR
 from toolwatch.core.output import Output
 from toolwatch.core.text import last_line
-from toolwatch.views import words
+from toolwatch.views import call_words, words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.reading.document import Document, Section, dropped_section, hint, output_section
@@ -23,12 +23,12 @@ class ConsolePane(TextPane):
             Section(index, lines_of, f"toolwatch: {text}", "warning") for index, text in enumerate(run.notices)
         ]
         if run.error:
-            sections.append(Section("error", _error, run.error, run.traceback, run.console))
+            sections.append(Section("error", _error, run.error, run.traceback, run.console, self.raw))
         return Document(self.id, sections)
 
 
-def _error(error: str, traceback: str | None, console: Output) -> list[Passage]:
+def _error(error: str, traceback: str | None, console: Output, raw: bool) -> list[Passage]:
     """A Python program prints its own traceback, which is then not shown a second time."""
     if traceback and last_line(traceback) not in map(str.strip, console.plain_lines()):
-        return lines_of(traceback, ERROR)
+        return lines_of(traceback if raw else call_words.folded_traceback(traceback), ERROR)
     return lines_of(f"{words.STATE_GLYPHS[ERROR]} {error}", ERROR)

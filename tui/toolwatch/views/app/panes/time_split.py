@@ -26,10 +26,10 @@ class TimePanel(Pane):
         for label, seconds, fraction in _largest_first(shares):
             figures: Row = [(words.duration(seconds), "muted"), (f"{_percent(fraction):>5} ", "text")]
             rows.append(spread([(" ", "text"), _LOOKS[label], (f" {label}", "text")], figures, width))
-        if run.slowest and height > len(rows) + 2:
-            rows += [[], [(" slowest tool calls", "muted")]]
-            for call in run.slowest:
-                name: Row = [(" ", "text"), glyph(call.state), (call.name, "text")]
+        if (slowest := run.slowest_of_all()) and height > len(rows) + 2:
+            rows += [[], [(" slowest", "muted")]]
+            for call in slowest:
+                name: Row = [(" ", "text"), glyph(call.state), (call_words.marked_name(call), "text")]
                 name.append((f" {call_words.telling_argument(call)}", "muted"))
                 rows.append(spread(name, [(f"{'~' * call.inferred}{words.duration(call.duration)} ", "text")], width))
         return rows

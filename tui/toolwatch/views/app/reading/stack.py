@@ -1,13 +1,13 @@
 """Where a call is: its subprocesses and its stack."""
 
 from itertools import groupby
-from pathlib import PurePath
 
 from toolwatch.core.call import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.details import RUNNING
 from toolwatch.views import words
 from toolwatch.views.app.reading.document import Section
 from toolwatch.views.app.reading.passages import Passage, code_of, lines_of
+from toolwatch.views.call_words import folded_frames, short_path
 
 STACK = "stack"
 """The key of the first of these sections."""
@@ -55,7 +55,7 @@ def _frames(frames: tuple[StackFrame, ...], raw: bool) -> list[Passage]:
             continue
         for frame in group:
             passages += lines_of(
-                _location(frame, frame.file if raw else _short(frame.file)), "key" if user else "muted", "  "
+                _location(frame, frame.file if raw else short_path(frame.file)), "key" if user else "muted", "  "
             )
             if frame.source:
                 indent = "    "
@@ -65,13 +65,9 @@ def _frames(frames: tuple[StackFrame, ...], raw: bool) -> list[Passage]:
 
 def _folded(frames: list[StackFrame]) -> list[Passage]:
     """Library frames as one line, which names the innermost."""
-    more = f" and {words.counted(len(frames) - 1, 'more library frame')}" if frames[1:] else ""
-    return lines_of(f"… {_location(frames[0], _short(frames[0].file))}{more}", "muted", "  ")
+    innermost = _location(frames[0], short_path(frames[0].file))
+    return lines_of(folded_frames(innermost, len(frames) - 1), "muted", "  ")
 
 
 def _location(frame: StackFrame, file: str) -> str:
     return f"{file}{'' if frame.line is None else f':{frame.line}'} in {frame.function}"
-
-
-def _short(file: str) -> str:
-    return "/".join(PurePath(file).parts[1:][-2:]) if PurePath(file).is_absolute() else file

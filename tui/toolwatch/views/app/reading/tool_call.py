@@ -6,12 +6,12 @@ from typing import Any
 
 from toolwatch.core.call import Call
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
-from toolwatch.views import words
+from toolwatch.views import call_words, words
 from toolwatch.views.app.reading.document import Document, Section, dropped_section, output_section
 from toolwatch.views.app.reading.kinds import language_of_result, was_cut
 from toolwatch.views.app.reading.passages import Passage, lines_of
 from toolwatch.views.app.reading.stack import STACK, stack_sections
-from toolwatch.views.app.reading.values import argument_passages, value_passages
+from toolwatch.views.app.reading.values import argument_passages, result_passages
 
 _OUTCOME = "outcome"
 _SHORT_RESULT_CHARS = 120
@@ -47,10 +47,10 @@ def _outcome_sections(call: Call, raw: bool) -> list[Section]:
         reason = call.error or "still running when the run ended"
         return [Section(_OUTCOME, lines_of, f"{glyph} interrupted: {reason}", "muted")]
     error = call.error or "failed"
-    sections = [Section("traceback", _traceback, call.traceback or "", error)]
+    sections = [Section("traceback", _traceback, call.traceback or "", error, raw)]
     sections.append(Section(_OUTCOME, lines_of, f"{glyph} {error}", ERROR))
     if call.result is not None and call.result != error:  # The failure came back as a value.
-        sections.append(Section("result", value_passages, call.result, raw, "", "  "))
+        sections.append(Section("result", result_passages, call.result, raw, "", "  "))
     return sections
 
 
@@ -63,7 +63,7 @@ def _arguments(arguments: Any, raw: bool) -> list[Passage]:
 def _result(tool: str, arguments: Any, result: Any, raw: bool) -> Iterator[Passage]:
     """A result of one short line stands beside its mark."""
     glyph, note = words.STATE_GLYPHS[DONE], _cut_note(result)
-    passages = value_passages("" if result is None else result, raw, language_of_result(tool, arguments))
+    passages = result_passages("" if result is None else result, raw, language_of_result(tool, arguments))
     first = list(islice(passages, 2))
     if len(first) == 1 and "\n" not in first[0].text and len(first[0].text) <= _SHORT_RESULT_CHARS and not note:
         return iter([Passage(f"{glyph} {first[0].text or 'done'}", DONE)])
@@ -74,8 +74,8 @@ def _cut_note(value: Any) -> str:
     return " (too large to keep whole: cut at …)" if was_cut(value) else ""
 
 
-def _traceback(traceback: str, error: str) -> list[Passage]:
-    traceback = traceback.rstrip()
+def _traceback(traceback: str, error: str, raw: bool) -> list[Passage]:
+    traceback = (traceback if raw else call_words.folded_traceback(traceback)).rstrip()
     if traceback.endswith(error.rstrip()):  # The error follows, without the module that its class is in.
         traceback = traceback.removesuffix(error.rstrip()).rpartition("\n")[0]
     return lines_of(traceback, "muted") if traceback else []

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
+from toolwatch.core.command_results import EXIT_KEYS, outputs_in
+from toolwatch.core.failures import unwrapped
 from toolwatch.core.text import plain
 from toolwatch.views.app.reading.kinds import edit_keys, json_in, language_of_field, language_of_text
 from toolwatch.views.app.reading.passages import Passage, code_of, cut, each_line_of
@@ -30,6 +32,19 @@ def value_passages(value: Any, raw: bool, language: str = "", indent: str = "") 
     if isinstance(value, str):
         return _text(value, language, indent)
     return _json("", value, "", indent)
+
+
+def result_passages(result: Any, raw: bool, language: str = "", indent: str = "") -> Iterator[Passage]:
+    """Like any value, but a command's output shows as its lines, before the other fields that say something."""
+    report = None if raw else unwrapped(result)
+    if not isinstance(report, dict) or not (outputs := outputs_in(report)):
+        yield from value_passages(result, raw, language, indent)
+        return
+    for key, text in outputs.items():
+        if text.strip():
+            yield from each_line_of(text, "warning", indent) if key == "stderr" else _text(text, language, indent)
+    others = {key: value for key, value in report.items() if key not in outputs and value not in (None, "")}
+    yield from _fields({key: value for key, value in others.items() if value or key not in EXIT_KEYS}, indent, "")
 
 
 def argument_passages(arguments: Any, raw: bool, indent: str = _STEP) -> list[Passage]:
