@@ -58,7 +58,7 @@ def test_growing_output_is_shown_once_in_whole_lines():
 @pytest.mark.parametrize(
     ("record", "state", "error"),
     [
-        (command("completed", "no rule\n", 2, "failed"), "error", "exit status 2"),
+        (command("completed", "no rule\n", 2, "failed"), "error", "exit status 2: no rule"),
         (command("completed", "", 1, "completed"), "error", "exit status 1"),
         (command("completed", "", -1, "declined"), "error", "declined"),
         (command("completed"), "interrupted", None),

@@ -110,7 +110,7 @@ def test_a_fork_repeats_its_parents_lines_and_each_text_comes_twice():
     ("name", "output", "state", "error"),
     [
         ("shell", json.dumps({"output": "ok", "metadata": {"exit_code": 0}}), "done", None),
-        ("shell", json.dumps({"output": "no", "metadata": {"exit_code": 2}}), "error", "exit status 2"),
+        ("shell", json.dumps({"output": "no", "metadata": {"exit_code": 2}}), "error", "exit status 2: no"),
         ("shell", "failed in sandbox: denied", "error", "failed in sandbox: denied"),
         ("apply_patch", "patch rejected by user", "error", "patch rejected by user"),
         ("apply_patch", "Success. Updated a.py", "done", None),

@@ -151,6 +151,7 @@ _KEYS: dict[object, Callable[[Any], object]] = {
     **dict.fromkeys(("input_tokens", "cached_tokens", "output_tokens", "count", "kept", "pid", "line", "size"), _count),
     **dict.fromkeys(("cost_usd", "duration_s", "retry_after_s"), _amount),
     "exit_code": _whole,
+    "score": _number,
     "progress": _fraction,
     "status": _status,
     "command": _command,

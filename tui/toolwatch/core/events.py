@@ -40,6 +40,7 @@ class StreamEventType(StrEnum):
     CALL_STACK = auto()
     SUBPROCESS_START = auto()
     SUBPROCESS_END = auto()
+    GROUP_END = auto()
 
     # Named so that code written for PraisonAI still imports. They change no state.
     REQUEST_START = auto()

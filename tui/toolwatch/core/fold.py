@@ -11,17 +11,20 @@ from toolwatch.core.compositor import (
     update_plan_lines,
     update_question_line,
 )
-from toolwatch.core.details import DONE, RUNNING, outcome_of, progress_detail, tidy, with_cause
+from toolwatch.core.details import DONE, RUNNING, error_detail, outcome_of, progress_detail, tidy, with_cause
 from toolwatch.core.events import StreamEvent, payload
 from toolwatch.core.events import StreamEventType as Type
+from toolwatch.core.group import OUTCOMES
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.masking import without_secrets
 from toolwatch.core.output import line_type
 from toolwatch.core.run import Question, Run
 from toolwatch.core.stopwatch import OTHER, PERSON
+from toolwatch.core.text import cut_at_word
 
 _OTHER_LINES = 1_000  # Feed lines held that are no call's: plan steps, questions and anonymous output.
 _NOTICES = 50
+_GROUP_ERROR_CHARS = 300
 
 
 def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
@@ -138,6 +141,21 @@ def _request_priced(ledger: Ledger, event: StreamEvent, now: float | None) -> No
     model_requests.set_cost(ledger, event)
 
 
+def _group_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    """A later outcome replaces an earlier one, as when a test is run again or its teardown fails."""
+    run, metadata = ledger.run, payload(event.metadata)
+    if not (name := tidy(metadata.get("group"))):
+        return
+    group, outcome = ledger.group(name), metadata["outcome"] if metadata.get("outcome") in OUTCOMES else None
+    if group.outcome:
+        run.group_outcomes[group.outcome] -= 1
+    if outcome:
+        run.group_outcomes[outcome] += 1
+    error = cut_at_word(error_detail(event.error or ""), _GROUP_ERROR_CHARS) or None
+    run.held_groups[name] = group._replace(outcome=outcome, score=metadata.get("score"), error=error)
+    run.group_kind = tidy(metadata.get("kind")) or run.group_kind
+
+
 def _text_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     run, parent = ledger.run, payload(event.metadata).get("parent_id")
     ledger.mark_active(parent, now)
@@ -235,6 +253,7 @@ _HANDLERS: dict[Type, Callable[[Ledger, StreamEvent, float | None], None]] = {
     Type.MODEL_DELTA: _request_wrote,
     Type.MODEL_REQUEST_END: _request_ended,
     Type.MODEL_COST: _request_priced,
+    Type.GROUP_END: _group_ended,
     Type.DELTA_TEXT: _text_written,
     Type.STREAM_END: _reply_ended,
     Type.USER_MESSAGE: _user_wrote,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from toolwatch.core.call import Call, Request
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, tidy
 from toolwatch.core.events import StreamEvent
+from toolwatch.core.group import FAILED, Group
 from toolwatch.core.output import Output
 from toolwatch.core.run import SLOWEST, Run
 from toolwatch.core.statistics import Statistics
@@ -28,6 +29,7 @@ class Ledger:
         draft.signatures, draft.unanswered = run.signatures.copy(), run.unanswered.copy()
         draft.console, draft.all_replies = run.console.copy(), run.all_replies.copy()
         draft.timing, draft.statistics = run.timing.copy(), run.statistics.copy()
+        draft.held_groups, draft.group_outcomes = run.held_groups.copy(), run.group_outcomes.copy()
         self._own_calls: dict[str | None, Call] = {}
         self._own_statistics: set[tuple[str, str]] = set()
 
@@ -66,10 +68,19 @@ class Ledger:
                 run.agents |= {call.agent}
         if call.group is None and metadata.get("group"):
             call.group = tidy(metadata["group"])
+            self.group(call.group)
             if call.group not in run.groups and len(run.groups) < 2:
                 run.groups |= {call.group}
         if call.pid is None:
             call.pid = metadata.get("pid")
+
+    def group(self, name: str) -> Group:
+        """The group of this name, made if it is new. Past the limit, older ones go, and those that failed go last."""
+        groups, limit = self.run.held_groups, self.run.limits.finished_calls
+        if name not in groups and len(groups) > 2 * limit:
+            for old in sorted(groups.values(), key=lambda group: group.outcome == FAILED)[:limit]:
+                del groups[old.name]
+        return groups.setdefault(name, Group(name))
 
     def place(self, call: Call, parent_id: str | None, now: float | None) -> None:
         """Mark a call as begun, under its parent."""

@@ -233,12 +233,15 @@ def _usage(call: Call, request: Request) -> Usage:
 
 
 def _recount_usage(ledger: Ledger, call: Call, request: Request, counted: Usage) -> None:
-    """Bring the totals of the run, the model and the calling tool up to date. They had `counted` for this request."""
+    """Bring the totals of the run, group, model and calling tool up to date. They had `counted` for this request."""
     run, change = ledger.run, _usage(call, request)
     if counted is not _NO_USAGE:
         change = change.plus(counted.negated())
     if call.number not in run.in_stated_total:
         run.usage = run.usage.plus(change)
+    if call.group:
+        group = ledger.group(call.group)
+        run.held_groups[group.name] = group._replace(usage=group.usage.plus(change))
     parent = run.calls.get(call.parent or "")
     for owner in (call, parent) if parent else (call,):
         figures = ledger.statistics_of(owner)

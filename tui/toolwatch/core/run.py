@@ -1,7 +1,7 @@
 """The one state that every view draws. `fold` makes new ones; nothing changes a `Run` or a `Call` that exists."""
 
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from toolwatch.core.call import REQUEST, TOOL, Call, Origin
 from toolwatch.core.compositor import Lines, ProgressLine, render_progress
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.group import FAILED, Group
 from toolwatch.core.output import Output
 from toolwatch.core.replies import Replies, Reply
 from toolwatch.core.statistics import Statistics, Usage
@@ -79,6 +80,12 @@ class Run:
     """The first two agents that made calls: enough to tell whether there are several."""
     groups: frozenset[str] = frozenset()
     """The first two groups, likewise. Show a call's group only if there are two."""
+    held_groups: dict[str, Group] = field(default_factory=dict)
+    """By name, in the order in which they were first seen."""
+    group_outcomes: Counter[str] = field(default_factory=Counter)
+    """How many groups have each outcome, held or not."""
+    group_kind: str = "group"
+    """What their source calls them, such as `test`."""
     latest_tool: str | None = None
     last_ended: str | None = None
     calls_before_prompt: int | None = None
@@ -165,9 +172,9 @@ class Run:
 
     @property
     def went_wrong(self) -> bool:
-        """Whether a tool call or the run itself failed, or did not reach its end. `--fail-on-error` asks this."""
+        """Whether a tool call, a group or the run failed, or did not reach its end. This is `--fail-on-error`."""
         ended_badly = any(end.is_bad for end in (*self.earlier_runs, self.ending))
-        return bool(self.errors or self.interrupted or ended_badly or not self.over)
+        return bool(self.errors or self.interrupted or self.group_outcomes[FAILED] or ended_badly or not self.over)
 
     def feed(self, max_lines: int = 0) -> list[ProgressLine]:
         """The last `max_lines` lines of the feed; 0 gives all that are held."""
@@ -183,6 +190,11 @@ class Run:
         while call.parent is not None and (parent := self.calls.get(call.parent)) and parent.number < call.number:
             found.append(call := parent)
         return found
+
+    def failed_groups(self) -> list[Group]:
+        if not self.group_outcomes[FAILED]:
+            return []
+        return [group for group in self.held_groups.values() if group.outcome == FAILED]
 
     def slowest_of_all(self) -> list[Call]:
         """Tool calls and model requests together."""

@@ -1,14 +1,16 @@
 """How every view words a whole run: its counts, its totals, its ending and what it waits for."""
 
 from toolwatch.core.call import WAITING
+from toolwatch.core.compositor import DASH
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.group import FAILED, Group
 from toolwatch.core.run import Ending, Run
 from toolwatch.core.statistics import Statistics, Usage
 from toolwatch.core.stopwatch import MODEL, PERSON, STARTUP, TOOLS
 from toolwatch.core.timing import time_split, tool_time, wall_time
 from toolwatch.core.waiting import PROMPT, RETRY, waiting_for
 from toolwatch.views.call_words import phase
-from toolwatch.views.words import clock, cost, counted, duration, tokens
+from toolwatch.views.words import STATE_GLYPHS, clock, cost, counted, duration, tokens
 
 NO_CALLS = (
     "toolwatch sees the tools of LangChain, LangGraph, Pydantic AI, the OpenAI Agents SDK, PraisonAI, CrewAI,",
@@ -33,6 +35,18 @@ def request_counts(run: Run) -> str:
     faults = {"failed": run.failed_requests, "cut short": run.truncated_requests}
     aside = ", ".join(f"{count:,} {fault}" for fault, count in faults.items() if count)
     return counted(run.requests, "model request") + (aside and f" ({aside})") if run.requests else ""
+
+
+def group_counts(run: Run) -> str:
+    """`3 of 40 tests failed`, and nothing if none did."""
+    failed = run.group_outcomes[FAILED]
+    return f"{failed:,} of {counted(run.group_outcomes.total(), run.group_kind)} failed" if failed else ""
+
+
+def group_failure(group: Group) -> str:
+    """`✗ test_scan failed — assert 3 == 4`"""
+    score = "" if group.score is None else f" with score {group.score:g}"
+    return f"{STATE_GLYPHS[ERROR]} {group.name} failed{score}{DASH + group.error if group.error else ''}"
 
 
 def ending(run: Run) -> tuple[str, str]:

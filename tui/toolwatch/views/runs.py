@@ -2,18 +2,14 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from toolwatch import posix
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.run_entry import RunEntry
 from toolwatch.core.text import one_line
 from toolwatch.views import run_words, words
-from toolwatch.views.glyphs import encode_for_screen
 
 NO_RUNS = (
     "No runs yet. Each of these makes one:",
@@ -50,12 +46,6 @@ def row(entry: RunEntry, cwd: str, now: float) -> Row:
         time=words.duration(wall_s),
         cost=run_words.cost_total(entry.usage) if entry.usage else "",
     )
-
-
-def print_runs(entries: Iterable[RunEntry], cwd: str, as_json: bool) -> None:
-    text = runs_json(entries) if as_json else "\n".join(run_lines(list(entries), cwd, datetime.now().timestamp()))
-    with suppress(BrokenPipeError):
-        posix.write_all(1, encode_for_screen(f"{text}\n", sys.stdout.encoding))
 
 
 def runs_json(entries: Iterable[RunEntry]) -> str:

@@ -8,6 +8,7 @@ from toolwatch.core.command_results import outputs_in
 from toolwatch.core.compositor import DASH
 from toolwatch.core.details import INTERRUPTED
 from toolwatch.core.failures import unwrapped
+from toolwatch.core.group import FAILED
 from toolwatch.core.notes import Notes, subprocess_label
 from toolwatch.core.output import DeliveredLine
 from toolwatch.core.run import Run
@@ -64,7 +65,7 @@ def summary_lines(
 
 def _heading(run: Run) -> Iterator[str]:
     state, ending = run_words.ending(run) if run.over else (INTERRUPTED, "So far")
-    counts = [*run_words.counts(run).values(), run_words.request_counts(run)]
+    counts = [run_words.group_counts(run), *run_words.counts(run).values(), run_words.request_counts(run)]
     yield f"{words.STATE_GLYPHS[state]} {run.title}{run.title and ': '}{' · '.join(filter(None, [ending, *counts]))}"
     if run.calls and (shares := run_words.time_shares(run, None)):
         parts = (f"{label} {words.duration(seconds)} ({fraction:.0%})" for label, seconds, fraction in shares)
@@ -138,13 +139,14 @@ def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
     failed = sorted(
         (run.calls[key] for key in run.failures), key=lambda call: (_retried(call), call.state == INTERRUPTED)
     )
-    by_group: dict[str, list[Call]] = {}
+    failed_groups = {group.name: group for group in run.failed_groups()[:most]}
+    by_group: dict[str, list[Call]] = {name: [] for name in failed_groups}
     for call in failed[:most]:
-        by_group.setdefault(call_words.group(run, call), []).append(call)
+        by_group.setdefault(call.group if call.group in failed_groups else call_words.group(run, call), []).append(call)
     for group, calls in sorted(by_group.items(), key=lambda item: bool(item[0])):
         indent = "  " if group else ""
         if group:
-            yield from ("", f"{group}:")
+            yield from ("", run_words.group_failure(failed_groups[group]) if group in failed_groups else f"{group}:")
         for call in calls:
             evidence = _evidence(call)
             if evidence or group or most is not None:  # With every call listed, a failure is repeated to say more.
@@ -152,6 +154,8 @@ def _failures(run: Run, notes: Notes, most: int | None) -> Iterator[str]:
                     yield ""
                 yield indent + _call_line(call, notes)
                 yield from (indent + _INDENT + keep_ends(line, 2 * _WIDTH) for line in evidence)
+    if unlisted := run.group_outcomes[FAILED] - len(failed_groups):
+        yield from ("", f"… and {words.counted(unlisted, f'more failed {run.group_kind}')}")
     if most is not None and (more := max(run.errors + run.interrupted + run.failed_requests, len(failed)) - most) > 0:
         yield from ("", f"… and {more:,} more that did not succeed")
 

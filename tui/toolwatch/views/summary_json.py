@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from toolwatch.core.call import Call, Request
+from toolwatch.core.group import Group
 from toolwatch.core.notes import Notes
 from toolwatch.core.run import Run
 from toolwatch.core.text import plain
@@ -36,6 +37,7 @@ def summary_json(run: Run) -> Iterator[str]:
     yield _dumps(head).removesuffix("}")
     yield from _listed("requests", (_request(call, call.request) for call in run.calls.values() if call.request))
     yield from _listed("calls", (_tool_call(call, notes) for call in run.calls.values() if not call.request))
+    yield from _listed("groups", map(_group, run.held_groups.values()))
     yield "}\n"
 
 
@@ -51,6 +53,10 @@ def _usage(run: Run) -> dict[str, Any]:
     figures = {name: getattr(run.usage, name) for name in (*_REQUEST_USAGE, "duration_s")}
     always = _REQUEST_USAGE if run.requests else ()
     return {name: figure for name, figure in figures.items() if figure is not None or name in always}
+
+
+def _group(group: Group) -> dict[str, Any]:
+    return {"name": group.name, "outcome": group.outcome, "score": group.score, "cost_usd": group.usage.cost_usd}
 
 
 def _request(call: Call, request: Request) -> dict[str, Any]:

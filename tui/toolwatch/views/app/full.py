@@ -82,10 +82,16 @@ class FullApp(BrowsingApp):
         self.pick(key)
 
     def action_next_failure(self) -> None:
-        if not self.selection.pick_next_failure(self.source.run, self.hides_requests):
+        """A failed group that has no row is only in the Console's list, so that list is the last stop."""
+        run = self.source.run
+        rowless = {group.name for group in run.failed_groups()} - {call.group for call in run.calls.values()}
+        if self.selection.pick_next_failure(run, self.hides_requests, again=not rowless):
+            self.action_clear_search()
+        elif rowless:
+            self.selection.picked, self.detail.follows_run = None, False
+            self.action_tab("Console")
+        else:
             self.flash = "No call has failed."
-            return
-        self.action_clear_search()
 
     def action_stack(self) -> None:
         if self.shown and (call := self.shown.selected):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from toolwatch.core.details import RUNNING
+from toolwatch.core.group import FAILED
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.panes.pane import ALL_THE_WAY
 
@@ -87,7 +88,7 @@ def _playing(frame: Frame) -> bool:
 
 
 def _has_failures(frame: Frame) -> bool:
-    return bool(frame.run.failures)
+    return bool(frame.run.failures or frame.run.group_outcomes[FAILED])
 
 
 def _can_chat(frame: Frame) -> bool:

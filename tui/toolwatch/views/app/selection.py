@@ -30,15 +30,23 @@ class Selection:
         self._followed = call.id if call else None
         return call
 
-    def pick_next_failure(self, run: Run, tools_only: bool) -> bool:
-        """In start order, and round again. False if no call has failed."""
-        failures = sorted((run.calls[key] for key in run.failures), key=lambda call: call.number)
-        failures = [call for call in failures if _is_listed(call, tools_only)]
-        picked = run.calls.get(self.picked or "")
-        later = [call for call in failures if picked and picked.failed and call.number > picked.number]
-        if failures:
-            self.picked = (later or failures)[0].id
-        return bool(failures)
+    def pick_next_failure(self, run: Run, tools_only: bool, again: bool) -> bool:
+        """In start order, and if `again`, round again. False if there is none to go to."""
+        failures = sorted(_failures(run, tools_only), key=lambda call: call.number)
+        keys = [call.id for call in failures]
+        later = keys[keys.index(self.picked) + 1 :] if self.picked in keys else keys
+        if later or (again and keys):
+            self.picked = (later or keys)[0]
+            return True
+        return False
+
+
+def _failures(run: Run, tools_only: bool) -> list[Call]:
+    """The calls that failed, and the last row of each failed group that has no such call."""
+    failed = [run.calls[key] for key in run.failures if _is_listed(run.calls[key], tools_only)]
+    groups = {group.name for group in run.failed_groups()} - {call.group for call in failed}
+    last = {call.group: call for call in run.calls.values() if call.group in groups and _is_listed(call, tools_only)}
+    return [*failed, *last.values()]
 
 
 def _has_text(call: Call) -> bool:

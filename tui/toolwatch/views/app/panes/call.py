@@ -3,8 +3,10 @@
 from rich.cells import cell_len
 
 from toolwatch.core.call import Call
+from toolwatch.core.details import ERROR
+from toolwatch.core.group import FAILED
 from toolwatch.core.text import one_line, plain
-from toolwatch.views import call_words
+from toolwatch.views import call_words, run_words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.panes.wrapping import wrapped
@@ -38,6 +40,8 @@ class CallPane(TextPane):
         if not call.request:
             heading += with_matches(call_words.signature(call)[len(call.name) :][: 2 * width], "text", frame.query)
         rows = [spread(heading, with_matches(_identity(frame, call, width), "muted", frame.query), width)]
+        if (group := frame.run.held_groups.get(call.group or "")) and group.outcome == FAILED:
+            rows += [[(" ", "text"), *row] for row in wrapped(run_words.group_failure(group), ERROR, width - 2)[:2]]
         if call.inferred:
             rows += [[(" ", "text"), *row] for row in wrapped(_inferred_note(call), "warning", width - 2)]
         return rows
@@ -79,5 +83,9 @@ def _identity(frame: Frame, call: Call, width: int) -> str:
 
 
 def _inferred_note(call: Call) -> str:
+    if call.started is None:
+        return "Inferred, not seen to run. Its time is not known."
+    if call.traceback:
+        return "Inferred: the model asked for it, and the program crashed in a function of this name."
     batch = f"that of its batch of {call.batch_size:,} calls" if call.batch_size > 1 else "the gap between two requests"
     return f"Inferred, not seen to run. Its time is {batch}."

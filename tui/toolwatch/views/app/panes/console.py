@@ -1,9 +1,10 @@
-"""Console: output that belongs to no call, toolwatch's notices, and the error that ended the run."""
+"""Console: output of no call, toolwatch's notices, the groups that failed, and the error that ended the run."""
 
 from toolwatch.core.details import ERROR
+from toolwatch.core.group import FAILED
 from toolwatch.core.output import Output
 from toolwatch.core.text import last_line
-from toolwatch.views import call_words, words
+from toolwatch.views import call_words, run_words, words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.reading.document import Document, Section, dropped_section, hint, output_section
@@ -16,12 +17,14 @@ class ConsolePane(TextPane):
 
     def document(self, frame: Frame, width: int) -> Document:
         run = frame.run
-        if not (run.console or run.notices or run.error):
+        if not (run.console or run.notices or run.error or run.group_outcomes[FAILED]):
             return hint("Output that belongs to no call shows here.")
         sections = [dropped_section(run.console), output_section(run.console)]
         sections += [
             Section(index, lines_of, f"toolwatch: {text}", "warning") for index, text in enumerate(run.notices)
         ]
+        if failed := run.failed_groups():
+            sections.append(Section("groups", lines_of, "\n".join(map(run_words.group_failure, failed)), ERROR))
         if run.error:
             sections.append(Section("error", _error, run.error, run.traceback, run.console, self.raw))
         return Document(self.id, sections)

@@ -1,6 +1,8 @@
 """The header: what is being watched, what it is waiting for, the counts, the tokens and cost, and the clock."""
 
 from toolwatch.core.compositor import status_line
+from toolwatch.core.details import ERROR
+from toolwatch.core.group import FAILED
 from toolwatch.core.stopwatch import MODEL, TOOLS
 from toolwatch.core.timing import wall_time
 from toolwatch.core.waiting import RETRY, waiting_for
@@ -67,11 +69,15 @@ def _status(frame: Frame) -> Row:
 
 
 def _counts(frame: Frame, terse: bool) -> Row:
+    run = frame.run
     row: Row = []
-    for state, text in run_words.counts(frame.run).items():
+    if groups := run_words.group_counts(run):
+        briefly = words.STATE_GLYPHS[ERROR] + words.counted(run.group_outcomes[FAILED], run.group_kind)
+        row.append((briefly if terse else groups, ERROR))
+    for state, text in run_words.counts(run).items():
         if row:
             row.append((" " if terse else " · ", "faint"))
-        row.append((f"{words.STATE_GLYPHS[state]}{frame.run.counts[state]}" if terse else text, state))
+        row.append((f"{words.STATE_GLYPHS[state]}{run.counts[state]}" if terse else text, state))
     return [*row, (" ", "text")]
 
 
