@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -58,7 +59,8 @@ def summary(path: str | None, format: str | None, as_json: bool, fail_on_error: 
     if as_json:
         _write_out(summary_json(run))
     else:
-        _write_out(f"{line}\n" for line in summary_lines(run, every_call=True, notices=False))
+        width = shutil.get_terminal_size().columns if os.isatty(1) else None
+        _write_out(f"{line}\n" for line in summary_lines(run, every_call=True, notices=False, width=width))
     return int(fail_on_error and run.went_wrong)
 
 

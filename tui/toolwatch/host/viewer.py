@@ -156,7 +156,8 @@ class Viewer:
             lines.append("")
         if self._traceback_was_printed:
             run = replace(run, traceback=None)
-        lines += summary_lines(run, notices=unlogged is not None or self._ui == NO_UI)
+        width = self._terminal.size()[0] if self._terminal.isatty() else None
+        lines += summary_lines(run, notices=unlogged is not None or self._ui == NO_UI, width=width)
         self._terminal.write_lines(lines + self._outputs.how_to_open())
         self._summary_printed = True
 
