@@ -129,7 +129,7 @@ def requests_in(stream_events):
         elif event.type.startswith("model_"):
             request, data = found[event.metadata["request_id"]], event.metadata
             if event.type == "model_cost":
-                request.cost = data["cost_usd"]
+                request.cost = data.get("cost_usd")
                 continue
             assert request.state == "running"
             if event.type == "model_request_end":

@@ -9,6 +9,7 @@ from tests.support.api_replies import DONE, REPLIES, TEXT, assert_is_the_whole_r
 from tests.support.reply_server import Reply, events, json_lines, whole
 from toolwatch.core.traffic import HttpStep
 from toolwatch.sources.model_apis import framing
+from toolwatch.sources.model_apis.apis import APIS
 from toolwatch.sources.model_apis.reading import CUT_SHORT
 
 STREAMED = {"model": "m", "messages": [], "input": [], "contents": [], "stream": True}
@@ -21,10 +22,11 @@ def ask(exchanges):
 
 
 @pytest.mark.parametrize("size", [1, 7, 10_000])
-@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
 @pytest.mark.parametrize("api", REPLIES)
 def test_a_stream_may_be_cut_into_chunks_anywhere(ask, api, newline, size):
     reply = REPLIES[api](True)
+    newline = b"\n" if (api, newline) == ("ollama", b"\r") else newline  # JSON Lines never end in a bare CR.
     body = b"".join(reply.pieces).replace(b"\n", newline)
     pieces = [body[at : at + size] for at in range(0, len(body), size)]
     assert_is_the_whole_reply(ask(api, replace(reply, pieces=pieces)))
@@ -39,7 +41,7 @@ def test_the_deltas_of_one_chunk_are_one_event(ask, exchanges):
 def test_a_stream_that_just_stops_has_failed_and_its_counts_are_unknown(ask, api):
     reply = REPLIES[api](True)
     request = ask(api, replace(reply, pieces=[*reply.pieces[:2], reply.pieces[2][:-9]]))
-    assert (request.error, set(request.end) - {"model"}) == (CUT_SHORT, {"request_id", "status"})
+    assert (request.error, set(request.end) - {"model", "response_id"}) == (CUT_SHORT, {"request_id", "status"})
 
 
 @pytest.mark.parametrize(
@@ -83,18 +85,112 @@ def test_the_wait_before_a_retry(ask, reply, seconds):
 
 
 @pytest.mark.parametrize(
-    "body", [b"<html>Hello</html>", b'{"other": 1}', b"{broken", b"\x1f\x8b\x00", b"", b"data: 7\n\n"]
+    ("body", "error"),
+    [
+        (b"<html>Hello</html>", "a web page"),
+        (b"", "was empty"),
+        (b"\n \n", "was empty"),
+        (b'{"id": "a", "choices": [{"mess', "incomplete"),
+        (b'{"other": 1}', "not the API's: '{\"other\": 1}'"),
+        (b"\x1f\x8b\x00", "not the API's"),
+        (b": keep-alive\n\n", "keep-alive"),
+        (b": keep-alive\n\ndata: [DONE]\n\n", "keep-alive"),
+        (b'event: ping\ndata: {"type": "ping"}\n\n', "ping"),
+    ],
 )
-@pytest.mark.parametrize("api", REPLIES)
-def test_an_unreadable_reply_is_still_a_row(ask, exchanges, api, body):
+@pytest.mark.parametrize("api", APIS)
+def test_status_200_without_a_reply_is_a_failure(ask, api, body, error):
     request = ask(api, Reply([body]))
-    assert (request.state, request.end["status"], request.end["unreadable"]) == ("done", 200, True)
-    assert [event.timestamp for event in exchanges.events] == [1.0, 4.0]
+    assert (request.state, request.end["status"]) == ("error", 200)
+    assert error in request.error
 
 
-def test_an_endless_document_is_not_kept(ask, monkeypatch):
+def test_an_endless_document_is_not_kept_and_is_no_success(ask, monkeypatch):
     monkeypatch.setattr(framing, "MAX_DOCUMENT_BYTES", 100)
-    assert ask("chat", whole(chat_message(content="x" * 200))).end["unreadable"]
+    request = ask("chat", whole(chat_message(content="x" * 200)))
+    assert request.end["unreadable"]
+    assert "too large" in request.error
+
+
+def chat_stopped(reason, **said):
+    return {"id": "r1", "choices": [{"message": said, "finish_reason": reason}]}
+
+
+def anthropic_stopped(reason, **more):
+    start = {"type": "message_start", "message": {"id": "r1"}}
+    return events(start, {"type": "message_delta", "delta": {"stop_reason": reason, **more}}, {"type": "message_stop"})
+
+
+def incomplete(reason):
+    return whole({"id": "r1", "output": [], "status": "incomplete", "incomplete_details": {"reason": reason}})
+
+
+@pytest.mark.parametrize(
+    ("api", "reply", "reason", "truncated"),
+    [
+        ("chat", whole(chat_stopped("length")), "length", True),
+        ("chat", events(chat_chunk("length"), DONE), "length", True),
+        ("chat", whole(chat_stopped("stop")), "stop", None),
+        ("anthropic", anthropic_stopped("max_tokens"), "max_tokens", True),
+        ("anthropic", anthropic_stopped("model_context_window_exceeded"), "model_context_window_exceeded", True),
+        ("anthropic", whole({"content": [], "stop_reason": "max_tokens"}), "max_tokens", True),
+        ("anthropic", anthropic_stopped("pause_turn"), "pause_turn", None),
+        ("responses", incomplete("max_output_tokens"), "max_output_tokens", True),
+        ("responses", incomplete("reasoning_deadline_exceeded"), "reasoning_deadline_exceeded", True),
+        ("gemini", whole({"candidates": [{"finishReason": "MAX_TOKENS"}]}), "MAX_TOKENS", True),
+        ("gemini", whole({"candidates": [{"finishReason": "CONTINUATION"}]}), "CONTINUATION", True),
+        ("interactions", whole({"status": "incomplete"}), "incomplete", True),
+        ("converse", whole({"stopReason": "max_tokens"}), "max_tokens", True),
+        ("ollama", json_lines({"done": True, "done_reason": "length"}), "length", True),
+    ],
+)
+def test_why_the_model_stopped_and_whether_that_cut_it_short(ask, api, reply, reason, truncated):
+    request = ask(api, reply)
+    assert (request.state, request.end["stop_reason"], request.end.get("truncated")) == ("done", reason, truncated)
+
+
+REFUSED = {"type": "message", "content": [{"type": "refusal", "refusal": "No."}]}
+
+
+@pytest.mark.parametrize(
+    ("api", "reply", "error"),
+    [
+        ("anthropic", anthropic_stopped("refusal", stop_details={"explanation": "No."}), "the model refused: No."),
+        ("anthropic", anthropic_stopped("schema_enforcement_failed"), "schema_enforcement_failed"),
+        ("chat", whole(chat_stopped("insufficient_system_resource")), "insufficient_system_resource"),
+        ("chat", whole(chat_stopped("stop", refusal="No.")), "the model refused: No."),
+        ("responses", whole({"id": "r1", "status": "completed", "output": [REFUSED]}), "the model refused: No."),
+        ("responses", incomplete("content_filter"), "content filter"),
+        ("interactions", whole({"id": "r1", "status": "failed", "errors": [{"message": "No."}]}), "failed: No."),
+    ],
+)
+def test_a_refusal_is_a_failure_with_its_reason(ask, api, reply, error):
+    request = ask(api, reply)
+    assert (request.state, request.end["response_id"], request.end.get("truncated")) == ("error", "r1", None)
+    assert error in request.error
+
+
+def test_arguments_that_vertex_streams_by_path(ask):
+    def chunk(call, **more):
+        return {"candidates": [{"content": {"parts": [{"functionCall": call}]}, **more}]}
+
+    def piece(path, **value):
+        return chunk({"partialArgs": [{"jsonPath": path, **value}], "willContinue": True})
+
+    reply = events(
+        chunk({"name": "move", "willContinue": True}),
+        piece("$.to.city", stringValue="Li", willContinue=True),
+        piece("$.to.city", stringValue="ma"),
+        piece("$.boxes[0].kg", numberValue=2),
+        piece("$.boxes[1]['is full']", boolValue=False),
+        piece("$.note", nullValue=None),
+        chunk({}),
+        chunk({"name": "pay", "partialArgs": [{"jsonPath": "$.note", "stringValue": "cash"}]}, finishReason="STOP"),
+    )
+    assert [call["arguments"] for call in ask("gemini", reply).end["calls"]] == [
+        {"to": {"city": "Lima"}, "boxes": [{"kg": 2}, {"is full": False}], "note": None},
+        {"note": "cash"},
+    ]
 
 
 def test_a_redirect_neither_succeeds_nor_fails(ask):
@@ -123,10 +219,23 @@ def test_calls_that_are_all_numbered_0_stay_apart(ask, ids):
     ]
 
 
-def test_reasoning_that_is_counted_apart_is_added_to_the_output(ask):
-    usage = {"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 16}
-    reply = chat_message(content="Hi") | {"usage": usage | {"completion_tokens_details": {"reasoning_tokens": 5}}}
-    assert ask("chat", whole(reply)).end["output_tokens"] == 7
+COUNTS = {"prompt_tokens": 9, "completion_tokens": 2}
+
+
+@pytest.mark.parametrize(
+    ("fields", "tokens"),
+    [
+        ({"usage": COUNTS | {"total_tokens": 16, "completion_tokens_details": {"reasoning_tokens": 5}}}, (9, None, 7)),
+        ({"usage": COUNTS | {"total_tokens": 16, "cache_read_input_tokens": 5}}, (14, 5, 2)),
+        ({"usage": COUNTS | {"total_tokens": 11, "cache_read_input_tokens": 5}}, (9, 5, 2)),
+        ({"timings": {"prompt_n": 4, "cache_n": 5, "predicted_n": 2}}, (9, 5, 2)),
+        ({"choices": [{"index": n, "finish_reason": "stop", "usage": COUNTS} for n in range(3)]}, (9, None, 6)),
+    ],
+    ids=["xAI", "cache apart", "Databricks", "llama.cpp", "Moonshot"],
+)
+def test_each_servers_way_of_counting(ask, fields, tokens):
+    end = ask("chat", whole(chat_stopped("stop") | fields)).end
+    assert (end["input_tokens"], end.get("cached_tokens"), end["output_tokens"]) == tokens
 
 
 def test_a_hosted_tool_is_not_a_call_for_the_program(ask):

@@ -6,11 +6,23 @@ from collections.abc import Callable
 # The API, how its path ends, and the JSON keys that its body must have. The first match wins.
 _APIS = (
     ("chat", re.compile(r"/chat/completions/?$"), (b'"messages"',)),
-    ("responses", re.compile(r"/responses/?$"), (b'"model"', b'"input"')),
+    ("chat", re.compile(r"/(v1|fim|deployments/[^/]+)/completions/?$"), (b'"prompt"',)),
+    ("chat", re.compile(r"/completions/?$"), (b'"model"', b'"prompt"')),
+    ("chat", re.compile(r"/publishers/(mistralai|ai21)/.+(:|%3A)(rawPredict|streamRawPredict)$"), (b'"model"',)),
+    ("responses", re.compile(r"/responses(/compact)?/?$"), (b'"model"', b'"input"')),
+    ("responses", re.compile(r"/responses(/compact)?/?$"), (b'"model"', b'"previous_response_id"')),
+    ("responses", re.compile(r"/responses/?$"), (b'"model"', b'"conversation"')),
     ("responses", re.compile(r"/v1/responses/?$"), (b'"prompt"',)),  # A stored prompt names the model itself.
     ("anthropic", re.compile(r"/messages/?$"), (b'"model"', b'"messages"')),
     ("anthropic", re.compile(r"(:rawPredict|:streamRawPredict|/invoke)$"), (b'"anthropic_version"', b'"messages"')),
     ("gemini", re.compile(r"(:|%3A)(generateContent|streamGenerateContent)$"), (b'"contents"',)),
+    ("interactions", re.compile(r"/v1(alpha|beta)?\d?/(.+/)?interactions/?$"), (b'"model"',)),
+    ("interactions", re.compile(r"/v1(alpha|beta)\d?/(.+/)?interactions/?$"), (b'"agent"', b'"input"')),
+    ("converse", re.compile(r"/model/.+/converse$"), ()),
+    ("embeddings", re.compile(r"/(embeddings|api/embed)/?$"), (b'"model"', b'"input"')),
+    ("embeddings", re.compile(r"/deployments/[^/]+/embeddings$"), (b'"input"',)),
+    ("embeddings", re.compile(r"/api/embeddings$"), (b'"model"', b'"prompt"')),
+    ("embeddings", re.compile(r"(:|%3A)(embedContent|batchEmbedContents)$"), (b'"content"',)),
     ("ollama", re.compile(r"/api/chat/?$"), (b'"model"', b'"messages"')),
     ("ollama", re.compile(r"/api/generate/?$"), (b'"model"', b'"prompt"')),
 )
@@ -30,7 +42,7 @@ def recognise(path: str, get_body: Callable[[], object]) -> tuple[str, bytes] | 
     A body that is neither bytes nor text, such as a file, is never read: that would use it up.
     """
     candidates = [(api, keys) for api, ending, keys in _APIS if ending.search(path)]
-    if not candidates:
+    if not candidates or "/count-tokens:" in path:  # Vertex AI counts tokens as if a model of this name did.
         return None
     body = get_body()
     if isinstance(body, str):

@@ -22,6 +22,7 @@ from toolwatch.sources.model_apis.content import (
     unknown_part,
 )
 from toolwatch.sources.model_apis.reply import AskedCall, Reply
+from toolwatch.sources.model_apis.usage import Usage, stated_cost
 
 _MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::\w*[rR]awPredict|/invoke)$")
 
@@ -90,14 +91,22 @@ class AnthropicReply(Reply):
                 self._read_message(payload(data.get("message")))
             case "message_delta":
                 self._read_usage(payload(data.get("usage")))
-                self.finished = bool(payload(data.get("delta")).get("stop_reason"))
+                self._read_stop(payload(data.get("delta")))
             case "message_stop":
                 self.finished = self.over = True
             case "message" | None if "content" in data:
                 self._read_message(data)
+                self._read_stop(data)
                 self.finished = True
 
+    def _read_stop(self, data: Json) -> None:
+        if reason := data.get("stop_reason"):
+            details = payload(data.get("stop_details"))
+            self.stop(reason, details.get("explanation") or details.get("category"))
+            self.usage.declined = reason == "refusal" and self.usage.output_tokens == 0
+
     def _read_message(self, reply: Json) -> None:
+        self.id = string(reply.get("id")) or None
         self.model = string(reply.get("model")) or None
         self._read_usage(payload(reply.get("usage")))
         for index, block in enumerate(objects(reply.get("content"))):
@@ -116,14 +125,42 @@ class AnthropicReply(Reply):
 
     def _read_usage(self, latest: Json) -> None:
         """A stream's counts are running totals, and its last event may leave some of them out."""
-        counts = self._counts = self._counts | known(**latest)
-        usage = self.usage
-        usage.cached_tokens = count(counts.get("cache_read_input_tokens"))
-        usage.cache_write_tokens = count(counts.get("cache_creation_input_tokens"))
-        usage.cache_write_1h_tokens = count(payload(counts.get("cache_creation")).get("ephemeral_1h_input_tokens"))
-        if (uncached := count(counts.get("input_tokens"))) is not None:
-            usage.input_tokens = uncached + (usage.cached_tokens or 0) + (usage.cache_write_tokens or 0)
-        usage.output_tokens = count(counts.get("output_tokens"))
-        usage.web_searches = count(payload(counts.get("server_tool_use")).get("web_search_requests"))
-        if speed := string(counts.get("speed")):
-            usage.tier = {"speed": speed}
+        self._counts |= known(**latest)
+        self.usage = read_usage(self._counts)
+
+
+def read_usage(counts: Json) -> Usage:
+    """A message's `usage`. Its own counts leave out compactions and advisors, which only `iterations` lists."""
+    usage = _read_tokens(counts)
+    usage.tier = {name: string(counts.get(name)) for name in ("service_tier", "speed", "inference_geo")}
+    usage.stated_usd = stated_cost(counts)
+    iterations = objects(counts.get("iterations"))
+    if all(item.get("type") == "message" for item in iterations):
+        billed = usage
+    else:
+        stages = [(string(item.get("model")) or None, _read_tokens(item)) for item in iterations]
+        if not any(item.get("type") in ("message", "fallback_message") for item in iterations):
+            stages.append((None, _read_tokens(counts)))
+        usage.stages, billed = stages, stages[-1][1]
+        for _, stage in stages:
+            stage.tier = usage.tier
+            stage.declined = stage.output_tokens == 0 and iterations[-1].get("type") == "fallback_message"
+        for name in ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens"):
+            setattr(usage, name, sum(getattr(stage, name) or 0 for _, stage in stages))
+    tools = payload(counts.get("server_tool_use"))
+    billed.add_extras(
+        web_searches=count(tools.get("web_search_requests")),
+        code_executions=count(tools.get("code_execution_requests")),
+    )
+    return usage
+
+
+def _read_tokens(counts: Json) -> Usage:
+    read, written = count(counts.get("cache_read_input_tokens")), count(counts.get("cache_creation_input_tokens"))
+    usage = Usage(None, count(counts.get("output_tokens")), read, written)
+    if (uncached := count(counts.get("input_tokens"))) is not None:
+        usage.input_tokens = uncached + (read or 0) + (written or 0)
+    usage.add_extras(
+        cache_write_1h_tokens=count(payload(counts.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    )
+    return usage

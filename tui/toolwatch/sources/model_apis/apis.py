@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from toolwatch.sources.model_apis import anthropic, chat, gemini, ollama, responses
+from toolwatch.sources.model_apis import anthropic, chat, converse, embeddings, gemini, interactions, ollama, responses
 from toolwatch.sources.model_apis.content import Json, Prompt
 from toolwatch.sources.model_apis.reply import Reply
 
@@ -18,10 +18,15 @@ class Api(NamedTuple):
 
 
 APIS = {
-    "chat": Api(chat.read_prompt, chat.ChatReply, ("messages",)),
-    "responses": Api(responses.read_prompt, responses.ResponsesReply, ("input", "prompt")),
+    "chat": Api(chat.read_prompt, chat.ChatReply, ("messages", "prompt")),
+    "responses": Api(
+        responses.read_prompt, responses.ResponsesReply, ("input", "prompt", "previous_response_id", "conversation")
+    ),
     "anthropic": Api(anthropic.read_prompt, anthropic.AnthropicReply, ("messages",)),
     "gemini": Api(gemini.read_prompt, gemini.GeminiReply, ("contents",)),
+    "interactions": Api(interactions.read_prompt, interactions.InteractionsReply, ("model", "agent")),
+    "converse": Api(converse.read_prompt, converse.ConverseReply, ("messages", "promptVariables")),
+    "embeddings": Api(embeddings.read_prompt, embeddings.EmbeddingsReply, ("input", "prompt", "content", "requests")),
     "ollama": Api(ollama.read_prompt, ollama.OllamaReply, ("messages", "prompt"), streams_json_lines=True),
 }
 
@@ -42,6 +47,8 @@ _PROVIDERS = {
 
 
 def provider_at(host: str) -> str | None:
+    if host.startswith("bedrock-runtime.") and host.endswith(".amazonaws.com"):
+        return "aws.bedrock"
     for domain, provider in _PROVIDERS.items():
         # Vertex AI puts the region before a hyphen.
         if (

@@ -1,4 +1,4 @@
-"""OpenAI Chat Completions, and the many servers that are compatible with it."""
+"""OpenAI Chat Completions, the older Completions, and the many servers that are compatible with them."""
 
 from toolwatch.core.events import payload
 from toolwatch.sources.model_apis.content import (
@@ -9,6 +9,7 @@ from toolwatch.sources.model_apis.content import (
     call_part,
     count,
     file_part,
+    joined_text,
     message,
     objects,
     result_parts,
@@ -20,21 +21,25 @@ from toolwatch.sources.model_apis.content import (
     unknown_part,
 )
 from toolwatch.sources.model_apis.reply import AskedCall, Reply
-
-_FAILED = {"error": "the model stopped with an error", "content_filter": "stopped by the provider's content filter"}
+from toolwatch.sources.model_apis.usage import Reported, Usage, stated_cost
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
     names: dict[str, str] = {}
     system, messages = split_system([_message(item, names) for item in objects(body.get("messages"))])
+    if "messages" not in body:
+        messages = [message("user", joined_text(body.get("prompt")))]
     offered = [_function(item) for item in objects(body.get("tools"))] + objects(body.get("functions"))
     tools = [
         tool(item.get("name") or item.get("type"), item.get("description"), item.get("parameters")) for item in offered
     ]
-    # Azure names a deployment in the path, and needs no model in the body.
-    model = string(body.get("model")) or path.partition("/deployments/")[2].partition("/")[0]
     forced = "name" in _function(payload(body.get("tool_choice") or body.get("function_call")))
-    return Prompt(model or None, body.get("stream") is True, system, messages, tools, forced)
+    return Prompt(model_named(body, path), body.get("stream") is True, system, messages, tools, forced)
+
+
+def model_named(body: Json, path: str) -> str | None:
+    """Azure names a deployment in the path, and needs no model in the body."""
+    return string(body.get("model")) or path.partition("/deployments/")[2].partition("/")[0] or None
 
 
 def _message(item: Json, names: dict[str, str]) -> Message:
@@ -92,24 +97,41 @@ class ChatReply(Reply):
     def __init__(self) -> None:
         super().__init__()
         self._by_index: dict[int, AskedCall] = {}
+        self._tier = ""
+        self._is_refusal = False
+        self._written_by_choice: dict[int, int] = {}
 
     def read(self, data: Json) -> None:
+        self.id = string(data.get("id")) or self.id
         self.model = string(data.get("model")) or self.model
-        if tier := string(data.get("service_tier")):
-            self.usage.tier = {"service_tier": tier}
-        if usage := payload(data.get("usage") or payload(data.get("x_groq")).get("usage")):
-            self._read_usage(usage)
+        self._tier = string(data.get("service_tier")) or self._tier
         for choice in objects(data.get("choices")):
-            if choice.get("index"):  # Of several alternative replies, the first is shown.
-                continue
-            if choice.get("delta") is None and choice.get("message") is not None:
-                self._read_said(payload(choice["message"]))
-                self.finished = True
-            else:
-                self._read_said(payload(choice.get("delta")))
-            if reason := string(choice.get("finish_reason")):
-                self.finished = True
-                self.error = string(payload(choice.get("error")).get("message")) or _FAILED.get(reason)
+            if usage := payload(choice.get("usage")):  # Moonshot counts each alternative reply apart.
+                self.usage = _read_usage(usage)
+                self._written_by_choice[count(choice.get("index")) or 0] = self.usage.output_tokens or 0
+                self.usage.output_tokens = sum(self._written_by_choice.values())
+            if not choice.get("index"):  # Of several alternative replies, the first is shown.
+                self._read_choice(choice)
+        if usage := payload(data.get("usage") or payload(data.get("x_groq")).get("usage")):
+            self.usage = _read_usage(usage)
+        elif (timings := payload(data.get("timings"))) and not self.usage.reported:  # llama.cpp
+            fresh, cached = count(timings.get("prompt_n")), count(timings.get("cache_n"))
+            sent = None if fresh is None else fresh + (cached or 0)
+            self.usage = Usage(sent, count(timings.get("predicted_n")), cached)
+        self.usage.tier["service_tier"] = self._tier
+        if "-search-" in (self.model or ""):  # OpenAI's search models charge for searches that they do not count.
+            self.usage.add_extras(search_fees=1)
+
+    def _read_choice(self, choice: Json) -> None:
+        is_whole = choice.get("delta") is None and choice.get("message") is not None
+        said = payload(choice.get("message" if is_whole else "delta")) or {"content": choice.get("text")}
+        self._read_said(said)
+        self._is_refusal |= bool(said.get("refusal"))
+        if is_whole or choice.get("finish_reason"):
+            self.stop(choice.get("finish_reason"))
+            if self._is_refusal:
+                self.fail("refusal", self.text)
+            self.error = string(payload(choice.get("error")).get("message")) or self.error
 
     def _read_said(self, said: Json) -> None:
         self.say("reasoning", _reasoning(said))
@@ -130,12 +152,32 @@ class ChatReply(Reply):
             elif arguments:
                 call.arguments = arguments
 
-    def _read_usage(self, usage: Json) -> None:
-        sent, written = count(usage.get("prompt_tokens")), count(usage.get("completion_tokens"))
-        reasoning = count(payload(usage.get("completion_tokens_details")).get("reasoning_tokens"))
-        if sent and written is not None and reasoning and usage.get("total_tokens") == sent + written + reasoning:
-            written += reasoning  # xAI counts reasoning apart.
-        details = payload(usage.get("prompt_tokens_details"))
-        self.usage.input_tokens, self.usage.output_tokens = sent, written
-        self.usage.cached_tokens = count(details.get("cached_tokens", usage.get("prompt_cache_hit_tokens")))
-        self.usage.cache_write_tokens = count(details.get("cache_write_tokens"))
+
+def _read_usage(counts: Json) -> Usage:
+    sent, written = count(counts.get("prompt_tokens")), count(counts.get("completion_tokens"))
+    details = payload(counts.get("prompt_tokens_details"))
+    # DeepSeek, Databricks and Moonshot each have a name of their own for cached tokens.
+    other_names = ("prompt_cache_hit_tokens", "cache_read_input_tokens", "cached_tokens")
+    cached = [
+        number
+        for number in map(count, (details.get("cached_tokens"), *map(counts.get, other_names)))
+        if number is not None
+    ]
+    cache_writes = count(details.get("cache_write_tokens") or counts.get("cache_creation_input_tokens"))
+    usage = Usage(sent, written, max(cached, default=None), cache_writes, stated_usd=stated_cost(counts))
+    usage.reported = Reported("openai", "chat", {"usage": counts})
+    usage.add_extras(web_searches=count(counts.get("num_search_queries")))
+    if sent is None:
+        return usage
+    if "citation_tokens" in counts or "num_search_queries" in counts:  # Perplexity counts these apart from the total.
+        citations, reasoning = count(counts.get("citation_tokens")), count(counts.get("reasoning_tokens"))
+        usage.add_extras(output_citation_tokens=citations, output_reasoning_tokens=reasoning)
+        usage.output_tokens = (written or 0) + (citations or 0) + (reasoning or 0)
+    elif (gap := (count(counts.get("total_tokens")) or 0) - sent - (written or 0)) > 0:
+        if gap == payload(counts.get("completion_tokens_details")).get("reasoning_tokens"):  # xAI counts it apart.
+            usage.output_tokens = (written or 0) + gap
+        elif gap == (usage.cached_tokens or 0) + (cache_writes or 0):  # Some gateways count the cache apart.
+            usage.input_tokens = sent + gap
+        else:
+            usage.output_tokens, usage.unlisted_output_tokens = written or 0, gap
+    return usage

@@ -71,6 +71,11 @@ def text_parts(text: object, kind: str = "text") -> list[Part]:
     return [{"type": kind, "text": text}] if text and isinstance(text, str) else []
 
 
+def joined_text(texts: object) -> list[Part]:
+    """One part for a text or a list of texts. Lists of token numbers, which some APIs also take, give none."""
+    return text_parts("\n\n".join(filter(None, map(string, texts))) if isinstance(texts, list) else texts)
+
+
 def text_of(parts: list[Part]) -> str:
     return "\n".join(part["text"] for part in parts if part["type"] == "text")
 

@@ -21,6 +21,7 @@ class Framer:
         self._format: Literal["events", "lines", "whole"] | None = "whole" if whole else None
         self._unsplit = bytearray()
         self._event = bytearray()
+        self._after_cr = False
 
     @property
     def is_stream(self) -> bool:
@@ -34,6 +35,10 @@ class Framer:
                 return []
             is_json = chunk.startswith((b"{", b"["))
             self._format = "events" if not is_json else "lines" if self._json_lines else "whole"
+        if self._format == "events" and chunk:  # A line ends in CR, LF or both, and a chunk can end between the two.
+            rest_of_line_end = b"\n" if self._after_cr else b""
+            self._after_cr = chunk.endswith(b"\r")
+            chunk = chunk.removeprefix(rest_of_line_end).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self._unsplit += chunk
         if len(self._unsplit) + len(self._event) > MAX_DOCUMENT_BYTES:
             raise TooLarge

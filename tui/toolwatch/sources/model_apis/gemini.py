@@ -22,9 +22,9 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
+from toolwatch.sources.model_apis.partial_arguments import PartialArguments
 from toolwatch.sources.model_apis.reply import Reply
-
-_NORMAL_ENDS = ("STOP", "MAX_TOKENS")
+from toolwatch.sources.model_apis.usage import Reported, Usage
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
@@ -78,29 +78,69 @@ def _parts(content: Json) -> list[Part]:
 
 
 class GeminiReply(Reply):
+    def __init__(self) -> None:
+        super().__init__()
+        self._partial = PartialArguments()
+        self._queries: set[str] = set()
+        self._used_maps = False
+
     def read(self, data: Json) -> None:
+        self.id = string(data.get("responseId")) or self.id
         self.model = string(data.get("modelVersion")) or self.model
-        for candidate in objects(data.get("candidates"))[:1]:
-            if not candidate.get("index"):  # Of several alternative replies, the first is shown.
+        for place, candidate in enumerate(objects(data.get("candidates"))):
+            grounding = payload(candidate.get("groundingMetadata"))
+            if isinstance(queries := grounding.get("webSearchQueries"), list):
+                self._queries.update(filter(None, map(string, queries)))
+            self._used_maps |= any("maps" in chunk for chunk in objects(grounding.get("groundingChunks")))
+            if not candidate.get("index", place):  # Of several alternative replies, the first is shown.
                 self._read_candidate(candidate)
         if blocked := string(payload(data.get("promptFeedback")).get("blockReason")):
-            self.finished, self.error = True, f"the prompt was blocked: {blocked}"
-        usage = payload(data.get("usageMetadata"))
-        if (sent := count(usage.get("promptTokenCount"))) is not None:
-            # The API leaves out a count that is zero.
-            self.usage.input_tokens = sent + _or_zero(usage, "toolUsePromptTokenCount")
-            self.usage.cached_tokens = _or_zero(usage, "cachedContentTokenCount")
-            self.usage.output_tokens = _or_zero(usage, "candidatesTokenCount") + _or_zero(usage, "thoughtsTokenCount")
+            self.stop(blocked)
+            self.error = f"the prompt was blocked: {blocked}"
+        if count((counts := payload(data.get("usageMetadata"))).get("promptTokenCount")) is not None:
+            self.usage = _read_usage(counts)
+        searches = billed_searches(self.model or "", len(self._queries))
+        self.usage.add_extras(web_searches=searches, maps_queries=int(self._used_maps))
 
     def _read_candidate(self, candidate: Json) -> None:
         for part in objects(payload(candidate.get("content")).get("parts")):
             self.say("reasoning" if part.get("thought") else "text", part.get("text"))
             if (call := payload(part.get("functionCall"))).get("name"):
-                self.begin_call(call.get("id"), call["name"], call.get("args"))
+                self._end_call()
+                self.begin_call(call.get("id"), call["name"], payload(call.get("args")))
+            for piece in objects(call.get("partialArgs")):
+                self._partial.add(piece)
         if reason := string(candidate.get("finishReason")):
-            self.finished = True
-            if reason not in _NORMAL_ENDS:
+            self._end_call()
+            self.stop(reason)
+            if reason != "STOP" and not self.truncated:
                 self.error = string(candidate.get("finishMessage")) or f"the model stopped: {reason}"
+
+    def _end_call(self) -> None:
+        if self.calls:
+            self.calls[-1].arguments = arguments = dict(payload(self.calls[-1].arguments))
+            self._partial.write_into(arguments)
+
+
+def billed_searches(model: str, queries: int) -> int:
+    """Before Gemini 3, a request pays one fee however often it searches."""
+    return min(queries, 1) if re.search(r"gemini-[12]\b", model) else queries
+
+
+def _read_usage(counts: Json) -> Usage:
+    """The API leaves out a count that is zero."""
+    usage = Usage(
+        input_tokens=_or_zero(counts, "promptTokenCount") + _or_zero(counts, "toolUsePromptTokenCount"),
+        output_tokens=_or_zero(counts, "candidatesTokenCount") + _or_zero(counts, "thoughtsTokenCount"),
+        cached_tokens=_or_zero(counts, "cachedContentTokenCount"),
+        reported=Reported("google", "default", {"usageMetadata": counts}),
+    )
+    tier = string(counts.get("serviceTier") or counts.get("trafficType")).lower()  # Vertex AI has the second.
+    usage.tier = {"service_tier": re.sub("^(on_demand|service_tier|traffic_type)_", "", tier)}
+    for detail in objects(counts.get("candidatesTokensDetails")):
+        if (modality := string(detail.get("modality")).lower()) in ("image", "audio"):
+            usage.add_extras(**{f"output_{modality}_tokens": count(detail.get("tokenCount"))})
+    return usage
 
 
 def _or_zero(usage: Json, name: str) -> int:

@@ -49,6 +49,7 @@ class OllamaReply(Reply):
             function = payload(call.get("function"))
             self.begin_call(call.get("id"), function.get("name"), function.get("arguments"))
         if data.get("done") is True:
-            self.finished = self.over = True
+            self.stop(data.get("done_reason"))
+            self.over = True
             self.usage.input_tokens = count(data.get("prompt_eval_count"))
             self.usage.output_tokens = count(data.get("eval_count"))

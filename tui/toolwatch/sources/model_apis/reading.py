@@ -9,12 +9,13 @@ from toolwatch.core.events import logger, payload
 from toolwatch.core.text import keep_ends
 from toolwatch.core.values import as_number
 from toolwatch.sources.model_apis.content import Json, count, known, objects, string
-from toolwatch.sources.model_apis.framing import Framer, TooLarge
+from toolwatch.sources.model_apis.framing import MAX_DOCUMENT_BYTES, Framer, TooLarge
 from toolwatch.sources.model_apis.history import bounded
 from toolwatch.sources.model_apis.reply import DeltaKind, Reply, error_message
 
 ERROR_CHARS = 4000
 CUT_SHORT = "the stream ended before the reply was complete"
+_START_BYTES = 200
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -26,6 +27,12 @@ class ResponseReader:
         self._retry_after_s: float | None = None
         self._unreadable = False
         self._too_large = False
+        self._start = b""
+        """The body's first bytes, to say what came in place of a reply."""
+
+    @property
+    def is_accepted(self) -> bool:
+        return self._status is not None and self._status < 300
 
     def read_head(self, details: Json) -> None:
         self._status = count(details.get("status"))
@@ -36,6 +43,8 @@ class ResponseReader:
     def read_body(self, chunk: bytes) -> None:
         if self._too_large:
             return
+        if len(self._start) < _START_BYTES:
+            self._start = (self._start + chunk).lstrip()[:_START_BYTES]
         try:
             documents = self._framer.feed(chunk)
         except TooLarge:
@@ -55,28 +64,32 @@ class ResponseReader:
         joined = [(kind, "".join(text for said, text in deltas if said == kind)) for kind in kinds]
         return [(kind, text) for kind, text in joined if text]
 
+    def read_rest(self) -> None:
+        """The body has ended, perhaps in the middle of a document."""
+        for document in [] if self.reply.over else self._framer.rest():
+            if not self._read_document(document) and self._refused:
+                self.reply.error = _plain_error(document)
+
     def end(self, how: Json) -> tuple[str | None, Json]:
         """The request's error, and the metadata of its end. `how` is the details of the exchange's last step."""
         reply = self.reply
-        for document in [] if reply.over else self._framer.rest():
-            if not self._read_document(document) and self._refused:
-                reply.error = _plain_error(document)
         error = reply.error or string(how.get("error")) or None
-        interrupted = False
+        interrupted = reply.stop_reason == "cancelled"
         if self._refused:  # What became of the error's own body matters less than its status.
             error = reply.error or _PHRASES.get(self._status or 0, f"HTTP status {self._status}")
         elif self._status and self._status >= 300:
             error, interrupted = "redirected", True
         elif not (error or reply.finished):
-            if how.get("closed"):
+            if how.get("closed") and not self._too_large:
                 interrupted = True
-            elif self._framer.is_stream and reply.begun and not self._unreadable:
-                error = CUT_SHORT
             else:
-                self._unreadable = True
+                error = self._what_came_instead()
         metadata = known(
             status=self._status,
             model=reply.model,
+            response_id=reply.id,
+            stop_reason=reply.stop_reason,
+            truncated=reply.truncated or None,
             retry_after_s=self._retry_after_s if error else None,
             interrupted=interrupted or None,
             unreadable=self._unreadable or None,
@@ -92,6 +105,19 @@ class ResponseReader:
             )
         return error and keep_ends(error, ERROR_CHARS), metadata
 
+    def _what_came_instead(self) -> str:
+        """The error of a request that has a good status and no finished reply."""
+        start = self._start.decode(errors="replace")
+        if self._too_large:
+            return f"the reply is over {MAX_DOCUMENT_BYTES >> 20} MiB, too large for toolwatch to read"
+        if self._framer.is_stream and self.reply.begun:
+            return CUT_SHORT
+        if not start:
+            return "the reply was empty"
+        if start.startswith("<"):
+            return "the server sent a web page in place of a reply"
+        return f"the reply was incomplete or not the API's: {start!r}"
+
     @property
     def _refused(self) -> bool:
         return self._status is not None and self._status >= 400
@@ -100,7 +126,7 @@ class ResponseReader:
         """Returns whether it could be understood."""
         reply = self.reply
         if document == b"[DONE]":
-            reply.finished = reply.over = True
+            reply.finished, reply.over = reply.begun, True
             return True
         try:
             data = json.loads(document.decode(errors="replace"))
@@ -125,7 +151,8 @@ class ResponseReader:
 
 def _is_error(data: Json) -> bool:
     """A failed response of the Responses API also has an `error`, beside what it wrote and what that used."""
-    return "error" in (data.get("type"), data.get("object")) or bool(data.get("error") and "output" not in data)
+    kinds = data.get("type"), data.get("object"), data.get("event_type")
+    return "error" in kinds or bool(data.get("error") and "output" not in data)
 
 
 def _plain_error(body: bytes) -> str | None:

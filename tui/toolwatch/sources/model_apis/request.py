@@ -1,15 +1,17 @@
 """One model request as events, from its start to its end."""
 
 import json
+import threading
 from urllib.parse import urlsplit
 
 from toolwatch.core.events import Sink, StreamEvent, StreamEventType
 from toolwatch.core.traffic import HttpStep
 from toolwatch.sources.model_apis.apis import APIS, provider_at
 from toolwatch.sources.model_apis.content import Json, known, string
+from toolwatch.sources.model_apis.costs import CostReporter
 from toolwatch.sources.model_apis.history import History
-from toolwatch.sources.model_apis.prices import CostReporter
 from toolwatch.sources.model_apis.reading import ResponseReader
+from toolwatch.sources.model_apis.usage import Usage
 
 
 class OpenRequest:
@@ -28,7 +30,10 @@ class OpenRequest:
         address = urlsplit(self._url)
         prompt = api.read_prompt(body, address.path)
         self._model = prompt.model
-        self._reader = ResponseReader(api.reply(), json_lines=api.streams_json_lines and prompt.stream)
+        self._reply = api.reply()
+        self._json_lines = api.streams_json_lines and prompt.stream
+        self._in_background = body.get("background") is True
+        self._ending = threading.Lock()  # Taken once and never released: two threads may end the request at once.
         self._sent, what_was_sent = history.add(self._id, prompt)
         metadata = known(
             model=prompt.model,
@@ -43,32 +48,42 @@ class OpenRequest:
         put(self._event(StreamEventType.MODEL_REQUEST_START, step.time, metadata | what_was_sent))
 
     @property
-    def reply_is_over(self) -> bool:
-        return self._reader.reply.over
+    def ended(self) -> bool:
+        return self._ending.locked()
 
-    def read_head(self, step: HttpStep) -> None:
-        self._reader.read_head(step.details or {})
+    @property
+    def awaited_id(self) -> str | None:
+        """The reply's id, while the provider is writing it in the background."""
+        reply = self._reply
+        return reply.id if self._in_background and not (reply.finished or reply.over) else None
 
-    def read_body(self, step: HttpStep) -> None:
-        self._reader.read_body(step.body)
-        self._send_deltas(step.time)
+    def new_reader(self) -> ResponseReader:
+        return ResponseReader(self._reply, self._json_lines)
 
-    def end(self, time: float, how: Json) -> None:
-        error, metadata = self._reader.end(how)
-        reply = self._reader.reply
+    def end(self, reader: ResponseReader, time: float, how: Json) -> None:
+        if not self._ending.acquire(blocking=False):
+            return
+        error, metadata = reader.end(how)
+        reply = self._reply
         if error or metadata.get("interrupted"):
             self._history.failed(self._sent)
         else:
             self._history.answered(self._sent, reply)
-        self._send_deltas(time)
         event = self._event(StreamEventType.MODEL_REQUEST_END, time, metadata)
         event.error = error
         self._put(event)
-        if reply.finished and (model := reply.model or self._model):
-            self._costs.report(self._id, model, reply.usage, self._url)
+        # A provider may bill a request that the program gave up on, but not one that it turned down or never got.
+        was_left_waiting = "status" not in metadata and (not error or "ReadTimeout" in error)
+        if reader.is_accepted or was_left_waiting:
+            self._costs.report(self._id, self._billed_model(), reply.usage if reply.finished else Usage(), self._url)
 
-    def _send_deltas(self, time: float) -> None:
-        for kind, text in self._reader.take_deltas():
+    def _billed_model(self) -> str:
+        """The reply's name is the exact one, but lacks Bedrock's prefix, such as `global.`, which sets the price."""
+        asked, answered = self._model or "an unnamed model", self._reply.model
+        return answered if answered and f".{answered}" not in asked else asked
+
+    def send_deltas(self, reader: ResponseReader, time: float) -> None:
+        for kind, text in reader.take_deltas():
             if kind == "writing_call":
                 self._put(self._event(StreamEventType.MODEL_DELTA, time, {"writing_call": text}))
             else:

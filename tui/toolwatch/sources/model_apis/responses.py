@@ -1,5 +1,7 @@
 """OpenAI Responses."""
 
+from collections import Counter
+
 from toolwatch.core.events import payload
 from toolwatch.sources.model_apis.content import (
     Json,
@@ -21,6 +23,15 @@ from toolwatch.sources.model_apis.content import (
     unknown_part,
 )
 from toolwatch.sources.model_apis.reply import AskedCall, Reply, error_message
+from toolwatch.sources.model_apis.usage import Usage, stated_cost
+
+# The hosted tools that have a fee, and its name.
+_FEES = {
+    "web_search_call": "web_searches",
+    "file_search_call": "storage_searches",
+    "code_interpreter_call": "code_executions",
+    "image_generation_call": "generated_images",
+}
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
@@ -99,63 +110,82 @@ def _content(content: object) -> list[Part]:
 class ResponsesReply(Reply):
     def __init__(self) -> None:
         super().__init__()
-        self._streamed: set[str] = set()
-        """The kinds of delta that have come, and so must not be taken again from the finished response."""
+        self._has_streamed_reasoning = False
+        self._last_event: int | None = None
+        """Kept only for a background reply, whose stream a poll may play again."""
 
     def read(self, data: Json) -> None:
+        if self._last_event is not None and (number := count(data.get("sequence_number"))) is not None:
+            if number <= self._last_event:
+                return
+            self._last_event = number
         match data.get("type"):
             case "response.output_text.delta" | "response.refusal.delta":
-                self._streamed.add("text")
                 self.say("text", data.get("delta"))
             case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
-                self._streamed.add("reasoning")
+                self._has_streamed_reasoning = True
                 self.say("reasoning", data.get("delta"))
-            case "response.reasoning_summary_part.added" if "reasoning" in self._streamed:
+            case "response.reasoning_summary_part.added" if self._has_streamed_reasoning:
                 self.say("reasoning", "\n\n")
             case "response.output_item.added" if string(payload(data.get("item")).get("type")).endswith("_call"):
                 self.say("writing_call", _call_name(data["item"]))
             case "response.output_item.done" if _is_call(item := payload(data.get("item"))):
-                self._add_call(item)
+                self.calls.append(_asked_call(item))
             case "response.created":
-                self.model = string(payload(data.get("response")).get("model")) or None
-            case "response.completed" | "response.incomplete" | "response.failed":
-                self._read_response(payload(data.get("response")))
+                self._read_identity(response := payload(data.get("response")))
+                self._last_event = 0 if response.get("background") else None
+            case "response.completed" | "response.incomplete" | "response.failed" | "response.cancelled" as kind:
+                self._read_response({"status": kind.removeprefix("response.")} | payload(data.get("response")))
                 self.over = True
+            case None if data.get("status") in ("queued", "in_progress"):
+                self._read_identity(data)
             case None if "output" in data:
                 self._read_response(data)
 
-    def _add_call(self, item: Json) -> None:
-        self.calls.append(AskedCall(string(item["call_id"]), _call_name(item), _arguments(item)))
+    def _read_identity(self, response: Json) -> None:
+        self.id = string(response.get("id")) or self.id
+        self.model = string(response.get("model")) or self.model
 
     def _read_response(self, response: Json) -> None:
-        self.finished = True
-        self.model = string(response.get("model")) or None
+        self._read_identity(response)
         output = objects(response.get("output"))
-        calls_were_streamed = bool(self.calls)
+        self.usage = _read_usage(payload(response.get("usage")), output)
+        self.usage.tier = {"service_tier": string(response.get("service_tier"))}
+        self.stop(payload(response.get("incomplete_details")).get("reason") or response.get("status"))
+        self.truncated = response.get("status") == "incomplete" and not self.error
+        if response.get("object") == "response.compaction":  # Its output is the conversation so far, and no answer.
+            return
         for item in output:
-            if item.get("type") == "message":
-                text = "".join(part.get("text", "") for part in _content(item.get("content")))
-                self.stored_text += text
-                if "text" not in self._streamed:
-                    self.say("text", text)
-            elif item.get("type") == "reasoning" and "reasoning" not in self._streamed:
+            if item.get("type") == "reasoning" and not self._has_streamed_reasoning:
                 self.say("reasoning", _reasoning(item))
-            elif _is_call(item) and not calls_were_streamed:
-                self._add_call(item)
+        contents = [item.get("content") for item in output if item.get("type") == "message"]
+        self.say_the_rest("".join(part.get("text", "") for content in contents for part in _content(content)))
+        if len(calls := [_asked_call(item) for item in output if _is_call(item)]) > len(self.calls):
+            self.calls = calls
         if response.get("store") is not False:
-            self.stored_as = list(filter(None, (string(response.get("id")), _conversation(response))))
+            self.stored_as = list(filter(None, (self.id, _conversation(response))))
         if response.get("error"):
             self.error = error_message(response)
-        elif response.get("status") == "failed":
-            self.error = "the response failed"
-        elif payload(response.get("incomplete_details")).get("reason") == "content_filter":
-            self.error = "stopped by the provider's content filter"
-        usage = payload(response.get("usage"))
-        self.usage.input_tokens = count(usage.get("input_tokens"))
-        self.usage.output_tokens = count(usage.get("output_tokens"))
-        details = payload(usage.get("input_tokens_details"))
-        self.usage.cached_tokens = count(details.get("cached_tokens"))
-        self.usage.cache_write_tokens = count(details.get("cache_write_tokens"))
-        self.usage.web_searches = sum(item.get("type") == "web_search_call" for item in output)
-        if tier := string(response.get("service_tier")):
-            self.usage.tier = {"service_tier": tier}
+        elif any(block.get("refusal") for content in contents for block in objects(content)):
+            self.fail("refusal", self.text)
+
+
+def _asked_call(item: Json) -> AskedCall:
+    return AskedCall(string(item["call_id"]), _call_name(item), _arguments(item))
+
+
+def _read_usage(counts: Json, output: list[Json]) -> Usage:
+    details = payload(counts.get("input_tokens_details"))
+    usage = Usage(
+        input_tokens=count(counts.get("input_tokens")),
+        output_tokens=count(counts.get("output_tokens")),
+        cached_tokens=count(details.get("cached_tokens")),
+        cache_write_tokens=count(details.get("cache_write_tokens")),
+        stated_usd=stated_cost(counts),
+    )
+    # Opening a page that a search has found, or looking through it, is free.
+    billed = (
+        item for item in output if payload(item.get("action")).get("type") not in ("open_page", "find_in_page", "find")
+    )
+    usage.add_extras(**Counter(fee for item in billed if (fee := _FEES.get(string(item.get("type"))))))
+    return usage
