@@ -4,7 +4,6 @@ import os
 import selectors
 import signal
 import socket
-import subprocess
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,6 +11,7 @@ AVAILABLE = os.name == "posix"
 
 _PATIENCE_S = 0.5
 _OPEN_FILES = 10_240
+_LONGEST_FOLDER = 70  # A socket's whole path may have about 100 bytes.
 
 
 def signals(*names: str) -> list[signal.Signals]:
@@ -164,16 +164,25 @@ def send_all(connection: socket.socket, data: bytes) -> None:
                 raise TimeoutError from None
 
 
-def copy_in_background(pipe: int, to: int | None) -> None:
-    """Have a pipe or pty copied to a descriptor, or to nowhere, for as long as it has a writer, even after we exit."""
-    os.set_blocking(pipe, True)
+def folder_for_sockets() -> str:
+    """A new private folder."""
+    import tempfile
+
+    too_long = len(os.fsencode(tempfile.gettempdir())) > _LONGEST_FOLDER
+    return tempfile.mkdtemp(prefix="toolwatch-", dir="/tmp" if too_long else None)
+
+
+def reopen_for_reading(fd: int) -> int:
+    """Exchange a file's descriptor for one that can read it. If the file cannot be opened, this is `fd` itself."""
+    import fcntl
+
     with suppress(OSError):
-        subprocess.run(
-            ["/bin/sh", "-c", "exec 3<&0; cat <&3 &"],
-            stdin=pipe,
-            stdout=subprocess.DEVNULL if to is None else to,
-            stderr=subprocess.DEVNULL,
-        )
+        get_path = getattr(fcntl, "F_GETPATH", None)  # macOS has this in place of /proc.
+        path = fcntl.fcntl(fd, get_path, bytes(1024)).rstrip(b"\0") if get_path else f"/proc/self/fd/{fd}"
+        reader = os.open(path, os.O_RDONLY)
+        os.close(fd)
+        return reader
+    return fd
 
 
 def signal_group(leader: int, number: int) -> None:

@@ -2,20 +2,16 @@
 
 import codecs
 import io
-import os
-import stat
 import weakref
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
 from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.sampling import Sampler
 from toolwatch.probe.viewer import CAPTURED, viewer
 
 _CHUNK = 2**16
-_SHOWN_WHOLE = 4 * 2**20  # Beyond this it is data rather than a log, and copying it all would slow the tool.
-_SAMPLE = 2**11
-_SAMPLE_EVERY_S = 0.5
 
 
 class Captured:
@@ -25,34 +21,16 @@ class Captured:
         self._call = call
         self._writer = (call.id, pid, stream, CAPTURED)
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-        self._size = self._skipped = 0
-        self._is_binary = False
-        self._latest, self._sampled_at = b"", 0.0
-        call.before_end.append(lambda call: self._show_sample())
+        self._sampler = Sampler(self._show)
+        call.before_end.append(lambda call: self._sampler.show_sample())
 
     def add(self, data: bytes) -> None:
-        if self._call.ended or not data:
-            return
-        self._size += len(data)
-        self._is_binary = self._is_binary or b"\0" in data
-        if self._size <= _SHOWN_WHOLE and not self._is_binary:
-            self._show(self._decode(data))
-            return
-        self._skipped += len(data)
-        self._latest = b"" if self._is_binary else (self._latest + data[-_SAMPLE:])[-_SAMPLE:]
-        if perf_counter() - self._sampled_at >= _SAMPLE_EVERY_S:
-            self._show_sample()
+        if data and not self._call.ended:
+            self._sampler.add(data, perf_counter())
 
-    def _show_sample(self) -> None:
-        if self._skipped:
-            lines = self._latest.partition(b"\n")[2]
-            what = "bytes of binary output" if self._is_binary else "bytes"
-            self._show(f"\n… {self._skipped - len(lines):,} {what} not shown\n{lines.decode(errors='replace')}")
-            self._skipped, self._latest, self._sampled_at = 0, b"", perf_counter()
-
-    def _show(self, text: str) -> None:
+    def _show(self, data: bytes) -> None:
         if link := viewer.link:
-            link.send_output(self._writer, perf_counter(), text)
+            link.send_output(self._writer, perf_counter(), self._decode(data))
 
 
 def tap_pipe(pipe: Any, add: Callable[[bytes], None]) -> None:
@@ -104,26 +82,3 @@ class _Chunks(list[bytes]):
     def append(self, data: bytes) -> None:
         super().append(data)
         self._tap.add(data)
-
-
-class LogFile:
-    """A file that a tool gave its subprocess to write to. It is read as it grows."""
-
-    def __init__(self, target: Any) -> None:
-        """Raises `OSError` if `target` is no regular file that can be read."""
-        fd = target if isinstance(target, int) else target.fileno()
-        status = os.fstat(fd)
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError("not a regular file")
-        name = getattr(target, "name", None)
-        self._fd = os.open(name, os.O_RDONLY) if isinstance(name, str) and os.path.isfile(name) else os.dup(fd)
-        self._offset = status.st_size
-
-    def read_new(self, add: Callable[[bytes], None]) -> None:
-        size = os.fstat(self._fd).st_size
-        while self._offset < size and (data := os.pread(self._fd, _CHUNK, self._offset)):
-            self._offset += len(data)
-            add(data)
-
-    def close(self) -> None:
-        os.close(self._fd)

@@ -41,11 +41,14 @@ class RunStreams:
         """Standard input, if it is a terminal."""
         self.viewer_answers = False
         """The viewer holds the keys, so questions are asked there."""
+        self.relay = ""
+        """The socket of the process that reads the output of subprocesses."""
 
     @classmethod
     def decode(cls, text: str) -> RunStreams:
         streams = cls()
-        for entry in text.split():
+        entries, _, streams.relay = text.partition(";")
+        for entry in entries.split():
             role, device, inode = entry.split(":")
             if role in (READ_BY_VIEWER, REDIRECTED):
                 streams.outputs[int(device), int(inode)] = role
@@ -55,4 +58,4 @@ class RunStreams:
 
     def encode(self) -> str:
         entries = [*self.outputs.items(), (self.keyboard, "prompt" if self.viewer_answers else "keyboard")]
-        return " ".join(f"{role}:{file[0]}:{file[1]}" for file, role in entries if file)
+        return " ".join(f"{role}:{file[0]}:{file[1]}" for file, role in entries if file) + f";{self.relay}"

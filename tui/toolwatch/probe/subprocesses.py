@@ -19,6 +19,8 @@ from toolwatch.probe.viewer import viewer
 
 _Function = Callable[..., Any]
 _CHILD = "_toolwatch_child"
+_ASK_ABOUT_THE_SYSTEM = frozenset({"platform", "uuid", "ctypes.util", "_osx_support", "distro", "distro.distro"})
+"""Modules whose subprocesses are no work of the tool's. An SDK runs `uname -p` through one to name its platform."""
 
 
 def attach(patches: Patches, streams: RunStreams) -> None:
@@ -44,7 +46,8 @@ def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
             call, link, child = current_call(), viewer.link, None
             if link:
                 link.flush()
-                if call and len(args) <= len(names) and not kwargs.keys() & names[: len(args)]:
+                is_understood = len(args) <= len(names) and not kwargs.keys() & names[: len(args)]
+                if call and is_understood and _starter() not in _ASK_ABOUT_THE_SYSTEM:
                     args, kwargs = (), dict(zip(names, args, strict=False), **kwargs)
                     child = ToolSubprocess(call, link, streams, kwargs)
             try:
@@ -77,6 +80,14 @@ def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
     patches.wrap(popen, "__init__", starting)
     patches.wrap(popen, "_handle_exitstatus", reaping)
     patches.set(popen, "_fileobj2output", property(kept_chunks, keep_chunks))
+
+
+def _starter() -> str:
+    """The module that has called `subprocess`."""
+    frame: Any = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__") in ("subprocess", __name__):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__"))
 
 
 def _attach_to_asyncio(patches: Patches) -> None:

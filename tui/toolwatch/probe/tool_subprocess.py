@@ -3,8 +3,8 @@
 | The subprocess writes to | It is seen by |
 |---|---|
 | a pipe that the tool reads | tapping the tool's reads |
-| a file that the tool names | reading the file as it grows |
-| the run's own output | a pty or pipe of its own, which the viewer reads and forwards to a redirected output |
+| a file that the tool names | the relay, which reads the file as it grows |
+| the run's own output | a pty or pipe of its own, which the relay reads and forwards to a redirected output |
 """
 
 from __future__ import annotations
@@ -13,18 +13,21 @@ import os
 import shlex
 import stat
 import subprocess
-import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.core.text import keep_ends
-from toolwatch.probe import environment
+from toolwatch.probe import environment, relay
 from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.captured import Captured, LogFile, tap_pipe
+from toolwatch.probe.captured import Captured, tap_pipe
 from toolwatch.probe.environment import READ_BY_VIEWER, Identity, RunStreams, identity
+from toolwatch.probe.inheriting import add_variables
 from toolwatch.probe.link import SocketLink
-from toolwatch.probe.viewer import viewer
+from toolwatch.probe.viewer import CAPTURED, DELIVERED, PRINTED, viewer
+
+with suppress(ImportError):  # Where there is none, no subprocess is followed.
+    import termios
 
 if TYPE_CHECKING:
     from toolwatch.probe.viewer import Link
@@ -41,9 +44,10 @@ class ToolSubprocess:
         self._call, self._link = call, link
         self._writers: dict[Identity | None, int] = {}
         self._read_by_viewer: list[Identity | None] = []
-        self._is_forwarded = False
-        self._logs: dict[int, LogFile] = {}
-        self._reading_logs = threading.RLock()
+        self._relay = streams.relay
+        self._relayed: list[tuple[str, str, str, bool]] = []
+        """What the relay reads for it: a key, the stream's name, the kind of output, and whether it is a pty."""
+        self._logs: set[Identity | None] = set()
         self._pid: int | None = None
         for fd in _STREAMS:
             with suppress(OSError, ValueError, AttributeError):  # `Popen` says what is wrong with a bad argument.
@@ -54,33 +58,46 @@ class ToolSubprocess:
         self._close_writers()
         self._pid = process.pid
         for fd, stream in _STREAMS.items():
-            pipe = getattr(process, stream)
-            if pipe is not None or fd in self._logs:
-                tap = self.taps_by_fd[fd] = Captured(self._call, process.pid, stream)
-                if pipe is not None:
-                    self.taps_by_pipe[id(pipe)] = tap
-                    tap_pipe(pipe, tap.add)
-        if self._is_forwarded:
+            if (pipe := getattr(process, stream)) is not None:
+                tap = self.taps_by_fd[fd] = self.taps_by_pipe[id(pipe)] = Captured(self._call, process.pid, stream)
+                tap_pipe(pipe, tap.add)
+        if any(kind == DELIVERED for _, _, kind, _ in self._relayed):
             viewer.forwarded_subprocesses.add(self)
-            self._call.before_end.append(lambda call: viewer.forwarded_subprocesses.discard(self))
-        if self._logs:
-            self._call.before_end.insert(0, lambda call: self._close_logs())
-            self._link.on_tick.append(self._read_logs)
+        self._call.before_end.insert(0, lambda call: self._stop_following())
         unprobed = {"unprobed": True} if isinstance(self._link, SocketLink) and not self._is_probed else {}
-        self._send(StreamEventType.SUBPROCESS_START, command=_command_line(process.args), **unprobed)
+        command = _command_line(process.args)
+        self._send(StreamEventType.SUBPROCESS_START, command=command, relayed=self._relayed, **unprobed)
+
+    def wait_until_forwarded(self) -> None:
+        """What the subprocess wrote must have reached a redirected output before the tool writes there again."""
+        self._flush(DELIVERED)
 
     def exited(self) -> None:
-        """What the subprocess wrote must have reached a redirected output before the tool writes there again."""
         if self._pid is not None:
-            self._close_logs()
-            self._link.catch_up(wait=self._is_forwarded)
-            viewer.forwarded_subprocesses.discard(self)
+            self._stop_following()
             self._send(StreamEventType.SUBPROCESS_END)
             self._pid = None
 
     def close(self) -> None:
         self._close_writers()
-        self._close_logs()
+        self._flush(CAPTURED)
+
+    def _stop_following(self) -> None:
+        if self._pid is not None:
+            self._flush(DELIVERED, CAPTURED)
+            viewer.forwarded_subprocesses.discard(self)
+            self._link.catch_up(wait=False)
+
+    def _flush(self, *kinds: str) -> None:
+        for key, _, kind, _ in self._relayed:
+            if kind in kinds:
+                relay.ask(self._relay, relay.FLUSH, key)
+
+    def _have_read(self, request: str, stream: str, kind: str, *fds: int) -> bool:
+        key = os.urandom(8).hex()
+        if is_read := relay.ask(self._relay, request, key, *fds):
+            self._relayed.append((key, stream, kind, os.isatty(fds[0])))
+        return is_read
 
     def _route(self, fd: int, streams: RunStreams, settings: dict[str, Any]) -> None:
         stream = _STREAMS[fd]
@@ -96,8 +113,9 @@ class ToolSubprocess:
             return  # A device, such as the real terminal under `--ui none`.
         elif reader or (given is None and stat.S_ISREG(os.fstat(target).st_mode)):
             settings[stream] = self._writer_for(file, stream, False, target, target)
-        elif given is not None and not (fd == 2 and given is settings.get("stdout")):
-            self._logs[fd] = LogFile(given)
+        elif stat.S_ISREG(os.fstat(target).st_mode) and file not in self._logs:
+            self._logs.add(file)
+            self._have_read(relay.FOLLOW, stream, CAPTURED, target)
 
     def _writer_for(
         self, file: Identity | None, stream: str, is_terminal: bool, destination: int | None, target: int
@@ -107,13 +125,16 @@ class ToolSubprocess:
             return self._writers[file]
         reader, writer = _terminal_like(target) if is_terminal else os.pipe()
         try:
-            if not self._link.send_stream(self._call.id, stream, reader, destination):
-                os.close(writer)
-                return target
+            if destination is None:
+                is_read = self._have_read(relay.READ, stream, PRINTED, reader)
+            else:
+                is_read = self._have_read(relay.FORWARD, stream, DELIVERED, reader, destination)
         finally:
             os.close(reader)
+        if not is_read:
+            os.close(writer)
+            return target
         self._writers[file] = writer
-        self._is_forwarded |= destination is not None
         if destination is None:
             self._read_by_viewer.append(identity(writer))
         return writer
@@ -126,22 +147,8 @@ class ToolSubprocess:
         child_streams = RunStreams.decode(streams.encode())
         child_streams.outputs.update(dict.fromkeys(self._read_by_viewer, READ_BY_VIEWER))
         added = {environment.PARENT: link.parent_for_a_child(), environment.STREAMS: child_streams.encode()}
-        settings["env"] = {**variables, **added}
+        add_variables(settings, added)
         return True
-
-    def _read_logs(self) -> None:
-        with self._reading_logs, suppress(OSError):
-            for fd, log in self._logs.items():
-                if tap := self.taps_by_fd.get(fd):
-                    log.read_new(tap.add)
-
-    def _close_logs(self) -> None:
-        with self._reading_logs:
-            self._read_logs()
-            with suppress(ValueError):
-                self._link.on_tick.remove(self._read_logs)
-            while self._logs:
-                self._logs.popitem()[1].close()
 
     def _close_writers(self) -> None:
         while self._writers:
@@ -152,8 +159,6 @@ class ToolSubprocess:
 
 
 def _terminal_like(terminal: int) -> tuple[int, int]:
-    import termios
-
     reader, writer = os.openpty()
     termios.tcsetwinsize(writer, termios.tcgetwinsize(terminal))
     return reader, writer

@@ -1,7 +1,6 @@
 """A running command as a source of events: its start, its end, and stopping it."""
 
 import os
-import shlex
 import signal
 import threading
 from contextlib import suppress
@@ -28,7 +27,7 @@ class Command(Program):
 
     def start(self, intake: Intake) -> None:
         launch = self._launch
-        intake.learn_environment({"command line": shlex.join(launch.command.argv)})  # For `--token VALUE`.
+        intake.learn_command(launch.command.argv)
         producers = self._begin_run(intake, launch.started_at)
         self._server = ProbeServer(launch.listener, producers)
         self._missing_probes = MissingProbes(launch.folder, self.title, self._process.pid, intake.put)

@@ -9,7 +9,9 @@ from typing import IO, NoReturn
 
 from toolwatch import posix
 from toolwatch.core.usage_error import UsageError
+from toolwatch.probe.environment import FOLDER
 from toolwatch.sources.command.command_line import CommandLine
+from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.program.streams import ProgramStreams
 
 
@@ -60,8 +62,7 @@ class Process:
         def wait() -> int:
             with reports:
                 status = reports.readline()
-            leaders_status = os.waitpid(leader, 0)[1]
-            return int(status) if status else os.waitstatus_to_exitcode(leaders_status)
+            return int(status) if status else os.waitstatus_to_exitcode(os.waitpid(leader, 0)[1])
 
         self.wait = wait
 
@@ -91,8 +92,19 @@ class Process:
             with suppress(OSError):
                 posix.move_to_foreground(terminal)
             print(os.waitstatus_to_exitcode(status), file=reports)
+            self._wait_for_background()
         finally:
             os._exit(0)
+
+    def _wait_for_background(self) -> None:
+        """macOS takes the terminal away from every process when its session's leader ends."""
+        os.chdir("/")
+        while True:
+            rest = ProcessTree([])
+            rest.add_those_with(FOLDER, self._environment[FOLDER])
+            rest.add_rest_of_session()
+            if not rest.outlive():
+                return
 
 
 def _own_group_with_sigint() -> None:

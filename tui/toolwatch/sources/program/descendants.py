@@ -1,11 +1,13 @@
 """Processes and their descendants, for when they are to be stopped. psutil is slow to import, so that waits."""
 
+import os
 import signal
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 
 _POLL_S = 0.02
+_IDLE_POLL_S = 1.0
 
 
 def is_running(pid: int) -> bool:
@@ -37,6 +39,23 @@ class ProcessTree:
             with suppress(self._gone, OSError):
                 if process.environ().get(variable) == value:
                     self.processes.add(process)
+
+    def add_rest_of_session(self) -> None:
+        """Add the other processes of the session that this one leads."""
+        import psutil
+
+        for process in psutil.process_iter():
+            with suppress(OSError):
+                if os.getsid(process.pid) == os.getpid() != process.pid:
+                    self.processes.add(process)
+
+    def outlive(self) -> bool:
+        """Wait for as long as one of them runs. Returns whether one did."""
+        had_to_wait = False
+        while any(is_running(process.pid) for process in self.processes):
+            had_to_wait = True
+            time.sleep(_IDLE_POLL_S)
+        return had_to_wait
 
     def signal(self, number: int) -> None:
         for process in self.processes:

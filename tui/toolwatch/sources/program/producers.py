@@ -9,12 +9,14 @@ from time import perf_counter
 
 from toolwatch.core.events import StreamEvent, StreamEventType, payload
 from toolwatch.core.scoping import scope_prefix
-from toolwatch.probe.viewer import DELIVERED, PRINTED
+from toolwatch.probe.viewer import CAPTURED, DELIVERED, PRINTED
 from toolwatch.sources.live_input import Intake
 from toolwatch.sources.program.descendants import ProcessTree
+from toolwatch.sources.program.drawing import Drawing
 from toolwatch.sources.program.lines import Writer
 from toolwatch.sources.program.producer import ProbeControl, Producer
-from toolwatch.sources.program.receiver import Receiver, StreamReader
+from toolwatch.sources.program.receiver import Receiver
+from toolwatch.sources.program.streams import ProgramStreams
 
 _STACK_ANSWER_S = 1.0
 _NO_ANSWER = "The process does not answer: a call into C code may be holding the interpreter lock (GIL)."
@@ -28,18 +30,24 @@ class _NoProbe:
 
 
 class Producers:
-    def __init__(self, intake: Intake, draw: Callable[[str], bool] = lambda text: False) -> None:
-        """`draw` gets all text that was meant for the terminal, and says whether the user has seen it as it is."""
-        self.intake, self.put, self.draw = intake, intake.put, draw
+    def __init__(self, intake: Intake, streams: ProgramStreams | None = None) -> None:
+        self.intake, self.put = intake, intake.put
+        self.draw: Callable[[str], bool] = streams.draw if streams else lambda text: False
         self.quit_at = math.inf
         """When the user quit, by `perf_counter`. Infinite until then."""
         self.on_subprocess: Callable[[str, bool], None] = lambda command, unprobed: None
-        self.receiver = Receiver(self._tick)
+        self._relay = streams.relay if streams else None
+        self.receiver = Receiver(self._tick, self._relay)
+        self._drawing = streams.drawing if streams else Drawing()
         self._live: dict[Producer, None] = {}
         self._numbers, self._stream_numbers = itertools.count(1), itertools.count(-1, -1)
         self._subprocesses: set[int] = set()
         self._stacks_asked: dict[str, float] = {}
         self._console = self.add(_NoProbe(), 0, "")
+        if streams and streams.relay:
+            for stream, reader in streams.consoles:
+                report = self._reporter(self._console, Writer(None, next(self._stream_numbers), stream, PRINTED))
+                streams.relay.report_to(str(reader), report, streams.encoding, os.isatty(reader))
 
     @property
     def pids(self) -> list[int]:
@@ -58,6 +66,8 @@ class Producers:
         """Report all that is left. What processes in the background write from now on is no part of the run."""
         with self.receiver.paused():
             self.receiver.catch_up()
+            for writer, text in self._drawing.leftovers():
+                self._console.lines.write(writer._replace(call_id=None), perf_counter(), text)
             for producer in reversed(list(self._live)):
                 self.remove(producer)
 
@@ -70,21 +80,19 @@ class Producers:
         if event.type is StreamEventType.SUBPROCESS_START:
             self._subprocesses.add(metadata["pid"])
             self.on_subprocess(metadata["command"], bool(metadata.get("unprobed")))
+            self._expect_output(payload(event.tool_call)["id"], metadata["pid"], metadata.pop("relayed", []))
         elif event.type is StreamEventType.SUBPROCESS_END:
             self._subprocesses.discard(metadata["pid"])
         elif event.type is StreamEventType.CALL_STACK:
             self._stacks_asked.pop(payload(event.tool_call)["id"], None)
 
-    def read_console(self, stream: str, reader: int, encoding: str) -> None:
-        """Read one of the run's own output streams."""
-        writer = Writer(None, next(self._stream_numbers), stream, PRINTED)
-        self.receiver.add(StreamReader(os.dup(reader), self._reporter(self._console, writer), encoding, None))
-
-    def read_stream(self, owner: Producer, call_id: str, stream: str, reader: int, destination: int | None) -> bool:
-        writer = Writer(call_id, next(self._stream_numbers), stream, PRINTED if destination is None else DELIVERED)
-        copy_to = None if destination is None else os.dup(destination)
-        self.receiver.add(StreamReader(os.dup(reader), self._reporter(owner, writer), "utf-8", copy_to))
-        return True
+    def without_drawing(self, writer: Writer, text: str) -> tuple[Writer, str]:
+        """Put the text on the program's terminal if it was meant for it. Returns what the log gets, and from whom."""
+        if writer.kind == CAPTURED:
+            return writer, text
+        if writer.kind == PRINTED and self.draw(text):
+            return writer._replace(call_id=None, kind=DELIVERED), self._drawing.printed(writer, text)
+        return writer, self._drawing.printed(writer, text)
 
     def catch_up(self) -> None:
         self.receiver.catch_up()
@@ -107,15 +115,30 @@ class Producers:
                 producer.control.answer(key, None)
 
     def request_stack(self, call_id: str) -> None:
-        for producer in list(self._live):
-            own_id = call_id.removeprefix(producer.prefix) if producer.open_calls else call_id
-            if (call := producer.open_calls.get(own_id)) and call.id == call_id:
-                self._stacks_asked.setdefault(call_id, perf_counter())
-                producer.control.request_stack(own_id)
+        if found := self._owner_of(call_id):
+            producer, own_id = found
+            self._stacks_asked.setdefault(call_id, perf_counter())
+            producer.control.request_stack(own_id)
 
     def end_subprocess(self, pid: int) -> None:
         if pid in self._subprocesses:
             threading.Thread(target=lambda: ProcessTree([pid]).end(_SUBPROCESS_GRACE_S), daemon=True).start()
+
+    def _expect_output(self, call_id: str, pid: int, relayed: list[tuple[str, str, str, bool]]) -> None:
+        """Have what the relay reads for a subprocess shown on its call."""
+        owner, own_id = self._owner_of(call_id) or (self._console, None)
+        for key, stream, kind, is_pty in relayed:
+            writer = Writer(own_id, pid if kind == CAPTURED else next(self._stream_numbers), stream, kind)
+            if self._relay:
+                self._relay.report_to(key, self._reporter(owner, writer), "utf-8", is_pty)
+
+    def _owner_of(self, call_id: str) -> tuple[Producer, str] | None:
+        """The process of an open call, and the id that the call has there."""
+        for producer in list(self._live):
+            own_id = call_id.removeprefix(producer.prefix) if producer.open_calls else call_id
+            if (call := producer.open_calls.get(own_id)) and call.id == call_id:
+                return producer, own_id
+        return None
 
     def _reporter(self, producer: Producer, writer: Writer) -> Callable[[str], None]:
         def report(text: str) -> None:
@@ -139,6 +162,6 @@ class Producers:
         for call_id, asked_at in list(self._stacks_asked.items()):
             if perf_counter() - asked_at >= _STACK_ANSWER_S:
                 self._stacks_asked.pop(call_id, None)
-                if any(call.id == call_id for it in list(self._live) for call in list(it.open_calls.values())):
+                if self._owner_of(call_id):
                     about, why = {"id": call_id}, {"unavailable": _NO_ANSWER}
                     self.put(StreamEvent(StreamEventType.CALL_STACK, tool_call=about, metadata=why))

@@ -52,13 +52,12 @@ class Program(LiveInput):
             self._producers.receiver.close()
 
     def _begin_run(self, intake: Intake, started_at: float) -> Producers:
-        producers = self._producers = Producers(intake, self.streams.draw)
+        producers = self._producers = Producers(intake, self.streams)
+        if self.streams.pty:
+            self.streams.pty.cover_secrets = intake.cover_secrets
         intake.learn_environment(dict(os.environ))
         about = {"cwd": os.getcwd(), "probed": True, "unix_time": time.time() - (perf_counter() - started_at)}
         intake.put(StreamEvent(StreamEventType.RUN_START, started_at, self.title, metadata=about))
-        for console in self.streams.consoles:
-            producers.read_console(console.stream, console.reader, self.streams.encoding)
-        producers.receiver.late_output = self.streams.screen
         producers.receiver.on_tick.append(self.streams.follow_real_size)
         return producers
 

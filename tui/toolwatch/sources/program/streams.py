@@ -4,11 +4,14 @@ import os
 import sys
 import threading
 from collections import deque
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from toolwatch import posix
 from toolwatch.probe.environment import READ_BY_VIEWER, REDIRECTED, RunStreams, identity
+from toolwatch.sources.program.drawing import Drawing
+from toolwatch.sources.relay.client import Relay
 
 _NAMES = {1: "stdout", 2: "stderr"}
 _KEPT_CHARS = 2**16
@@ -24,8 +27,9 @@ class Console(NamedTuple):
 class ProgramPty:
     """The program's terminal while the app holds the real one: a `ProgramTerminal`."""
 
-    def __init__(self, master: int) -> None:
-        self._master = master
+    def __init__(self, master: int, drawing: Drawing) -> None:
+        self.cover_secrets: Callable[[str, bool], str] = lambda screen, known_only: screen
+        self._master, self._drawing = master, drawing
         self._drawn: deque[str] = deque()
         self._size = 0
         self._lock = threading.Lock()
@@ -33,6 +37,10 @@ class ProgramPty:
     @property
     def wants_keys(self) -> bool:
         return not (posix.edits_lines(self._master) and posix.echoes(self._master))
+
+    @property
+    def has_own_screen(self) -> bool:
+        return self._drawing.has_own_screen
 
     def keep(self, text: str) -> None:
         with self._lock:
@@ -65,6 +73,8 @@ class ProgramStreams(ExitStack):
         """The descriptors that the program gets in place of the viewer's own 0, 1 and 2."""
         self.consoles: list[Console] = []
         self.for_probes = RunStreams()
+        self.drawing = Drawing()
+        self.relay: Relay | None = None
         self.pty: ProgramPty | None = None
         self.own_terminal: int | None = None
         """The program's end of `pty`."""
@@ -83,6 +93,10 @@ class ProgramStreams(ExitStack):
         self._passes_raw_output = self._real_keyboard and ui == "plain"
         self.screen = self._keep(os.dup(2)) if 2 in self.replacements and ui != "json" else None
         """The real terminal, where the program's output would have gone."""
+        if posix.AVAILABLE:
+            readers = [console.reader for console in self.consoles]
+            self.relay = self.enter_context(Relay(readers, self.screen, hangs_up=self.pty is not None))
+            self.for_probes.relay = self.relay.address
 
     def quiet_animations(self) -> dict[str, str]:
         """The variable that stops Rich's live displays, each frame of which would be kept as output."""
@@ -125,7 +139,7 @@ class ProgramStreams(ExitStack):
             master, self.own_terminal = ends = self._new_pty(replaced[-1])
             self._add_console(replaced, ends)
             if self._ui in ("full", "inline"):
-                self.pty = ProgramPty(master)
+                self.pty = ProgramPty(master, self.drawing)
 
     def _new_pty(self, like: int) -> tuple[int, int]:
         return posix.open_pty(like, *self._size)
