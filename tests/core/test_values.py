@@ -58,5 +58,5 @@ def test_large_bytes_are_not_copied(kind):
     text = portable_arguments({"data": data})["data"]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 200_000
+    assert peak < 10 * ARGUMENT_CHARS
     assert text.startswith("start") and text.endswith("end") and text.count("…") == 1 and len(text) <= ARGUMENT_CHARS

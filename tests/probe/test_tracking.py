@@ -1,10 +1,15 @@
 """`@tracked` on functions whose work goes on after they return."""
 
 import asyncio
+import functools
 import inspect
+import pickle
 import signal
+import sys
 from concurrent.futures import Future
+from contextlib import suppress
 
+import cloudpickle
 import pytest
 
 from tests.support.events import run_of
@@ -53,11 +58,11 @@ def test_a_generator_that_raises_has_failed(reported):
     assert only_call(reported).error == "OSError: torn"
 
 
-def test_a_generator_that_is_closed_early_is_done(reported):
+def test_a_generator_that_is_closed_early_says_so(reported):
     items = pages()
     next(items)
     items.close()
-    assert only_call(reported).state == "done"
+    assert only_call(reported).detail == "interrupted, stopped early"
 
 
 def test_an_async_generator_runs_until_it_ends(reported):
@@ -79,12 +84,6 @@ def test_unwatched_each_keeps_its_kind_and_its_items():
     assert inspect.isgeneratorfunction(pages)
     assert inspect.isasyncgenfunction(chunks)
     assert list(pages()) == [1, 2]
-
-
-def test_a_loop_that_breaks_leaves_its_generator_done(reported):
-    for _ in pages():
-        break
-    assert only_call(reported).state == "done"
 
 
 def test_a_generator_whose_reader_gets_ctrl_c_is_interrupted(reported):
@@ -134,3 +133,95 @@ def test_an_infinite_recursion_leaves_no_call_running(reported):
     with pytest.raises(RecursionError):
         descend()
     assert run_of(*reported).counts["running"] == 0
+
+
+def test_a_generator_that_returns_when_it_is_closed_has_still_stopped_early(reported):
+    @tracked
+    def polite():
+        with suppress(GeneratorExit):
+            yield 1
+
+    with suppress(ZeroDivisionError):
+        [item / 0 for item in polite()]
+    assert only_call(reported).detail == "interrupted, stopped early"
+
+
+def test_an_async_generator_whose_reader_raises_has_stopped_early(reported):
+    async def read():
+        async for item in chunks():
+            item / 0
+
+    with suppress(ZeroDivisionError):
+        asyncio.run(read())
+    assert only_call(reported).detail == "interrupted, stopped early"
+
+
+def test_a_returned_generator_holds_its_calls_and_its_failure(reported):
+    def rows():
+        yield tracked(abs)(-1)
+        raise OSError("torn")
+
+    with pytest.raises(OSError, match="torn"):
+        list(tracked(lambda: rows())())
+    outer, inner = run_of(*reported).calls.values()
+    assert (outer.error, inner.parent) == ("OSError: torn", outer.id)
+
+
+def test_a_returned_generator_that_nobody_reads_has_stopped_early(reported):
+    tracked(lambda: (item for item in "ab"))()
+    assert only_call(reported).detail == "interrupted, stopped early"
+
+
+@pytest.mark.parametrize(
+    ("stop", "state"),
+    [
+        (lambda: signal.raise_signal(signal.SIGINT), "interrupted"),
+        (lambda: signal.default_int_handler(signal.SIGINT, None), "interrupted"),
+        (lambda: asyncio.all_tasks().pop().cancel(), "error"),
+    ],
+    ids=["SIGINT", "KeyboardInterrupt elsewhere", "cancelled"],
+)
+def test_ctrl_c_in_an_async_tool_is_no_failure(reported, stop, state):
+    @tracked
+    async def wait():
+        asyncio.get_running_loop().call_soon(stop)
+        await asyncio.Event().wait()
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises((KeyboardInterrupt, asyncio.CancelledError)):
+        asyncio.run(wait())
+    signal.signal(signal.SIGINT, before)
+    assert only_call(reported).state == state
+
+
+def test_it_can_stand_above_other_decorators(reported):
+    class Shop:
+        @tracked
+        @classmethod
+        def open(cls, hour):
+            return cls, hour
+
+        @tracked
+        @staticmethod
+        @functools.cache
+        def price(item):
+            return len(item)
+
+    assert (Shop().open(9), Shop().price("tea"), Shop.price.cache_info().misses) == ((Shop, 9), 3, 1)
+    assert [call.arguments for call in run_of(*reported).calls.values()] == [{"hour": 9}, {"item": "tea"}]
+
+
+def test_a_function_that_is_pickled_by_value_is_still_tracked(reported):
+    double = tracked(lambda number: 2 * number)
+    assert double(1) == pickle.loads(cloudpickle.dumps(double))(1) == 2
+    assert run_of(*reported).counts["done"] == 2
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are lazy from Python 3.14")
+def test_an_annotation_may_name_what_is_not_imported(reported):
+    @tracked
+    def price(amount: Decimal):  # noqa: F821
+        return amount
+
+    assert price(1) == 1
+    assert only_call(reported).arguments == {"amount": 1}

@@ -14,6 +14,7 @@ from toolwatch.probe.channel import Report, active_report, progress_event
 from toolwatch.probe.context import current_call, entered_call
 from toolwatch.probe.groups import current_group
 from toolwatch.probe.ids import ids
+from toolwatch.probe.interruptions import is_ctrl_c
 from toolwatch.probe.stacks import Position, mark_position, stack_of
 from toolwatch.probe.tracebacks import Failure, failure_of
 from toolwatch.probe.viewer import viewer
@@ -175,20 +176,19 @@ class ToolCall:
     def show_no_fraction(self) -> None:
         self._report_to_viewer(None, None, {"no_fraction": True})
 
-    def succeed(self, result: object = None, *, closed_early: bool = False) -> None:
-        """`closed_early` is for a generator that was left before its end: no success, if Ctrl-C was the reason."""
+    def succeed(self, result: object = None) -> None:
         if self._duplicate_failure is not None:
             self.fail(self._duplicate_failure)
         elif self._end(None):
             fields = {"result": _copied(_portable_result, result)}
             if self.errors_as_text:
                 fields["errors_as_text"] = True
-            self._send(
-                StreamEventType.TOOL_CALL_RESULT, None, {"closed_early": True} if closed_early else None, **fields
-            )
+            self._send(StreamEventType.TOOL_CALL_RESULT, **fields)
 
     def fail(self, error: BaseException | str) -> None:
-        if isinstance(error, KeyboardInterrupt):
+        if isinstance(error, GeneratorExit):
+            self.interrupt("stopped early")
+        elif is_ctrl_c(error):
             self.interrupt()
         if not self._end(error):
             return
@@ -304,7 +304,7 @@ def _portable_result(result: object, hidden: list[str]) -> Any:
 def _portable_metadata(metadata: object) -> dict[str, Any] | None:
     if not isinstance(metadata, Mapping):
         return None
-    copied: dict[str, Any] = portable(metadata)
+    copied: dict[str, Any] = portable(dict(metadata))
     if "progress" in metadata:  # A NumPy number or a `Decimal` would become text.
         copied["progress"] = as_number(metadata["progress"])
     return copied

@@ -2,18 +2,20 @@
 
 import functools
 import inspect
-import sys
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator
-from contextlib import contextmanager
-from types import FrameType
+from collections.abc import Callable
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, ParamSpec, TypeVar, cast
 
+from toolwatch.core.objects import inherits_from
 from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.generators import is_closed_by_an_exception
 from toolwatch.probe.viewer import viewer
+from toolwatch.probe.wrappers import Observer, observed, signature_of, wrapper_for
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+
+_FUTURES = ("_asyncio.Future", "asyncio.Future", "concurrent.Future")
+_CACHE_METHODS = ("cache_info", "cache_clear")
 
 
 def tool_call(name: str, arguments: object = None) -> ToolCall:
@@ -24,115 +26,89 @@ def tool_call(name: str, arguments: object = None) -> ToolCall:
 def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
     """Report each call of a function, with its arguments and result.
 
-    A coroutine or a generator, sync or async, is a call for as long as it runs, and so is a function that returns a
-    task or a future.
+    A coroutine or a generator, sync or async, is a call for as long as it runs. So is a function that returns one of
+    these, a task or a future.
     """
-    tool: Any = function
-    name = getattr(function, "__name__", type(function).__name__)
-    signature = functools.cache(lambda: inspect.signature(function))
+    declared: Any = function
+    if isinstance(declared, classmethod | staticmethod):
+        return cast(Callable[_P, _R], type(declared)(tracked(declared.__func__)))
+    wrapper = wrapper_for(function, _TrackedFunction(function).begin)
+    return cast(Callable[_P, _R], functools.wraps(function, functools.WRAPPER_ASSIGNMENTS + _CACHE_METHODS)(wrapper))
 
-    def call_with(args: tuple[Any, ...], kwargs: dict[str, Any]) -> ToolCall:
+
+class _TrackedFunction:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._name = getattr(function, "__name__", type(function).__name__)
+        self._signature: inspect.Signature | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """cloudpickle sends this along with a function of the main script, and a signature may not be picklable."""
+        return _TrackedFunction, (self._function,)
+
+    def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Observer:
+        if not viewer.watching:
+            return Observer(args, kwargs)
+        return _TrackedRun(ToolCall(self._name, self._named(args, kwargs)), args, kwargs)
+
+    def _named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         try:
-            named = dict(signature().bind(*args, **kwargs).arguments)
-        except (TypeError, ValueError):
-            named = {"args": args, **kwargs}
-        named.pop("self", None)
-        return ToolCall(name, named)
+            self._signature = self._signature or signature_of(self._function)
+            named = self._signature.bind(*args, **kwargs).arguments
+        except Exception:  # It has no signature, or is about to raise its own `TypeError`.
+            return {"args": args, **kwargs}
+        if next(iter(named), None) in ("self", "cls"):
+            del named[next(iter(named))]
+        return named
 
-    def run(*args: Any, **kwargs: Any) -> Any:
-        if not viewer.watching:
-            return tool(*args, **kwargs)
-        call = call_with(args, kwargs)
-        with _step_of(call):
-            result = tool(*args, **kwargs)
-        if inspect.iscoroutine(result):
-            return _awaited(call, result)
-        _finish(call, result)
+
+class _TrackedRun(Observer):
+    def __init__(self, call: ToolCall, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._call = call
+        super().__init__(args, kwargs)
+        call.start()
+
+    def __enter__(self) -> None:
+        self._call.enter()
+
+    def __exit__(self, *_: object) -> None:
+        self._call.leave()
+
+    def finish(self, result: Any = None, error: BaseException | None = None) -> Any:
+        if error is not None:
+            self._call.fail(error)
+        elif _is_unstarted_work(result):
+            return observed(result, _ReturnedWork(self._call, (), {}))
+        elif not inherits_from(type(result), _FUTURES):
+            self._call.succeed(result)
+        elif result.done():
+            _finish_with_future(self._call, result)
+        else:
+            result.add_done_callback(functools.partial(_finish_with_future, self._call))
         return result
 
-    async def run_async(*args: Any, **kwargs: Any) -> Any:
-        if not viewer.watching:
-            return await tool(*args, **kwargs)
-        call = call_with(args, kwargs)
-        with _step_of(call):
-            result = await tool(*args, **kwargs)
-        _finish(call, result)
-        return result
 
-    def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        call, items = call_with(args, kwargs), tool(*args, **kwargs)
-        resume, given = items.send, None
-        while True:
-            try:
-                with _step_of(call, StopIteration, GeneratorExit):
-                    item = resume(given)
-            except StopIteration as end:
-                return end.value
-            asked_at = _place_of(sys._getframe().f_back)
-            try:
-                resume, given = items.send, (yield item)
-            except BaseException as error:
-                closed = isinstance(error, GeneratorExit) and viewer.watching
-                if closed and is_closed_by_an_exception(sys._getframe().f_back, asked_at):
-                    call.interrupt()
-                resume, given = items.throw, error
+class _ReturnedWork(_TrackedRun):
+    """The rest of a call whose function has returned a coroutine or a generator."""
 
-    async def generate_async(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        call, items = call_with(args, kwargs), tool(*args, **kwargs)
-        resume, given = items.asend, None
-        while True:
-            try:
-                with _step_of(call, StopAsyncIteration, GeneratorExit):
-                    item = await resume(given)
-            except StopAsyncIteration:
-                return
-            try:
-                resume, given = items.asend, (yield item)
-            except BaseException as error:
-                resume, given = items.athrow, error
+    _started = False
 
-    kinds: dict[Callable[[Any], bool], Callable[..., Any]] = {
-        inspect.iscoroutinefunction: run_async,
-        inspect.isgeneratorfunction: generate,
-        inspect.isasyncgenfunction: generate_async,
-    }
-    wrapper = next((wrapper for is_kind, wrapper in kinds.items() if is_kind(function)), run)
-    return cast(Callable[_P, _R], functools.wraps(function)(wrapper))
+    def __enter__(self) -> None:
+        self._started = True
+        super().__enter__()
+
+    def __del__(self) -> None:
+        if not self._started:  # Closing or dropping it before its first step runs none of the wrapper's code.
+            self._call.fail(GeneratorExit())
 
 
-@contextmanager
-def _step_of(call: ToolCall, *good_ends: type[BaseException]) -> Iterator[None]:
-    """Run the block as part of `call`, which ends only if the block raises. Between steps it is not current."""
-    call.start()
-    call.enter()
-    try:
-        yield
-    except good_ends as end:
-        call.succeed(getattr(end, "value", None), closed_early=isinstance(end, GeneratorExit))
-        raise
-    except BaseException as error:
-        call.fail(error)
-        raise
-    finally:
-        call.leave()
-
-
-async def _awaited(call: ToolCall, coroutine: Coroutine[Any, Any, _R]) -> _R:
-    with _step_of(call):
-        result = await coroutine
-    _finish(call, result)
-    return result
-
-
-def _finish(call: ToolCall, result: Any) -> None:
-    """End the call with its result, or when the task or future that it has returned is done."""
-    futures = sys.modules.get("concurrent.futures._base")
-    if not (hasattr(type(result), "_asyncio_future_blocking") or (futures and isinstance(result, futures.Future))):
-        call.succeed(result)
-    elif result.done():
-        _finish_with_future(call, result)
-    else:
-        result.add_done_callback(functools.partial(_finish_with_future, call))
+def _is_unstarted_work(result: Any) -> bool:
+    """A generator that has started is somebody else's, and one from `types.coroutine` has to stay awaitable."""
+    if type(result) is GeneratorType:
+        return inspect.getgeneratorstate(result) == inspect.GEN_CREATED and not inspect.isawaitable(result)
+    if type(result) is CoroutineType:
+        return inspect.getcoroutinestate(result) == inspect.CORO_CREATED
+    return type(result) is AsyncGeneratorType
 
 
 def _finish_with_future(call: ToolCall, future: Any) -> None:
@@ -142,7 +118,3 @@ def _finish_with_future(call: ToolCall, future: Any) -> None:
         call.fail(future._exception)
     else:
         call.succeed(future.result())
-
-
-def _place_of(frame: FrameType | None) -> tuple[int, int]:
-    return id(frame), frame.f_lasti if frame else 0

@@ -9,10 +9,10 @@ from toolwatch.probe.adapters.hooks import Hooks
 from toolwatch.probe.adapters.invocation import HookedFunction, Invocation
 from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, pause, refuse
-from toolwatch.probe.adapters.wrappers import wrapper_for
 from toolwatch.probe.calls import ToolCall
 from toolwatch.probe.groups import current_agent
 from toolwatch.probe.replies import report_reply
+from toolwatch.probe.wrappers import wrapper_for
 
 LIBRARY = Library("Agno", "agno", "agno", oldest="2.5", marker_module="agno.models.base")
 

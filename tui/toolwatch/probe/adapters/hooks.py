@@ -1,5 +1,6 @@
 """Running an adapter's hooks around a library's functions. A hook that breaks never harms the program."""
 
+import inspect
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,10 +12,10 @@ from toolwatch.core.events import logger, notice
 from toolwatch.probe.adapters.half_imported import is_half_imported, when_fully_imported
 from toolwatch.probe.adapters.invocation import Hook, HookedFunction, Invocation
 from toolwatch.probe.adapters.library import Library
-from toolwatch.probe.adapters.wrappers import wrapper_for
 from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.viewer import viewer
+from toolwatch.probe.wrappers import coroutine_wrapper, wrapper_for
 
 
 class Hooks(Patches):
@@ -48,7 +49,10 @@ class Hooks(Patches):
         """
 
         def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-            return wrapper_for(original, partial(Invocation, HookedFunction(original, self, before, each, after)))
+            begin = partial(Invocation, HookedFunction(original, self, before, each, after))
+            # A library's decorator may hide a coroutine function behind a plain one.
+            is_async = inspect.iscoroutinefunction(inspect.unwrap(original))
+            return coroutine_wrapper(original, begin) if is_async else wrapper_for(original, begin)
 
         self.wrap(owner, name, wrap)
 

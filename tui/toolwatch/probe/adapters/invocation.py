@@ -1,21 +1,18 @@
 """One run of a hooked function, as its hooks see it."""
 
-import inspect
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.wrappers import Observer, signature_of
 
 if TYPE_CHECKING:
     from toolwatch.probe.adapters.hooks import Hooks
 
 Hook = Callable[["Invocation"], object]
 _T = TypeVar("_T")
-
-# From Python 3.14, reading a signature evaluates its annotations, unless it is asked for forward references.
-_SIGNATURE_OPTIONS: dict[str, Any] = {"annotation_format": 3} if sys.version_info >= (3, 14) else {}
 
 innermost: ContextVar["Invocation | None"] = ContextVar("toolwatch_invocation", default=None)
 """The innermost run, in this thread or task, whose `before` hook opened a call."""
@@ -28,12 +25,12 @@ class HookedFunction:
         self, function: Callable[..., Any], hooks: "Hooks", before: Hook | None, each: Hook | None, after: Hook | None
     ) -> None:
         self.hooks, self.before, self.each, self.after = hooks, before, each, after
-        parameters = inspect.signature(function, **_SIGNATURE_OPTIONS).parameters.values()
+        parameters = signature_of(function).parameters.values()
         self.positions = {it.name: at for at, it in enumerate(parameters) if it.kind <= it.POSITIONAL_OR_KEYWORD}
         self.defaults = {it.name: it.default for it in parameters if it.default is not it.empty}
 
 
-class Invocation:
+class Invocation(Observer):
     """`hooked["name"]` reads or replaces an argument. `result` or `error` is how the function ended.
 
     For a generator, `item` is the latest item that it yielded. `state` is for a hook to leave something for the next.
@@ -49,7 +46,7 @@ class Invocation:
     _kept_open = False
 
     def __init__(self, function: HookedFunction, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.args, self.kwargs = args, kwargs
+        super().__init__(args, kwargs)
         self._function = function
         self._variables: list[tuple[ContextVar[Any], Any]] = []
         if function.before:
@@ -106,7 +103,6 @@ class Invocation:
             self.set_variable(innermost, self)
 
     def __enter__(self) -> None:
-        """The function's own code runs in the block. A generator's runs in one block for each step."""
         if self._variables:
             self._swap_variables()
         if self._call:
@@ -145,9 +141,7 @@ class Invocation:
         return self.result
 
     def _end(self, call: ToolCall) -> None:
-        if isinstance(self.error, GeneratorExit):
-            call.interrupt("stopped before its end")
-        elif self.error is not None:
+        if self.error is not None:
             call.fail(self.error)
         elif self.failure is not None:
             call.fail(self.failure)
