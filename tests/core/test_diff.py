@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.events import done, ended, failed, priced, replied, requested, run_of, start, wants
 from toolwatch.core.diff import compare
+from toolwatch.core.values import portable_arguments
 from toolwatch.views.diff import diff_json, diff_lines
 
 
@@ -45,6 +46,19 @@ def test_the_first_different_step(a, b, expected):
 def test_arguments_count_and_the_order_of_their_keys_does_not():
     assert difference([start("1", x=1, y=2)], [start("2", y=2, x=1)]) is None
     assert difference([start("1", x=1)], [start("1", x=2)]) == ("scan", "scan")
+
+
+@pytest.mark.parametrize(
+    ("value_with", "said"),
+    [
+        (lambda item: [0] * 250 + [item] + [0] * 50, "First difference"),
+        (lambda item: "x" * 12_000 + item + "x" * 12_000, "First difference"),
+        (lambda item: "x" * 500_000 + item + "x" * 500_000, "1 call had arguments that were not stored whole"),
+    ],
+)
+def test_long_arguments_that_differ_are_never_called_the_same(value_with, said):
+    a, b = (run_of(start("1", **portable_arguments({"x": value_with(item)}))) for item in "ab")
+    assert said in "\n".join(diff_lines(compare(a, b), "a", "b"))
 
 
 def test_calls_that_overlapped_in_either_run_have_no_order():
@@ -139,7 +153,10 @@ def test_the_json():
         "a": {"name": "read", "arguments": {"path": "a.txt"}},
         "b": {"name": "x", "arguments": {}},
     }
-    assert (list(data), list(data["tools"])) == (["first_difference", "tools"], ["read", "build", "scan", "x"])
+    assert (list(data), list(data["tools"])) == (
+        ["first_difference", "partly_compared", "tools"],
+        ["read", "build", "scan", "x"],
+    )
     assert data["tools"]["x"] == {
         "a": {"calls": 0, "failed": 0, "time_s": 0},
         "b": {"calls": 1, "failed": 0, "time_s": None},

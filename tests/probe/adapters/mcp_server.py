@@ -42,6 +42,13 @@ def crash() -> str:
     os._exit(1)
 
 
+@server.tool()
+async def note(ctx: Context) -> str:
+    """Log a message."""
+    await ctx.warning("low on toner")
+    return "noted"
+
+
 if hasattr(types, "InputRequiredResult"):
 
     @server.tool()

@@ -50,6 +50,20 @@ def test_progress_with_no_total_is_a_count(call_tool):
     assert (watched.fractions, watched.lines) == ([], ["1 so far\r", "2 so far\r"])
 
 
+def test_a_log_message_is_output():
+    async def main():
+        async with (
+            stdio_client(StdioServerParameters(**SERVER), sys.__stderr__) as streams,
+            ClientSession(*streams) as session,
+        ):
+            await session.initialize()
+            await session.call_tool("note")
+
+    with watching() as watched:
+        asyncio.run(main())
+    assert watched.lines == ["warning: low on toner"]
+
+
 def test_an_error_result_is_a_failure(call_tool):
     with watching() as watched:
         call_tool("jam")

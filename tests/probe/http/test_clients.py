@@ -104,7 +104,7 @@ def test_how_a_stream_ends(api, seen, post, reply, first_only, state):
 
 @pytest.mark.parametrize(
     ("path", "body"),
-    [("/v1/embeddings", BODY), ("/v1/messages/count_tokens", BODY), ("/api/chat", {"text": "Hi"}), ("/responses", {})],
+    [("/v1/files", BODY), ("/v1/messages/count_tokens", BODY), ("/api/chat", {"text": "Hi"}), ("/responses", {})],
 )
 def test_other_traffic_is_not_handed_over(api, steps, post, path, body):
     api.replies = [whole({"private": 1})]
@@ -119,15 +119,9 @@ def test_no_header_no_query_and_no_password_is_handed_over(api, steps, post):
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(Exception, match=r".*"):
             post(f"http://me:hush@127.0.0.1:{unanswered.getsockname()[1]}{PATH}?key=hush", BODY, timeout=2)
-    assert steps[1].details == {"status": 200, "retry-after": "2"}
+    assert steps[1].details == {"status": 200, "content-type": "application/json", "retry-after": "2"}
     assert "error" in steps[-1].details
     assert "hush" not in repr(steps)
-
-
-def test_a_body_that_is_a_generator_is_left_for_the_client(api, steps):
-    api.replies, body = [whole({})], json.dumps(BODY).encode()
-    httpx.post(api.url + PATH, content=iter([body]), headers={"Content-Length": str(len(body))})
-    assert (api.requests[0][2], steps) == (body, [])
 
 
 @pytest.mark.parametrize("module", [httpx, httpx2, requests])

@@ -8,6 +8,7 @@ from toolwatch.core.call import Call
 from toolwatch.core.diff_steps import Step, first_difference, steps_of
 from toolwatch.core.run import Run
 from toolwatch.core.statistics import Statistics
+from toolwatch.core.values import was_cut
 
 _CALLS_BEFORE = 3
 _CALLS_AFTER = 2
@@ -40,6 +41,8 @@ class Comparison(NamedTuple):
     a: Run
     b: Run
     first_difference: Difference | None
+    partly_compared: int
+    """How many calls have arguments that were not stored whole, so that a difference in them may be unseen."""
     changed_outcomes: list[tuple[Call, Call]]
     """Calls with the same name and arguments that ended differently."""
     tools: list[Change]
@@ -62,6 +65,7 @@ def compare(a: Run, b: Run) -> Comparison:
         a,
         b,
         difference,
+        max(sum(was_cut(step.call.arguments) for step in steps) for steps in (steps_a, steps_b)),
         _changed_outcomes(steps_a, steps_b),
         _changes(a.by_tool(), b.by_tool(), (_seconds, _cost, _tokens, _calls)),
         _changes(a.by_model(), b.by_model(), (_cost, _tokens, _seconds, _calls)),

@@ -96,6 +96,10 @@ class ToolCall:
             self._id = ids.take(self._wanted_id)
         return self._id
 
+    @property
+    def is_duplicate(self) -> bool:
+        return self._duplicate_of is not None
+
     def announce(self) -> None:
         """Report that the model has begun to write this call."""
         self._send(StreamEventType.DELTA_TOOL_CALL)

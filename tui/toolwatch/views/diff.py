@@ -26,6 +26,9 @@ def diff_lines(comparison: Comparison, name_a: str, name_b: str) -> Iterator[str
     yield ""
     if comparison.first_difference:
         yield from _difference(comparison.first_difference, comparison)
+    elif comparison.partly_compared:
+        calls = words.counted(comparison.partly_compared, "call")
+        yield f"No difference found, but {calls} had arguments that were not stored whole."
     elif comparison.a.total:
         yield f"The same steps: both runs made the same {words.counted(comparison.a.total, 'tool call')}."
     else:
@@ -41,6 +44,7 @@ def diff_json(comparison: Comparison) -> str:
     difference = comparison.first_difference
     data = {
         "first_difference": difference and {"a": _step_data(difference.a), "b": _step_data(difference.b)},
+        "partly_compared": comparison.partly_compared,
         "tools": {a.name: {"a": _tool_data(a), "b": _tool_data(b)} for a, b in comparison.tools},
     }
     return json.dumps(data) + "\n"

@@ -13,7 +13,8 @@ from toolwatch.core.values import portable_arguments
 from toolwatch.probe.adapters.hooks import Hooks
 from toolwatch.probe.adapters.invocation import Invocation
 from toolwatch.probe.adapters.library import Library
-from toolwatch.probe.adapters.mcp_results import Tasks, end_with, fields_of, task_in
+from toolwatch.probe.adapters.mcp_logs import Logs
+from toolwatch.probe.adapters.mcp_results import Tasks, end_with, fields_of, show_error_details, task_in
 from toolwatch.probe.adapters.reports import pause
 from toolwatch.probe.calls import ToolCall, open_calls
 from toolwatch.probe.context import current_call
@@ -33,7 +34,7 @@ _requesting: ContextVar[ToolCall | None] = ContextVar("toolwatch_mcp_call", defa
 def attach(hooks: Hooks) -> None:
     from mcp.client.session import ClientSession
 
-    tasks = Tasks()
+    tasks, logs = Tasks(), Logs()
 
     def begin(hooked: Invocation) -> ToolCall | None:
         return _open(hooked, hooked["name"], hooked["arguments"])
@@ -46,8 +47,19 @@ def attach(hooks: Hooks) -> None:
         request = _unwrapped(hooked["request"])
         if request.method.startswith("tasks/"):
             tasks.note_reply(hooked["self"], request, hooked.result, hooked.error)
-        else:
-            end(hooked)
+            return
+        error = getattr(hooked.error, "error", None)
+        if request.method == "tools/call" and (call := _requesting.get()) and hasattr(error, "model_dump"):
+            show_error_details(call, fields_of(error))
+        end(hooked)
+
+    def note_notification(hooked: Invocation) -> None:
+        notification = _unwrapped(hooked["notification"])
+        tasks.note_notification(hooked["self"], notification)
+        logs.note_notification(hooked["self"], notification.method, fields_of(notification).get("params"))
+
+    def note_raw_notification(hooked: Invocation) -> None:
+        logs.note_notification(hooked["self"], hooked["method"], hooked["params"])
 
     def hook_client(module: str, name: str, method: str) -> None:
         def attach_to_client(hooks: Hooks) -> None:
@@ -56,17 +68,17 @@ def attach(hooks: Hooks) -> None:
         with hooks.optional() as detail:
             detail.after_import(module, attach_to_client)
 
-    hooks.on(ClientSession, "send_request", before=lambda hooked: _begin_request(hooked, hooks), after=end_request)
+    hooks.on(
+        ClientSession, "send_request", before=lambda hooked: _begin_request(hooked, hooks, logs), after=end_request
+    )
     hooks.on(ClientSession, "call_tool", before=begin, after=end)
     hooks.on(ClientSession, "__aexit__", before=lambda hooked: tasks.close(hooked["self"]))
     hook_client("mcp.client.client", "Client", "call_tool")
     hook_client("fastmcp.client.client", "Client", "call_tool_mcp")
-    with hooks.optional() as detail:  # In mcp 1 a server may tell a task's end without being asked.
-        detail.on(
-            ClientSession,
-            "_received_notification",
-            before=lambda hooked: tasks.note_notification(hooked["self"], _unwrapped(hooked["notification"])),
-        )
+    with hooks.optional() as detail:  # mcp 1
+        detail.on(ClientSession, "_received_notification", before=note_notification)
+    with hooks.optional() as detail:  # mcp 2
+        detail.on(ClientSession, "_intercept_notification", before=note_raw_notification)
 
 
 def _unwrapped(message: Any) -> Any:
@@ -104,12 +116,14 @@ def _given(arguments: object) -> object:
     return {name: value for name, value in plain.items() if value is not None} if isinstance(plain, dict) else plain
 
 
-def _begin_request(hooked: Invocation, hooks: Hooks) -> ToolCall | None:
+def _begin_request(hooked: Invocation, hooks: Hooks, logs: Logs) -> ToolCall | None:
     request = _unwrapped(hooked["request"])
     if request.method != "tools/call":
         return None
     opened = _open(hooked, request.params.name, request.params.arguments)
     call, programs_callback = opened or _requesting.get(), hooked["progress_callback"]
+    if call:
+        logs.follow(hooked["self"], call)
 
     async def on_progress(progress: float, total: float | None, message: str | None) -> None:
         hooks.run(_show_progress, call, progress, total, message)

@@ -1,11 +1,12 @@
 """How an MCP call ends: with its result, or later, as a background task that the server runs."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from toolwatch.core.values import as_text
-from toolwatch.probe.adapters.reports import text_of
 from toolwatch.probe.calls import ToolCall
 
 Fields = dict[str, Any]
@@ -24,11 +25,46 @@ def task_in(result: Fields) -> Fields | None:
 
 
 def end_with(call: ToolCall, result: Fields) -> None:
-    content = text_of(result.get("content")) or result.get("structuredContent")
+    blocks, structured = result.get("content") or [], result.get("structuredContent")
+    texts = [block["text"] for block in blocks if block.get("type") == "text"]
+    others = [_without_data(block) for block in blocks if block.get("type") != "text"]
+    details = {"content": others} if others else {}
+    if structured is not None and not _repeats(structured, texts):
+        details["structuredContent"] = structured
+    text = "\n".join(texts)
+    if details and (result.get("isError") or call.is_duplicate):  # The row will have no result of ours.
+        call.show(as_text(details))
     if result.get("isError"):
-        call.fail(as_text(content or "the server reported an error"))
+        call.fail(text or as_text(structured or "the server reported an error"))
+    elif text:
+        call.succeed({"text": text, **details} if details else text)
     else:
-        call.succeed(content)
+        call.succeed(details if len(details) > 1 else others or structured)
+
+
+def show_error_details(call: ToolCall, error: Fields) -> None:
+    """A JSON-RPC error's code and data are shown as output, since a framework may reword the failure."""
+    if "code" in error:
+        call.show(f"error {error['code']}" + (f": {as_text(error['data'])}" if "data" in error else ""))
+
+
+def _without_data(block: Fields) -> Fields:
+    """An image or a sound, with its size in place of its base64, which would crowd the text out."""
+    if not isinstance(data := block.get("data"), str):
+        return block
+    return block | {"data": f"<{len(data.rstrip('=')) * 3 // 4} bytes>"}
+
+
+def _repeats(structured: object, texts: list[str]) -> bool:
+    """Most servers send the same value both ways, and put one that is not an object under `result`."""
+    values = [_json_or_text(text) for text in texts]
+    return any(structured in (form, {"result": form}) for forms in (texts, values) for form in (forms, *forms[:1]))
+
+
+def _json_or_text(text: str) -> object:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text
 
 
 @dataclass
@@ -80,7 +116,9 @@ class Tasks:
             return
         task.status, message = status.get("status"), status.get("statusMessage")
         if task.status == "failed":
-            task.call.fail(status.get("error", {}).get("message") or message or "the task failed")
+            error = status.get("error", {})
+            show_error_details(task.call, error)
+            task.call.fail(error.get("message") or message or "the task failed")
         elif task.status == "cancelled":
             task.call.fail("cancelled")
         elif task.status == "completed" and "result" in status:

@@ -1,13 +1,15 @@
 """Model requests that are made with aiohttp."""
 
 import json
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request
+from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request, note_websocket
 
+_VCR_STUBS = "vcr.stubs.aiohttp_stubs"
 _CLOSED_BY_PROGRAM = "Connection closed"
 """The error that aiohttp gives a response's reader when the program itself closes the response."""
 
@@ -29,14 +31,24 @@ def attach(hooks: Hooks) -> None:
 
         return request
 
+    def attach_to_vcr(hooks: Hooks) -> None:
+        """vcrpy puts a function of its own in place of `_request`, and does not call ours for a reply that it plays."""
+        hooks.wrap(sys.modules[_VCR_STUBS], "vcr_request", lambda make: lambda *args: wrap(make(*args)))
+
     aiohttp = import_module("aiohttp")
     hooks.wrap(aiohttp.ClientSession, "_request", wrap)
+    with hooks.optional() as detail:
+        detail.on(aiohttp.ClientSession, "_ws_connect", before=lambda hooked: note_websocket(hooked["url"]))
+    with hooks.optional() as detail:
+        detail.after_import(_VCR_STUBS, attach_to_vcr)
 
 
 def _recognise(session: Any, method: str, url: Any, options: dict[str, Any]) -> ModelRequest | None:
     def body() -> object:
         if options.get("json") is None:
-            return options.get("data")
+            data = options.get("data")
+            # `JsonPayload` and `StringPayload` are among these.
+            return data._value if isinstance(data, import_module("aiohttp").BytesPayload) else data
         try:
             return json.dumps(options["json"], default=str)
         except (TypeError, ValueError):  # Only the session's own serializer can write it, if any can.
@@ -53,7 +65,8 @@ def _listen(exchange: Exchange, response: Any) -> None:
     """Report the body as it arrives, by giving this one response's reader a subclass. It has no room for attributes."""
     exchange.respond(response.status, response.headers)
     reader = response.content
-    exchange.receive(b"".join(getattr(reader, "_buffer", ())))
+    # A middleware or vcrpy may have read the body already.
+    exchange.receive(getattr(response, "_body", None) or b"".join(getattr(reader, "_buffer", ())))
     if reader.is_eof():
         exchange.finish()
         return

@@ -2,7 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from time import perf_counter
@@ -10,13 +11,19 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from toolwatch.core.errors import describe
+from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.core.traffic import HttpStep
 from toolwatch.probe.context import current_call
 from toolwatch.probe.groups import current_agent, current_group
-from toolwatch.probe.http.recognising import recognise
+from toolwatch.probe.http.recognising import is_model_path, is_poll, recognise
 from toolwatch.probe.viewer import viewer
 
-_RETRY_HEADERS = ("retry-after", "retry-after-ms")
+_REPORTED_HEADERS = ("content-type", "retry-after", "retry-after-ms")
+_GZIP_START = b"\x1f\x8b"
+_PACKED_PIECE_BYTES = 4_096
+# A reply is given up once it has unpacked to both this size and this multiple of its packed size.
+_MAX_UNPACKED_BYTES = 64 * 2**20
+_MAX_UNPACKED_RATIO = 10
 _QUERY = re.compile(r"\?[^\s'\"]*=[^\s'\")]*")
 _numbers = itertools.count(1)
 _latest: ContextVar["ModelRequest | None"] = ContextVar("toolwatch_model_request", default=None)
@@ -30,7 +37,7 @@ class Exchange:
 
     ended = True  # Until `__init__` has reported the start.
 
-    def __init__(self, api: str, url: str | None, body: bytes) -> None:
+    def __init__(self, api: str, url: str, body: bytes) -> None:
         call = current_call()
         details = {
             "api": api,
@@ -39,18 +46,49 @@ class Exchange:
             "agent": current_agent.get() or (call.agent if call else None),
             "group": current_group.get(),
         }
+        self.unpack: Callable[[bytes], bytes | Iterable[bytes]] | None = None
+        """For a listener that hears the body before the client has decompressed it."""
+        self._url = url
+        self._received = self._unpacked = 0
         self._id = str(next(_numbers))
         viewer.send_http(HttpStep("request", self._id, perf_counter(), body, details))
         self.ended = False
 
     def respond(self, status: int, headers: Mapping[str, str]) -> None:
-        details = {"status": status} | {name: headers[name] for name in _RETRY_HEADERS if name in headers}
+        details = {"status": status} | {name: headers[name] for name in _REPORTED_HEADERS if name in headers}
         viewer.send_http(HttpStep("response", self._id, perf_counter(), b"", details))
 
     def receive(self, data: bytes) -> None:
-        """Report a piece of the reply's body, already decompressed."""
-        if data and not self.ended:
-            viewer.send_http(HttpStep("data", self._id, perf_counter(), data))
+        """Report a piece of the reply's body."""
+        if not data or self.ended:
+            return
+        if not self._received and not self.unpack and data.startswith(_GZIP_START):  # The program reads it raw.
+            self.unpack = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress
+        self._received += len(data)
+        if self.unpack is None:
+            self._send_data(data)
+            return
+        try:
+            for start in range(0, len(data), _PACKED_PIECE_BYTES):
+                if not self.ended:
+                    self.receive_unpacked(self.unpack(data[start : start + _PACKED_PIECE_BYTES]))
+        except Exception as error:  # The program's own decoder raises the same.
+            self.fail(error)
+
+    def receive_unpacked(self, unpacked: bytes | Iterable[bytes]) -> None:
+        """A program that only passes a packed reply on must not pay for whatever it unpacks to."""
+        for piece in (unpacked,) if isinstance(unpacked, bytes) else unpacked:  # httpx2 gives several pieces.
+            self._unpacked += len(piece)
+            if self._unpacked > max(_MAX_UNPACKED_BYTES, _MAX_UNPACKED_RATIO * self._received):
+                self.give_up("it unpacks to more than 64 MiB")
+                return
+            self._send_data(piece)
+
+    def give_up(self, reason: str) -> None:
+        """The reply cannot be followed, so neither its outcome nor its cost is known."""
+        if not self.ended:
+            self._end({"error": f"toolwatch could not read the reply: {reason}"})
+            _report_unread("The reply to a model request", self._url)
 
     def finish(self) -> None:
         """The body has been read to its end."""
@@ -69,6 +107,10 @@ class Exchange:
 
     def __del__(self) -> None:
         self.close()
+
+    def _send_data(self, data: bytes) -> None:
+        if data and not self.ended:
+            viewer.send_http(HttpStep("data", self._id, perf_counter(), data))
 
     def _end(self, details: dict[str, Any]) -> None:
         if not self.ended:
@@ -98,22 +140,45 @@ class ModelRequest:
 
     def is_being_sent_as(self, url: str, body: bytes) -> bool:
         """One client can be another's transport, as aiohttp is for httpx in the OpenAI SDK."""
-        return self._body is not None and (url == self._url or body == self._body)
+        return self._body is not None and (url == self._url or (bool(body) and body == self._body))
 
 
 def model_request(method: object, url: object, get_body: Callable[[], object]) -> ModelRequest | None:
-    """The request, if it is one to a model that is not being reported yet."""
-    if not viewer.watching or str(method).upper() != "POST":
+    """The request, if it is one to a model that is not being reported yet. One that cannot be read gets a notice."""
+    method = str(method).upper()
+    if not viewer.watching or method not in ("POST", "GET"):
         return None
+    address, path = _address_and_path(url)
+    recognised = None
+    if is_poll(method, path):
+        recognised = "poll", b""
+    elif method == "POST":
+        recognised = recognise(path, get_body)
+    if (outer := _latest.get()) and outer.is_being_sent_as(address, recognised[1] if recognised else b""):
+        return None
+    if recognised:
+        return ModelRequest(recognised[0], address, recognised[1])
+    if method == "POST" and is_model_path(path):
+        _report_unread("A model request", address)
+    return None
+
+
+def note_websocket(url: object) -> None:
+    """The program is opening a WebSocket. What passes through one is not read."""
+    address, path = _address_and_path(url)
+    if is_model_path(path):
+        _report_unread("A WebSocket", address)
+
+
+def _address_and_path(url: object) -> tuple[str, str]:
+    """The address has no password before the host and no query, since these can hold a key."""
     try:
         parts = urlsplit(str(url))
     except ValueError:  # The client will raise its own error.
-        return None
-    if (recognised := recognise(parts.path, get_body)) is None:
-        return None
-    api, body = recognised
-    # A password before the host, and the query, can hold a key.
-    address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-    if (outer := _latest.get()) and outer.is_being_sent_as(address, body):
-        return None
-    return ModelRequest(api, address, body)
+        return "", ""
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}", parts.path
+
+
+def _report_unread(subject: str, address: str) -> None:
+    text = f"{subject} to {address} could not be read, so the totals leave out its tokens and cost."
+    viewer.send(StreamEvent(StreamEventType.NOTICE, None, text, metadata={"unread_request": True}))

@@ -18,8 +18,13 @@ def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
     async_tap = type("AsyncTap", (_AsyncTap, httpx.AsyncByteStream), {})
 
     def recognise(request: Any) -> ModelRequest | None:
-        # Only a body that is already in memory has `_content`.
-        return model_request(request.method, request.url, lambda: getattr(request, "_content", None))
+        def body() -> object:
+            """Only a body that is in memory. The request that follows a redirect has it as a stream alone."""
+            if isinstance(request.stream, httpx.ByteStream):
+                return b"".join(request.stream)
+            return getattr(request, "_content", None)
+
+        return model_request(request.method, request.url, body)
 
     def listen(exchange: Exchange, response: Any, tap: type[_Tap]) -> None:
         exchange.respond(response.status_code, response.headers)
@@ -32,6 +37,7 @@ def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
             # A second decoder of the client's own kind knows every compression that the client has asked for.
             copy = httpx.Response(response.status_code, headers=response.headers, stream=httpx.ByteStream(b""))
             decoder = copy._get_content_decoder()
+            exchange.unpack = decoder.decode
         response.stream = tap(response, exchange, decoder)
 
     def wrap_sync(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -79,24 +85,13 @@ class _Tap:
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_stream"), name)
 
-    def report(self, chunk: bytes) -> None:
-        if self._decoder:
-            self._report_decoded(self._decoder.decode, chunk)
-        else:
-            self._exchange.receive(chunk)
-
     def report_end(self) -> None:
-        if self._decoder:
-            self._report_decoded(self._decoder.flush)
-        self._exchange.finish()
-
-    def _report_decoded(self, decode: Callable[..., Any], *chunk: bytes) -> None:
         try:
-            decoded = decode(*chunk)
-            for piece in (decoded,) if isinstance(decoded, bytes) else decoded:  # httpx2 gives several pieces.
-                self._exchange.receive(piece)
+            if self._decoder and not self._exchange.ended:
+                self._exchange.receive_unpacked(self._decoder.flush())
         except Exception as error:  # The program's own decoder raises the same.
             self._exchange.fail(error)
+        self._exchange.finish()
 
     @contextmanager
     def _short_timeout(self) -> Iterator[None]:
@@ -114,7 +109,7 @@ class _SyncTap(_Tap):
         self._has_unread_error = False
         try:
             for chunk in self._stream:
-                self.report(chunk)
+                self._exchange.receive(chunk)
                 yield chunk
         except BaseException as error:
             self._exchange.fail(error)
@@ -166,7 +161,7 @@ class _AsyncChunks(AsyncGenerator[bytes, None]):
         except BaseException as error:
             self._exchange.fail(error)
             raise
-        self._tap.report(chunk)
+        self._exchange.receive(chunk)
         return chunk
 
     async def asend(self, value: None) -> bytes:

@@ -1,0 +1,10 @@
+"""WebSockets to a model that are opened with websocket-client."""
+
+import sys
+
+from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.http.exchange import note_websocket
+
+
+def attach(hooks: Hooks) -> None:
+    hooks.on(sys.modules["websocket._core"].WebSocket, "connect", before=lambda hooked: note_websocket(hooked["url"]))
