@@ -84,11 +84,15 @@ def test_a_call_that_needs_confirmation_is_paused(calling):
     assert fields(summary, "state", "error") == [("interrupted", "paused: waiting for approval")]
 
 
-def test_a_long_running_tool_with_no_result_yet_is_paused(calling):
-    def order() -> None:
+@pytest.mark.parametrize(
+    ("interim", "state"), [(None, "interrupted"), ({"status": "pending"}, "interrupted"), ({"error": "shut"}, "error")]
+)
+def test_a_long_running_tool_is_paused_unless_it_fails_to_start(calling, interim, state):
+    def order():
         """Order a book."""
+        return interim
 
-    assert fields(calling(LongRunningFunctionTool(order), ("order", {})), "state") == [("interrupted",)]
+    assert fields(calling(LongRunningFunctionTool(order), ("order", {})), "state") == [(state,)]
 
 
 @pytest.mark.parametrize(("reply", "state"), [({"error": "closed"}, "error"), ({"books": 12}, "done")])

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.events import run_of
 from toolwatch import StreamEventEmitter, emit_tool_progress, tool_call, tool_progress_channel, tracked
+from toolwatch.agent.masking_emitter import MaskingEmitter
 from toolwatch.probe.calls import ToolCall
 from toolwatch.store.encoding import encode_lines
 
@@ -77,6 +78,6 @@ def test_awkward_values_get_a_short_rendering_and_the_tool_is_unaffected(reporte
 def test_an_emitters_callbacks_get_no_secret():
     emitter, events = StreamEventEmitter(), []
     emitter.add_callback(events.append)
-    with ToolCall("fetch", {"api_key": "correct-horse"}, emitter=emitter):
+    with ToolCall("fetch", {"api_key": "correct-horse"}, emitter=MaskingEmitter(emitter)):
         emit_tool_progress("using correct-horse")
     assert (events[0].tool_call["arguments"], events[1].content) == ({"api_key": "***"}, "using ***")

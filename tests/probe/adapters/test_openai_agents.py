@@ -126,6 +126,15 @@ def test_failures_that_the_sdk_hands_on_as_text(agent_with, server):
     assert [call.error.split(":")[0] for call in watched.calls] == ["ToolTimeoutError", "rejected"]
 
 
+def test_a_result_that_a_guardrail_rejects_is_a_failure(agent_with):
+    guardrail = agents.tool_output_guardrail(forbid.guardrail_function)
+    tool = agents.FunctionTool("scan", "Scan.", {}, lambda *_: asyncio.sleep(0, "12 books"))
+    tool.tool_output_guardrails = [guardrail]
+    with watching() as watched:
+        run(agent_with(tool))
+    assert watched.errors == ["rejected: not today"]
+
+
 def test_a_hand_made_tool_shows_its_own_exception(agent_with):
     with watching() as watched, pytest.raises(agents.UserError):
         run(agent_with(agents.FunctionTool("scan", "Scan.", {}, jam)))

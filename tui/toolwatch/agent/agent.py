@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from toolwatch.agent.calls import AskedCall, run_together
+from toolwatch.agent.masking_emitter import MaskingEmitter
 from toolwatch.agent.model import Extra, Fragment, Message, Model, Piece, Text, Tool
 from toolwatch.agent.scripted import ScriptedModel
 from toolwatch.agent.scripted_requests import reported
@@ -39,6 +40,7 @@ class Agent:
         self.name = name
         self.instructions = instructions
         self.stream_emitter = StreamEventEmitter()
+        self._call_emitter = MaskingEmitter(self.stream_emitter)
         self._tools = _by_name(tools or ())
         self._stream = stream
         self._model = model
@@ -112,7 +114,7 @@ class Agent:
         return {"role": "assistant", "content": "".join(text) or None, **extra}
 
     def _begin_call(self, first: Fragment) -> AskedCall:
-        call = ToolCall(first.name or "", id=first.id, agent=self.name, source="agent", emitter=self.stream_emitter)
+        call = ToolCall(first.name or "", id=first.id, agent=self.name, source="agent", emitter=self._call_emitter)
         if self._stream and (viewer.watching or self.stream_emitter.has_callbacks):
             call.announce()
         return AskedCall(call, first.id)

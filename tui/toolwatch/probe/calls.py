@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from time import perf_counter
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
-from weakref import WeakKeyDictionary
+from typing import Any, Self
 
 from toolwatch.core.errors import describe
 from toolwatch.core.events import StreamEvent, StreamEventEmitter, StreamEventType
@@ -19,11 +18,7 @@ from toolwatch.probe.stacks import Position, mark_position, stack_of
 from toolwatch.probe.tracebacks import Failure, failure_of
 from toolwatch.probe.viewer import viewer
 
-if TYPE_CHECKING:
-    from toolwatch.core.masking import Masker
-
 _open: dict["ToolCall", None] = {}
-_maskers: WeakKeyDictionary[StreamEventEmitter, "Masker"] = WeakKeyDictionary()
 
 
 def open_calls() -> list["ToolCall"]:
@@ -236,7 +231,7 @@ class ToolCall:
             if self._emitter:
                 event.tool_call = {"id": self.id, "name": self.name}
                 event.content = None if output is None else as_text(output)
-                _emit_masked(self._emitter, event)
+                self._emitter.emit(event)
         return self._report_to_viewer(output, fraction, metadata)
 
     def _report_to_viewer(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> bool:
@@ -272,16 +267,7 @@ class ToolCall:
         event = StreamEvent(kind, perf_counter(), None, call, metadata, error, False, self.agent)
         viewer.send(event)
         if self._emitter:
-            _emit_masked(self._emitter, event)
-
-
-def _emit_masked(emitter: StreamEventEmitter, event: StreamEvent) -> None:
-    """An agent's own callbacks get no secret either, since they often write to a log or a chat."""
-    if emitter.has_callbacks:
-        from toolwatch.core.masking import Masker
-
-        masker = _maskers.get(emitter) or _maskers.setdefault(emitter, Masker())
-        emitter.emit(masker.mask_whole(event))
+            self._emitter.emit(event)
 
 
 def _users_sink(report: Report | None) -> Report | None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from toolwatch.core.failures import failure_in
+from toolwatch.core.values import as_text, portable
 from toolwatch.probe.adapters.hooks import Hooks
 from toolwatch.probe.adapters.invocation import Invocation
 from toolwatch.probe.adapters.library import Library
@@ -14,6 +16,9 @@ LIBRARY = Library("Google ADK", "google-adk", "google.adk", oldest="2.17")
 
 _SOURCE = "google_adk"
 _FOR_CREDENTIALS = "waiting for credentials"
+_FOR_A_RESULT = "waiting for a result from outside the run"
+_STREAMING = {"status": "The function is running asynchronously and the results are pending."}
+"""What ADK tells the model when a live session starts a streaming tool."""
 
 
 def attach(hooks: Hooks) -> None:
@@ -48,9 +53,13 @@ def _end(hooked: Invocation) -> None:
     elif actions.requested_auth_configs:
         pause(hooked.call, _FOR_CREDENTIALS)
     elif hooked.result is None:  # A long-running tool, whose result the program will send later.
-        pause(hooked.call, "waiting for a result from outside the run")
+        pause(hooked.call, _FOR_A_RESULT)
     else:
-        hooked.call.result = _unwrapped(hooked.result.get_function_responses()[0].response)
+        result = hooked.call.result = _unwrapped(hooked.result.get_function_responses()[0].response)
+        is_interim = hooked["prepared_call"].tool.is_long_running or (type(result) is dict and result == _STREAMING)
+        if is_interim and failure_in(portable(result)) is None:
+            hooked.call.show(as_text(result))
+            pause(hooked.call, _FOR_A_RESULT)
 
 
 def _unwrapped(response: dict[str, Any]) -> object:

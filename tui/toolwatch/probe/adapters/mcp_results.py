@@ -105,8 +105,8 @@ class Tasks:
 
     def close(self, session: object) -> None:
         for task in self._by_session.pop(session, {}).values():
-            if task.status == "completed":
-                task.call.succeed()
+            if task.status == "completed":  # Its result may be an error.
+                task.call.interrupt("finished, but its result was never fetched")
             else:
                 task.call.interrupt("the session closed before the task was seen to end")
 

@@ -31,7 +31,7 @@ _error_texts: ContextVar[dict[str, BaseException] | None] = ContextVar("toolwatc
 
 
 def attach(hooks: Hooks) -> None:
-    from agents import ToolInputGuardrail, ToolTimeoutError, tool
+    from agents import ToolInputGuardrail, ToolOutputGuardrail, ToolTimeoutError, tool
     from agents.run_internal import tool_execution
 
     hooks.on(tool_execution._FunctionToolBatchExecutor, "_run_single_tool", before=_begin, after=_end)
@@ -39,7 +39,8 @@ def attach(hooks: Hooks) -> None:
     for module in (tool, tool_execution):
         hooks.on(module, "maybe_invoke_function_tool_failure_error_function", after=_note_error_text)
     hooks.on(ToolTimeoutError, "__init__", after=lambda hooked: fail_current(hooked["self"], hooked["tool_name"]))
-    hooks.on(ToolInputGuardrail, "run", after=_fail_if_rejected)
+    for guardrail in (ToolInputGuardrail, ToolOutputGuardrail):
+        hooks.on(guardrail, "run", after=_fail_if_rejected)
 
     # Each of these brings its own way to detect failure, so losing one loses its rows and falsifies none.
     for attach_part in (_attach_native_tools, _attach_handoffs, _attach_unknown_tools, _attach_answers, _attach_names):
