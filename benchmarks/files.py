@@ -45,10 +45,11 @@ def _write_transcript(path: Path) -> int:
         print(json.dumps(transcripts.user("Tidy the project.", 0)), file=file)
         for turn in count(1):
             code = "".join(f"    total_{n} = add(total_{n - 1}, {turn})\n" for n in range(40))
-            name, reply = f"src/module_{turn}.py", f"m{turn}"
+            usage = {"input_tokens": 10, "cache_read_input_tokens": turn % 300 * 500, "output_tokens": 60}
+            name, reply = f"src/module_{turn}.py", {"id": f"m{turn}", "model": "claude-sonnet-4-6", "usage": usage}
             for line in (
-                transcripts.says(f"Next I will read {name}, to see how it adds things up.", turn / 10, id=reply),
-                transcripts.uses(f"t{turn}", turn / 10, arguments={"file_path": name}, id=reply),
+                transcripts.says(f"Next I will read {name}, to see how it adds things up.", turn / 10, **reply),
+                transcripts.uses(f"t{turn}", turn / 10, arguments={"file_path": name}, **reply),
                 transcripts.returns(f"t{turn}", turn / 10 + 0.05, code, {"file": {"filePath": name, "content": code}}),
             ):
                 print(json.dumps(line), file=file)

@@ -3,6 +3,9 @@ import os
 import time
 from datetime import UTC, datetime
 
+import pytest
+
+from tests.support.streams import zstd
 from toolwatch.store import agent_sessions, history
 from toolwatch.store.recent import recent_runs
 from toolwatch.views.runs import run_lines, runs_json
@@ -109,3 +112,32 @@ def test_the_printed_list_gives_each_path_or_says_how_to_make_a_run(tmp_path):
     path = codex(tmp_path, "a", "mend the feed", cwd="/blog")
     first, second = run_lines(list(recent_runs("/shop")), "/shop", time.time())
     assert first.endswith("Codex: mend the feed  5.0 s  in /blog") and second.strip() == str(path)
+
+
+def test_codex_sessions_are_listed_archived_or_compressed_but_a_sub_agents_is_not(tmp_path):
+    packed, archived, child = (codex(tmp_path, name, name) for name in ("packed", "archived", "child"))
+    packed.with_suffix(".jsonl.zst").write_bytes(zstd.compress(packed.read_bytes()))
+    packed.with_name("rollout-damaged.jsonl.zst").write_bytes(b"not zstd")
+    packed.unlink()
+    (tmp_path / "codex/archived_sessions").mkdir()
+    archived.rename(tmp_path / "codex/archived_sessions" / archived.name)
+    child.write_text(child.read_text().replace('"cwd"', '"source": {"subagent": "review"}, "cwd"'))
+    old = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "of 2025"}]}
+    write(child.with_name("rollout-old.jsonl"), [{"id": "s", "timestamp": stamp(DAY)}, old], DAY)
+    assert sorted(title for _, title in listed()) == ["archived", "of 2025", "packed"]
+
+
+@pytest.mark.parametrize(
+    ("cwd", "other", "folder"),
+    [
+        ("/a/项目", "/a/测试", "-a---"),
+        ("/a/🛒", "/a/测试", "-a---"),
+        ("/" + "x" * 300, "/" + "x" * 301, "-" + "x" * 199 + "-1k3f"),
+    ],
+)
+def test_folders_that_claude_code_names_alike_are_told_apart(tmp_path, cwd, other, folder):
+    for title, place, at in (("mine", cwd, DAY), ("other", other, 2 * DAY)):
+        record = {"type": "user", "message": {"role": "user", "content": title}, "cwd": place}
+        write(tmp_path / "claude/projects" / folder / f"{title}.jsonl", [record], at)
+    claude(tmp_path, "latest", "latest", at=3 * DAY)
+    assert [title for _, title in listed(cwd)] == ["mine", "latest", "other"]

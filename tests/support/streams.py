@@ -3,10 +3,14 @@
 import io
 import json
 import pickle
+from importlib import import_module
+from sys import version_info
 
 from toolwatch import Run, fold
 from toolwatch.sources.formats.opening import open_stream
 from toolwatch.sources.formats.stream import Stream
+
+zstd = import_module("compression.zstd" if version_info >= (3, 14) else "backports.zstd")
 
 
 def read(reader, records, *, finish=True):

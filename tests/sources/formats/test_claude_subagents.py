@@ -125,3 +125,21 @@ def test_more_sub_agents_than_open_files_and_seeking_among_them(main):
         assert run_in(main).done == 300
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_a_workflows_agents_nest_under_its_call_and_keep_their_own_times(main):
+    launch = {"status": "async_launched", "taskId": "t", "runId": "wf_1"}
+    append(main, starts("a", "other"), uses("w", 1, "Workflow"), returns("w", 2.5, details=launch))
+    append(main, queued(notification("completed"), 6))
+    for agent in "xy":
+        append(main.parent / f"s/subagents/workflows/wf_1/agent-{agent}.jsonl", *work(agent, "look"))
+    run = run_in(main)
+    assert [tree(run)[key][::2] for key in ("w", "x reads", "y reads")] == [(None, "done"), *[("w", "done")] * 2]
+    assert [call.duration for call in run.calls.values() if call.request and call.parent == "w"] == [1] * 4
+
+
+def test_files_beside_the_transcript_are_read_if_they_are_of_its_session(main):
+    append(main, starts("a", "north"), returns("a", 6, details={"agentId": "y"}))
+    append(main.with_name("agent-y.jsonl"), *work("y", "north"))
+    append(main.with_name("agent-x.jsonl"), *(one | {"sessionId": "other"} for one in work("x", "north")))
+    assert tree(run_in(main)) == {key: TREE[key] for key in ("a", "y reads")}

@@ -2,9 +2,22 @@ import json
 
 import pytest
 
-from tests.support.streams import Follower, append, clock, json_lines, plan_of, read, requests, run_in, states, tokens
+from tests.support.streams import (
+    Follower,
+    append,
+    clock,
+    json_lines,
+    plan_of,
+    read,
+    requests,
+    run_in,
+    states,
+    tokens,
+    zstd,
+)
 from toolwatch import StreamEventType
 from toolwatch.core.timing import time_split
+from toolwatch.core.usage_error import UsageError
 from toolwatch.sources.formats.codex.rollout import CodexRolloutReader
 
 
@@ -98,12 +111,68 @@ def test_a_fork_repeats_its_parents_lines_and_each_text_comes_twice():
         *says("Same.", 31),
         count(31, 700),
     ]
-    for lines in (SESSION + fork, fork):
-        run, reader = codex(*lines), CodexRolloutReader()
-        assert (states(run), run.requests, tokens(run.usage)) == ({"a": "done"}, 3, (700, 350, 70))
-        events = [event for one in lines for event in reader.read(one)]
-        kinds = (StreamEventType.USER_MESSAGE, StreamEventType.DELTA_TEXT)
-        assert [e.content for e in events if e.type in kinds] == ["Build it", "It builds.", "Build it", "Same."]
+    run, reader = codex(*SESSION, *fork), CodexRolloutReader()
+    assert (states(run), run.requests, tokens(run.usage)) == ({"a": "done"}, 3, (700, 350, 70))
+    events = [event for one in SESSION + fork for event in reader.read(one)]
+    kinds = (StreamEventType.USER_MESSAGE, StreamEventType.DELTA_TEXT)
+    assert [e.content for e in events if e.type in kinds] == ["Build it", "It builds.", "Build it", "Same."]
+    assert (states(codex(*fork)), tokens(codex(*fork).usage)) == ({}, (400, 200, 40))
+
+
+@pytest.mark.parametrize("told_by", ["ordinal", "turn id"])
+def test_a_sub_agent_that_starts_at_once_has_only_its_own_work(told_by):
+    parent = [
+        line("session_meta", 0, id="parent"),
+        *turn("019e5615-1000-7000", "Plan", 0),
+        calls("a", 0),
+        count(0, 300),
+    ]
+    own = [*turn("019e5615-3000-7000", "Look", 0), *says("Seen.", 0.5), count(0.5, 400)]
+    if told_by == "ordinal":
+        lines = [line("session_meta", 0, id="child", subagent_history_start_ordinal=len(parent)), *parent[1:], *own]
+        lines = [one | {"ordinal": number} for number, one in enumerate(lines)]
+    else:
+        lines = [line("session_meta", 0, id="019e5615-2000-7000"), *parent, *own]
+    run = codex(*lines)
+    assert (run.title, states(run), tokens(run.usage)) == ('codex "Look"', {}, (100, 50, 10))
+
+
+def recorded(at, key, given):
+    usage = {"input_tokens": given, "cached_input_tokens": given // 2, "output_tokens": given // 10}
+    return line("token_usage_record", at, response_id=key, usage=usage)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_usage_counts_once_whether_it_is_recorded_counted_or_both(step):
+    compaction = [recorded(2, "r2", 5000), recorded(2, "r2", 5000), count(2, 100)]
+    first, last = [recorded(1, "r1", 100), count(1, 100)], [recorded(3, "r3", 100), count(3, 200)]
+    run = codex(*turn("t", "Go", 0), *first[::step], *compaction, *last[::step])
+    assert (run.requests, tokens(run.usage), requests(run)[1].request.response_id) == (3, (5200, 2600, 520), "r2")
+
+
+def test_a_command_that_fails_in_a_script_fails_it_or_gets_a_row_if_the_script_is_over():
+    def fails(key, at):
+        return event("item_completed", at, item={"type": "CommandExecution", "id": key, "exit_code": 2})
+
+    run = codex(calls("a", 1, "exec"), fails("exec-1", 2), answers("a", 3, script("completed")), fails("exec-2", 4))
+    assert (states(run), run.calls["a"].error) == ({"a": "error", "exec-2": "error"}, "exit status 2")
+
+
+def test_a_rollout_of_2025_has_bare_items():
+    output = json.dumps({"output": "no", "metadata": {"exit_code": 2}})
+    items = [message("user", "Go", 0), calls("a", 0, "shell"), answers("a", 0, output), message("assistant", "No.", 0)]
+    lines = [record for item in items for record in ({"record_type": "state"}, item["payload"])]
+    run = run_in(json_lines({"id": "s", "timestamp": clock(0), "instructions": None}, *lines))
+    assert (run.title, states(run), run.answer, run.notices) == ('codex "Go"', {"a": "error"}, "No.", ())
+
+
+def test_a_compressed_rollout_is_read_and_a_damaged_one_refused(tmp_path):
+    path, packed = tmp_path / "rollout.jsonl.zst", zstd.compress(json_lines(*SESSION))
+    path.write_bytes(packed)
+    assert run_in(path).answer == "It builds."
+    path.write_bytes(packed[:-9])
+    with pytest.raises(UsageError, match="cannot unpack"):
+        run_in(path)
 
 
 @pytest.mark.parametrize(
@@ -185,3 +254,10 @@ def test_each_text_of_a_reply_shows_once():
     thoughts = [line("response_item", 1, type="reasoning", summary=[{"text": text}]) for text in ("First.", "Then.")]
     run = codex(*turn("t", "Go", 0), *thoughts, *says("Done.", 2), count(2, 100))
     assert [reply.text for reply in run.replies] == ["Go", "First.", "Then.", "Done."]
+
+
+def test_totals_say_what_they_leave_out():
+    start = [line("turn_context", 0, model="gpt-5"), calls("a", 1, "spawn_agent"), answers("a", 2, "ok"), count(2, 100)]
+    run = codex(*start, calls("b", 3), event("turn_aborted", 4))
+    assert requests(run)[0].request.unpriced == "subagents"
+    assert "A turn was cut off before all its tokens were counted." in run.notices

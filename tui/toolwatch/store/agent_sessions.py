@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import cache
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +21,7 @@ _HEAD_BYTES = 512 * 1024
 _TAIL_BYTES = 32 * 1024
 _ACTIVE_S = 120
 _TITLE_CHARS = 200
+_CLAUDE_FOLDER_CHARS = 200
 _CODEX_CWD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')
 _COMMAND = re.compile(r"<command-name>(.{1,80}?)</command-name>")
 _NOT_TYPED = ("<", "# AGENTS.md instructions", "Caveat:", "[Request interrupted")
@@ -30,37 +34,52 @@ class SessionFile(NamedTuple):
     path: str
     source: str
 
-    def is_of(self, cwd: str) -> bool:
-        """Whether the session was started in `cwd`, judged by its folder's name or its first bytes alone."""
+    def may_be_of(self, cwd: str) -> bool:
+        """Whether the session may have been started in `cwd`, judged by its folder's name or its first bytes alone."""
         if self.source == "claude":
-            return os.path.basename(os.path.dirname(self.path)) == re.sub(r"[^A-Za-z0-9]", "-", cwd)
-        with suppress(OSError, ValueError), open(self.path, "rb", buffering=0) as file:
+            folder = os.path.basename(os.path.dirname(self.path))
+            return folder[:_CLAUDE_FOLDER_CHARS] == _claude_folder(cwd)
+        with suppress(OSError, ValueError), _open(self.path) as file:
             found = _CODEX_CWD.search(file.read(2_048))
             return found is not None and json.loads(found[1]) == cwd
         return False
 
 
+@cache
+def _claude_folder(cwd: str) -> str:
+    """Several paths can give one name. An emoji counts as two characters, and a longer name ends in a hash."""
+    dashed = re.sub(r"[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", cwd)
+    return dashed[:_CLAUDE_FOLDER_CHARS]
+
+
 def session_files() -> list[SessionFile]:
     """Latest first. A Claude Code sub-agent's file is part of its session, and is not listed."""
-    places = [
-        ("claude", _home("CLAUDE_CONFIG_DIR", "~/.claude") / "projects", "*/*.jsonl"),
-        ("codex", _home("CODEX_HOME", "~/.codex") / "sessions", "**/rollout-*.jsonl"),
-    ]
+    places = [("claude", _home("CLAUDE_CONFIG_DIR", "~/.claude") / "projects", "*/*.jsonl")]
+    for folder in ("sessions", "archived_sessions"):
+        places.append(("codex", _home("CODEX_HOME", "~/.codex") / folder, "**/rollout-*.jsonl*"))
     files = []
     for source, root, pattern in places:
         with suppress(OSError):
             for path in root.glob(pattern):
-                if not path.name.startswith("agent-") and os.path.isfile(path):
+                if _is_session(path):
                     with suppress(OSError):
                         files.append(SessionFile(path.stat().st_mtime, str(path), source))
     return sorted(files, reverse=True)
 
 
+def _is_session(path: Path) -> bool:
+    if path.suffix == ".zst":  # Both forms exist while Codex packs or unpacks a rollout.
+        return os.path.isfile(path) and not os.path.exists(path.with_suffix(""))
+    return path.suffix == ".jsonl" and not path.name.startswith("agent-") and os.path.isfile(path)
+
+
 def describe(session: SessionFile, now: float, masker: Masker) -> RunEntry | None:
-    """`None` for a file that cannot be read, or in which nothing was said."""
+    """`None` for a file that cannot be read, that is a Codex sub-agent's, or in which nothing was said."""
     try:
         head, tail = _ends(session.path)
     except OSError:
+        return None
+    if head and _is_subagent(payload(head[0].get("payload"))):
         return None
     records = [*head, *tail]
     prompts = list(filter(None, map(_prompt, records)))
@@ -80,18 +99,42 @@ def describe(session: SessionFile, now: float, masker: Masker) -> RunEntry | Non
     )
 
 
+def _is_subagent(header: _Record) -> bool:
+    return header.get("thread_source") == "subagent" or "subagent" in payload(header.get("source"))
+
+
+@contextmanager
+def _open(path: str) -> Iterator[BufferedIOBase]:
+    """Raises `OSError` also for a compressed file that is damaged."""
+    if not path.endswith(".zst"):
+        with open(path, "rb") as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.ZstdFile(path) as unpacked:
+            yield unpacked
+    except (zstd.ZstdError, EOFError) as error:
+        raise OSError(str(error)) from None
+
+
 def _home(variable: str, default: str) -> Path:
     return Path(os.path.expanduser(os.environ.get(variable) or default)).absolute()
 
 
 def _ends(path: str) -> tuple[list[_Record], list[_Record]]:
-    """The records up to the first prompt, and the last ones."""
+    """The records up to the first prompt, and the last ones, unless all of the file would have to be unpacked."""
     head: list[_Record] = []
-    with open(path, "rb") as file:
+    with _open(path) as file:
         while file.tell() < _HEAD_BYTES and (line := file.readline(_HEAD_BYTES)):
             head += _records([line])
             if head and _prompt(head[-1]):
                 break
+        if path.endswith(".zst"):
+            return head, []
         file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
         return head, list(_records(file.read(_TAIL_BYTES).splitlines()))
 
@@ -104,7 +147,7 @@ def _records(lines: list[bytes]) -> Iterator[_Record]:
 
 def _prompt(record: _Record) -> str | None:
     """What the user typed. Both agents also write instructions and notes of their own as the user's messages."""
-    message = payload(record.get("message") or record.get("payload"))
+    message = payload(record.get("message") or record.get("payload") or record)
     if message.get("type") == "user_message":
         content = message.get("message")
     elif message.get("role") == "user" and not (record.get("isMeta") or record.get("isCompactSummary")):

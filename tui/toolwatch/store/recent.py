@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from toolwatch.core.masking import Masker
 from toolwatch.core.run_entry import RunEntry
 from toolwatch.store import history
-from toolwatch.store.agent_sessions import describe, session_files
+from toolwatch.store.agent_sessions import SessionFile, describe, session_files
 
 
 def recent_runs(cwd: str) -> Iterator[RunEntry]:
@@ -17,11 +17,18 @@ def recent_runs(cwd: str) -> Iterator[RunEntry]:
     A session's file is read only when its turn comes, so the first entries take no longer with thousands behind them.
     Sessions come in the order in which they last changed.
     """
-    masker, now = Masker(), time.time()
-    masker.learn_environment(os.environ)
+    masker, now = Masker(os.environ), time.time()
     own, files = history.entries(), session_files()
-    files_here = {file for file in files if file.is_of(cwd)}
+    listed: set[SessionFile] = set()
+
+    def sessions(here: bool) -> Iterator[RunEntry]:
+        for file in files:
+            if file in listed or (here and not file.may_be_of(cwd)):
+                continue
+            if (entry := describe(file, now, masker)) and (not here or entry.cwd in (cwd, None)):
+                listed.add(file)
+                yield entry
+
     for here in (True, False):
         runs = [entry for entry in own if (entry.cwd == cwd) == here]
-        sessions = (describe(file, now, masker) for file in files if (file in files_here) == here)
-        yield from heapq.merge(runs, filter(None, sessions), key=lambda entry: -entry.started)
+        yield from heapq.merge(runs, sessions(here), key=lambda entry: -entry.started)

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from toolwatch.core.events import StreamEvent, StreamEventType, notice
 from toolwatch.core.text import cut_at_word, one_line
+from toolwatch.sources.formats.list_prices import list_price
+from toolwatch.sources.model_apis.reply import TRUNCATED
+from toolwatch.sources.model_apis.usage import Usage
 
 _TITLE_CHARS = 50
 
@@ -14,6 +17,8 @@ class Agent(NamedTuple):
     name: str
     parent: str | None = None
     """The id of the call that started it."""
+    instance: str = ""
+    """Tells apart the agents that one call started, as a workflow does."""
 
 
 MAIN = Agent("main")
@@ -35,6 +40,13 @@ def run_end(mid_turn: bool, totals: dict[str, float] | None = None) -> Iterator[
         metadata["interrupted"] = True
         yield notice("The stream ends in the middle of a turn.")
     yield StreamEvent(StreamEventType.RUN_END, None, metadata=metadata)
+
+
+def uncounted_request() -> StreamEvent:
+    """Marks the totals as lower bounds."""
+    event = notice("A turn was cut off before all its tokens were counted.")
+    event.metadata = (event.metadata or {}) | {"unread_request": True}
+    return event
 
 
 def user_message(prompt: str, time: float | None) -> StreamEvent:
@@ -110,11 +122,14 @@ class ForeignRequest:
 
     id: str
     agent: Agent = MAIN
+    model: object = None
+    response_id: object = None
+    stop_reason: object = None
 
-    def start(self, time: float | None, model: object) -> StreamEvent:
+    def start(self, time: float | None) -> StreamEvent:
         metadata = {"request_id": self.id, "calls_reported": True}
-        if model:
-            metadata["model"] = model
+        if self.model:
+            metadata["model"] = self.model
         if self.agent.parent:
             metadata["parent_id"] = self.agent.parent
         return StreamEvent(StreamEventType.MODEL_REQUEST_START, time, None, None, metadata, agent_id=self.agent.name)
@@ -122,6 +137,22 @@ class ForeignRequest:
     def piece(self, text: str, time: float | None, reasoning: bool) -> StreamEvent:
         return StreamEvent(StreamEventType.MODEL_DELTA, time, text, None, {"request_id": self.id}, None, reasoning)
 
-    def end(self, time: float | None, calls: list[dict[str, Any]], tokens: dict[str, float]) -> StreamEvent:
-        metadata = {"request_id": self.id, "calls": list(calls), **tokens}
-        return StreamEvent(StreamEventType.MODEL_REQUEST_END, time, None, None, metadata)
+    def end(self, time: float | None, calls: list[dict[str, Any]], usage: Usage, provider: str) -> list[StreamEvent]:
+        """Its end, and its cost at the provider's list prices."""
+        metadata: dict[str, Any] = {"request_id": self.id, "calls": list(calls)}
+        for name, value in (
+            ("input_tokens", usage.input_tokens),
+            ("cached_tokens", usage.cached_tokens),
+            ("output_tokens", usage.output_tokens),
+            ("response_id", self.response_id),
+            ("stop_reason", self.stop_reason),
+            ("truncated", str(self.stop_reason) in TRUNCATED or None),
+        ):
+            if value is not None:
+                metadata[name] = value
+        error = "refusal: the model refused" if self.stop_reason == "refusal" else None
+        cost = list_price(str(self.model or "an unnamed model"), usage, provider).as_metadata()
+        return [
+            StreamEvent(StreamEventType.MODEL_REQUEST_END, time, None, None, metadata, error),
+            StreamEvent(StreamEventType.MODEL_COST, None, None, None, {"request_id": self.id, **cost}),
+        ]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from io import BufferedIOBase
 from pathlib import Path
@@ -23,6 +24,8 @@ def open_stream(path: str, format: str | None = None, *, follow: bool = False, s
         file: BufferedIOBase = open(os.dup(0) if piped else path, "rb")  # noqa: SIM115
     except OSError as error:
         raise UsageError(f"cannot open {path}: {(error.strerror or '').lower()}") from None
+    if path.endswith(".zst"):
+        return Stream(_unpacked(file, path), path, format)
     if seekable and not file.seekable():
         pipe, file = file, cast(BufferedIOBase, tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(pipe, file)
@@ -30,3 +33,21 @@ def open_stream(path: str, format: str | None = None, *, follow: bool = False, s
     if piped:
         return Stream(file, "standard input", format, follow)
     return Stream(file, path, format, follow, Path(path).resolve())
+
+
+def _unpacked(packed: BufferedIOBase, path: str) -> BufferedIOBase:
+    """Codex compresses rollouts that are no longer written. A replay seeks, so one is unpacked to a temporary file."""
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    file = cast(BufferedIOBase, tempfile.TemporaryFile())  # noqa: SIM115
+    try:
+        with packed, zstd.ZstdFile(packed) as content:
+            shutil.copyfileobj(content, file)
+        file.seek(0)
+    except (zstd.ZstdError, EOFError, OSError) as error:
+        file.close()
+        raise UsageError(f"cannot unpack {path}: {error}") from None
+    return file

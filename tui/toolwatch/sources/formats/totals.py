@@ -16,6 +16,7 @@ ANTHROPIC_TOKENS: FieldNames = {
 CODEX_TOKENS: FieldNames = {
     "input_tokens": ("input_tokens",),
     "cached_tokens": ("cached_input_tokens",),
+    "cache_write_tokens": ("cache_write_input_tokens",),
     "output_tokens": ("output_tokens",),
 }
 

@@ -30,20 +30,18 @@ class Messages:
     def __init__(self, calls: Calls) -> None:
         self.calls, self.replies = calls, Replies()
 
-    def assistant(
-        self, message: Record, blocks: list[Record], tokens: dict[str, float], agent: Agent, time: float | None
-    ) -> list[StreamEvent]:
+    def assistant(self, message: Record, blocks: list[Record], agent: Agent, time: float | None) -> list[StreamEvent]:
         """The events in one line of a reply."""
         events: list[StreamEvent] = []
         reply = self.replies.reply_to(message, agent, time, events)
-        reply.count(tokens, time)
+        reply.count(message.get("usage"), message.get("stop_reason"), time)
         call_events: list[StreamEvent] = []
         for block in blocks:
             kind = block["type"]
             reply.thinking = kind.endswith("thinking")
             if kind.endswith("tool_use"):
                 call_events += self.calls.start(block, agent, time)
-                reply.add_call(self.calls.open[str(block["id"])], time)
+                reply.add_call(self.calls.open[str(block["id"])], block.get("input"), time)
             elif kind.endswith("tool_result"):
                 call_events += self.calls.end(block, {}, agent, time)
             elif text := block.get("text") or block.get("thinking"):

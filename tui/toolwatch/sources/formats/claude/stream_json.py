@@ -5,7 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from toolwatch.core.events import StreamEvent, notice, payload
-from toolwatch.sources.formats.agent_events import MAIN, Agent, run_end, run_failure, text_end, text_of, text_piece
+from toolwatch.sources.formats.agent_events import (
+    MAIN,
+    Agent,
+    run_end,
+    run_failure,
+    text_end,
+    text_of,
+    text_piece,
+    uncounted_request,
+)
 from toolwatch.sources.formats.claude.background import streamed_task
 from toolwatch.sources.formats.claude.calls import Calls
 from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, Messages, blocks_of
@@ -47,6 +56,8 @@ class ClaudeStreamReader(Reader):
         """The id of the message that each agent is sending in pieces, by the call that started the agent."""
         self._last_text = ""
         self._mid_turn = False
+        self._failures: dict[object, str] = {}
+        """Why each session's last turn failed. A session that goes on with success has not failed."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -71,7 +82,11 @@ class ClaudeStreamReader(Reader):
         return events
 
     def finish(self) -> Iterable[StreamEvent]:
-        return [*self._replies.close_all(also_thinking=False), *run_end(self._mid_turn, self._totals.sums())]
+        yield from self._replies.close_all(also_thinking=False)
+        if self._mid_turn and self._totals.sums():  # The totals of the turns before replace the sum of the requests.
+            yield uncounted_request()
+        yield from map(run_failure, self._failures.values())
+        yield from run_end(self._mid_turn, self._totals.sums())
 
     def _agent_of(self, record: Record) -> Agent:
         parent = record.get("parent_tool_use_id")
@@ -94,7 +109,7 @@ class ClaudeStreamReader(Reader):
             if text := block.get("text") or block.get("thinking"):
                 events += (text_piece(text, agent, time, "thinking" in block), text_end(agent))
         if message.get("model") != SYNTHETIC:
-            events += self._messages.assistant(message, blocks, _tokens(message), agent, time)
+            events += self._messages.assistant(_without_early_count(message), blocks, agent, time)
         return events
 
     def _piece(self, piece: Record, agent: Agent) -> Iterator[StreamEvent]:
@@ -104,7 +119,7 @@ class ClaudeStreamReader(Reader):
             message = piece["message"] | {"stop_reason": None}
             self._streaming[agent.parent] = message.get("id")
             yield text_end(agent)
-            yield from self._messages.assistant(message, [], _tokens(message), agent, None)
+            yield from self._messages.assistant(_without_early_count(message), [], agent, None)
         elif kind == "content_block_start" and piece["content_block"]["type"].endswith("tool_use"):
             yield self._calls.announce(piece["content_block"], agent)
         elif reply is None:
@@ -114,7 +129,7 @@ class ClaudeStreamReader(Reader):
             yield reply.piece(text, None, reasoning)
             yield text_piece(text, agent, None, reasoning)
         elif kind == "message_delta":
-            reply.count(figures(ANTHROPIC_TOKENS, piece.get("usage")), reply.time)
+            reply.count(piece.get("usage"), payload(piece.get("delta")).get("stop_reason"), reply.time)
         elif kind == "message_stop":
             yield from (text_end(agent), *reply.close())
 
@@ -142,8 +157,10 @@ class ClaudeStreamReader(Reader):
         subtype, text = record.get("subtype") or "success", record.get("result") or ""
         if subtype != "success" or record.get("is_error") in (True, "true"):
             reasons = [subtype if subtype != "success" else "", text, *map(str, record.get("errors") or ())]
-            yield run_failure(": ".join(filter(None, reasons)))
+            error = self._failures[record.get("session_id")] = ": ".join(filter(None, reasons))
+            yield notice(f"Claude Code: {error}")
         else:
+            self._failures.pop(record.get("session_id"), None)
             if record.get("structured_output") is not None:
                 text = json.dumps(record["structured_output"], ensure_ascii=False)
             if not self._last_text.strip().endswith(text.strip()):
@@ -160,9 +177,8 @@ class ClaudeStreamReader(Reader):
             self._totals.add({"duration_s": ms / 1000})
 
 
-def _tokens(message: Record) -> dict[str, float]:
+def _without_early_count(message: Record) -> Record:
     """A message that is printed before the model has stopped has only the output count of its first moment."""
-    tokens = figures(ANTHROPIC_TOKENS, message.get("usage"))
-    if message.get("stop_reason", "unsaid") is None:
-        tokens.pop("output_tokens", None)
-    return tokens
+    if message.get("stop_reason", "unsaid") is not None:
+        return message
+    return message | {"usage": payload(message.get("usage")) | {"output_tokens": None}}

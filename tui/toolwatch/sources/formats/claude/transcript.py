@@ -14,7 +14,6 @@ from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, M
 from toolwatch.sources.formats.claude.prompts import slash_command, typed_text
 from toolwatch.sources.formats.numbers import seconds
 from toolwatch.sources.formats.reader import Reader, Record
-from toolwatch.sources.formats.totals import ANTHROPIC_TOKENS, figures
 
 _FIRST_LINES = {
     "file-history-snapshot": "snapshot",
@@ -42,6 +41,8 @@ class ClaudeTranscriptReader(Reader):
         self._command: tuple[str, Record] | None = None
         """A slash command and its line. It is a prompt only if the model then replies."""
         self._api_error: str | None = None
+        self._early_results: dict[str, tuple[Record, Agent]] = {}
+        """A quick call's result can be written before the call. It waits here, by the call's id."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -80,6 +81,9 @@ class ClaudeTranscriptReader(Reader):
         for line in self._subagents.unlinked_lines():  # Their calls and tokens count, but their text is no answer.
             with suppress(Exception):
                 yield from (event for event in self._conversation(line, _UNLINKED) if event.type is not _TEXT)
+        for line, agent in self._early_results.values():  # Their calls never came.
+            with suppress(Exception):
+                yield from self._results(line, agent, seconds(line.get("timestamp")))
         yield from self._replies.close_all(also_thinking=not self._mid_turn)
         if self._api_error:
             yield run_failure(self._api_error)
@@ -139,21 +143,32 @@ class ClaudeTranscriptReader(Reader):
             self._mid_turn = not blocks or blocks[-1]["type"] != "text" or message.get("stop_reason") == "tool_use"
             self._api_error = None
         blocks = [block for block in blocks if block.get("id") not in self._calls.uses]
-        events += self._messages.assistant(
-            message, blocks, figures(ANTHROPIC_TOKENS, message.get("usage")), agent, time
-        )
+        events += self._messages.assistant(message, blocks, agent, time)
         for block in blocks:
             if block["type"] == "tool_use":
                 self.confirmed = True
                 events += self._link(payload(block.get("input")).get("resume"), block["id"])
+                if early := self._early_results.pop(block["id"], None):
+                    events += self._results(*early, time)
         return events
 
+    def _results(self, line: Record, agent: Agent, time: float | None) -> list[StreamEvent]:
+        blocks, details = line["message"]["content"], payload(line.get("toolUseResult"))
+        call = _answered_call(blocks)
+        assert call is not None
+        self._mid_turn = self._mid_turn or (agent is MAIN and call in self._calls.open)
+        events = self._link(details.get("agentId"), call)
+        if run_id := details.get("runId"):
+            for agent_id in self._subagents.link_workflow(run_id, call):
+                events += self._link(agent_id, call)
+        return events + self._messages.results(blocks, details, agent, time)
+
     def _user(self, line: Record, blocks: list[Record], agent: Agent, time: float | None) -> list[StreamEvent]:
-        details = line.get("toolUseResult")
-        if result := next((block for block in blocks if block["type"] == "tool_result"), None):
-            self._mid_turn = self._mid_turn or (agent is MAIN and result["tool_use_id"] in self._calls.open)
-            events = self._link(payload(details).get("agentId"), result["tool_use_id"])
-            return events + self._messages.results(blocks, details, agent, time)
+        if (call := _answered_call(blocks)) is not None:
+            if call in self._calls.uses or not self._begun:
+                return self._results(line, agent, time)
+            self._early_results[call] = line, agent
+            return []
         events = self._replies.input_given(agent, time) + self._notifications(text_of(blocks), line)
         text = typed_text(line, blocks)
         if text.startswith(INTERRUPTED_BY_USER):
@@ -206,3 +221,10 @@ class ClaudeTranscriptReader(Reader):
             self._mid_turn = False
             return self._replies.close(MAIN.parent)
         return []
+
+
+def _answered_call(blocks: list[Record]) -> str | None:
+    for block in blocks:
+        if block["type"] == "tool_result":
+            return str(block["tool_use_id"])
+    return None

@@ -15,6 +15,7 @@ from toolwatch.sources.formats.agent_events import (
     text_end,
     text_of,
     text_piece,
+    uncounted_request,
 )
 from toolwatch.sources.formats.numbers import number
 from toolwatch.sources.formats.reader import Reader, Record
@@ -44,6 +45,8 @@ class CodexExecReader(Reader):
         self._totals = Totals()
         self._mid_turn = False
         self._last_error: str | None = None
+        self._failures: dict[str, str] = {}
+        """Why each thread's last turn failed. A thread that is resumed with success has not failed."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -72,17 +75,23 @@ class CodexExecReader(Reader):
         return [notice(f"Codex: {item['message']}")] if item["type"] == "error" else None
 
     def finish(self) -> Iterable[StreamEvent]:
+        if self._mid_turn and self._totals.sums():
+            yield uncounted_request()
+        yield from map(run_failure, self._failures.values())
         failed = self._last_error and not self._last_error.startswith("Reconnecting")
         if failed:
             yield run_failure(str(self._last_error))
         yield from run_end(self._mid_turn and not failed, self._totals.sums())
 
     def _turn_changed(self, record: Record) -> Iterator[StreamEvent]:
-        kind = record["type"]
+        kind, noticed = record["type"], self._last_error
         self._mid_turn, self._last_error = kind.endswith(".started"), None
         if kind == "turn.failed":
-            yield run_failure(payload(record.get("error")).get("message") or "the turn failed")
+            error = self._failures[self._thread] = payload(record.get("error")).get("message") or "the turn failed"
+            if error != noticed:
+                yield notice(f"Codex: {error}")
         elif kind == "turn.completed":
+            self._failures.pop(self._thread, None)
             self._totals.restate(self._thread, figures(CODEX_TOKENS, record.get("usage")))
         else:
             self._thread = str(record.get("thread_id", self._thread))

@@ -14,6 +14,7 @@ from toolwatch.sources.formats.agent_events import (
     text_piece,
     user_message,
 )
+from toolwatch.sources.formats.codex.inherited import InheritedLines
 from toolwatch.sources.formats.codex.rollout_calls import RolloutCalls
 from toolwatch.sources.formats.codex.rollout_requests import RolloutRequests
 from toolwatch.sources.formats.numbers import seconds
@@ -30,10 +31,10 @@ class CodexRolloutReader(Reader):
 
     def __init__(self) -> None:
         self._calls, self._requests = RolloutCalls(), RolloutRequests()
-        self._sessions_and_turns: set[object] = set()
-        self._repeating = False
-        """A fork is going over its parent's lines, which this file has had already."""
-        self._seen_texts: set[int] = set()
+        self._inherited = InheritedLines()
+        self._session_id: object = None
+        self._bare_items = False
+        """Until September 2025, items had no envelope and no time."""
         self._awaiting_copy: list[tuple[str, str, str]] = []
         """Texts of this turn that have come once: where, whose, and the text."""
         self._cwd: object = None
@@ -42,12 +43,20 @@ class CodexRolloutReader(Reader):
 
     @staticmethod
     def recognises(record: Record) -> bool:
-        return record.get("type") in _TYPES and isinstance(record.get("payload"), dict)
+        return _marks_bare_items(record) or (record.get("type") in _TYPES and isinstance(record.get("payload"), dict))
 
     def read(self, record: Record) -> Iterable[StreamEvent] | None:
+        if _marks_bare_items(record):
+            self._bare_items = True
+            return ()
+        if self._bare_items and "payload" not in record:
+            record = {"type": "response_item", "timestamp": record.get("timestamp"), "payload": record}
         if not isinstance(item := record.get("payload"), dict):
             return None
         time, events = seconds(record.get("timestamp")), []
+        if self._inherited.includes(record, time):
+            self._requests.inherit(item)
+            return ()
         match record["type"]:
             case "response_item":
                 events = self._response_item(item, time)
@@ -55,6 +64,8 @@ class CodexRolloutReader(Reader):
                 events = self._event(item, time)
             case "turn_context":
                 self._requests.model = item.get("model")
+            case "token_usage_record":
+                self._requests.recorded(item, time)
             case "session_meta":
                 events = self._session(item)
         self._begun = self._begun or bool(events)
@@ -66,14 +77,17 @@ class CodexRolloutReader(Reader):
     def finish(self) -> Iterable[StreamEvent]:
         yield from self._requests.release()
         yield from self._calls.interrupt(None)
+        if self._mid_turn:
+            yield from self._requests.cut_off()
         if self._error:
             yield run_failure(self._error)
         yield from run_end(self._mid_turn and not self._error)
 
     def _session(self, session: Record) -> list[StreamEvent]:
-        self._cwd, self._repeating = self._cwd or session.get("cwd"), session.get("id") in self._sessions_and_turns
-        self._sessions_and_turns.add(session.get("id"))
-        self._requests.new_session()
+        self._cwd = self._cwd or session.get("cwd")
+        if session.get("id") != self._session_id:  # A session that is resumed goes on counting.
+            self._session_id = session.get("id")
+            self._requests.new_session(session.get("model_provider"))
         return list(self._calls.interrupt(None))
 
     def _response_item(self, item: Record, time: float | None) -> list[StreamEvent]:
@@ -87,7 +101,7 @@ class CodexRolloutReader(Reader):
             return self._reply("item", "\n".join(texts), item, time) if item.get("role") == "assistant" else []
         if kind == "reasoning":
             return self._reasoning("\n\n".join(_texts(item.get("summary"))), time)
-        if kind.endswith("_call") and not (self._repeating and self._is_repeated_call(item)):
+        if kind.endswith("_call"):
             self.confirmed, self._mid_turn, self._error = True, True, None
             events = self._calls.start(item, time)
             self._requests.replied(events[:1], time)
@@ -105,7 +119,7 @@ class CodexRolloutReader(Reader):
         """What Codex told its own screen."""
         match kind := event["type"]:
             case "token_count":
-                self._requests.counted(payload(event.get("info")), time, self._repeating)
+                self._requests.counted(payload(event.get("info")), time)
             case "user_message":
                 return self._prompt("event", event["message"], time)
             case "agent_message":
@@ -113,8 +127,6 @@ class CodexRolloutReader(Reader):
             case "item_completed":
                 return self._completed_item(event["item"], time)
             case "task_started" | "turn_started":
-                self._repeating = self._repeating and event.get("turn_id") in self._sessions_and_turns
-                self._sessions_and_turns.add(event.get("turn_id"))
                 self._mid_turn, self._error, self._awaiting_copy = True, None, []
                 self._requests.forget_reply()
                 self._requests.input_given(time)
@@ -122,8 +134,9 @@ class CodexRolloutReader(Reader):
             case "task_complete" | "turn_complete" | "turn_aborted":
                 self._mid_turn = kind == "turn_aborted"
                 self._error = payload(event.get("error")).get("message") or self._error
+                uncounted = self._requests.cut_off() if kind == "turn_aborted" else []
                 self._requests.forget_reply()
-                return list(self._calls.interrupt(time))
+                return [*self._calls.interrupt(time), *uncounted]
             case "error" | "stream_error":
                 self._error = event["message"] if kind == "error" else self._error
                 return [notice(f"Codex: {event['message']}")]
@@ -163,19 +176,18 @@ class CodexRolloutReader(Reader):
     def _is_new(self, where: str, whose: str, text: str) -> bool:
         """Most texts come twice, as an item and as an event, in either order."""
         text = text.strip()
-        if not text or (self._repeating and hash(text) in self._seen_texts):
+        if not text:
             return False
-        self._seen_texts.add(hash(text))
         if (first := ("item" if where == "event" else "event", whose, text)) in self._awaiting_copy:
             self._awaiting_copy.remove(first)
             return False
         self._awaiting_copy = [*self._awaiting_copy[-20:], (where, whose, text)]
-        self._repeating = False
         return True
 
-    def _is_repeated_call(self, item: Record) -> bool:
-        key = item.get("call_id") or item.get("id")
-        return key is None or key in self._calls.seen
+
+def _marks_bare_items(record: Record) -> bool:
+    is_header = "type" not in record and record.keys() >= {"id", "timestamp", "instructions"}
+    return is_header or record.get("record_type") == "state"
 
 
 def _texts(blocks: object) -> list[str]:

@@ -29,11 +29,13 @@ class _Call(ForeignCall):
     """Set while it goes on in the background."""
     verdict: Outcome | None = None
     """What an `_end` event said before the output came."""
+    failed_step: Outcome | None = None
+    """A script completes although a command in it has failed."""
 
 
 class RolloutCalls:
     def __init__(self) -> None:
-        self.seen: set[str] = set()
+        self._seen: set[str] = set()
         self._open: dict[str, _Call] = {}
         self._succeeded: dict[str, _Call] = {}
         self._handles: set[tuple[str, str]] = set()
@@ -44,8 +46,8 @@ class RolloutCalls:
         self._count += 1
         key = str(item.get("call_id") or item.get("id") or f"call_{self._count}")
         name, arguments = _name_and_arguments(item)
-        call = _Call(f"{key}#{self._count}" if key in self.seen else key, name, started=time)
-        self.seen.add(key)
+        call = _Call(f"{key}#{self._count}" if key in self._seen else key, name, started=time)
+        self._seen.add(key)
         if item["type"] in _RUN_BY_THE_API:  # Written once it is over.
             failed = item.get("status") == "failed"
             return [call.start(arguments), call.failure("failed") if failed else call.result(None)]
@@ -66,8 +68,8 @@ class RolloutCalls:
 
     def output(self, item: Record, time: float | None) -> Iterator[StreamEvent]:
         key = str(item["call_id"])
-        if key not in self.seen:  # The file begins after the call did.
-            self.seen.add(key)
+        if key not in self._seen:  # The file begins after the call did.
+            self._seen.add(key)
             self._open[key] = _Call(key, None)
             yield self._open[key].start(None)
         if (call := self._open.get(key)) is None:
@@ -94,6 +96,18 @@ class RolloutCalls:
             call.verdict = verdict
         elif (error := _error_of(verdict)) and (call := self._succeeded.pop(key, None)):
             yield call.failure(error, time)
+        elif error and key not in self._seen:
+            yield from self._step_failed(key, event, verdict, time)
+
+    def _step_failed(self, key: str, event: Record, verdict: Outcome, time: float | None) -> Iterator[StreamEvent]:
+        """What a script runs is not a call of the model's. If it has outlived its script, it gets a row of its own."""
+        if scripts := [call for call in self._open.values() if call.name == "exec"]:
+            scripts[-1].failed_step = scripts[-1].failed_step or verdict
+        elif key.startswith("exec-"):
+            self._seen.add(key)
+            self._open[key] = _Call(key, "exec_command")
+            yield self._open[key].start({"command": event.get("command")})
+            yield from self._report(key, verdict._replace(text=event.get("aggregated_output") or ""), time)
 
     def interrupt(self, time: float | None) -> Iterator[StreamEvent]:
         """The turn is over, so a call that has no output will get none. Background commands go on."""
@@ -106,6 +120,8 @@ class RolloutCalls:
 
     def _report(self, key: str, outcome: Outcome, time: float | None) -> Iterator[StreamEvent]:
         call = self._open[key]
+        if call.failed_step and not (outcome.handle or outcome.interrupted or _error_of(outcome)):
+            outcome = call.failed_step._replace(text=outcome.text)
         is_command = outcome.exit_code is not None or outcome.handle or call.handle
         if is_command:
             yield from call.output(outcome.text, time)

@@ -1,10 +1,11 @@
-"""The model requests in a rollout. Only a rise in the token count shows that there was one."""
+"""The model requests in a rollout. Only a usage record, or a rise in the token count, shows that there was one."""
 
 from toolwatch.core.events import StreamEvent, StreamEventType, payload
-from toolwatch.sources.formats.agent_events import ForeignRequest
+from toolwatch.sources.formats.agent_events import ForeignRequest, uncounted_request
 from toolwatch.sources.formats.codex.rollout_calls import SAME_MOMENT_S
 from toolwatch.sources.formats.reader import Record
 from toolwatch.sources.formats.totals import CODEX_TOKENS, figures, increase
+from toolwatch.sources.model_apis.usage import Usage
 
 
 class RolloutRequests:
@@ -16,7 +17,10 @@ class RolloutRequests:
         self.model: object = None
         self._count = 0
         self._totals: dict[str, float] = {}
-        self._seen_totals: set[tuple[float, ...]] = set()
+        self._provider: object = None
+        self._response_ids: set[object] = set()
+        self._awaiting_copy: tuple[str, float | None, float | None] | None = None
+        """Newer versions give most usage twice. This is the kind of line that gave the latest, and its counts."""
         self._input_time: float | None = None
         self._held: list[StreamEvent] = []
         self._reply: list[StreamEvent] | None = None
@@ -47,28 +51,52 @@ class RolloutRequests:
         """No count will come for it: its turn is over, or it was counted before it was written."""
         self._reply = None
 
+    def cut_off(self) -> list[StreamEvent]:
+        """The turn was stopped, so a reply that is still to be counted never will be."""
+        return [uncounted_request()] if self._reply and self._count else []
+
     def forget_start_time(self, call_id: str) -> None:
         for event in self._held:
             if event.type is StreamEventType.TOOL_CALL_START and payload(event.tool_call)["id"] == call_id:
                 event.timestamp = None
 
-    def new_session(self) -> None:
-        self._totals, self._reply, self._input_time = {}, None, None
+    def new_session(self, provider: object) -> None:
+        self._provider, self._totals, self._reply, self._input_time = provider, {}, None, None
 
-    def counted(self, info: Record, time: float | None, repeating: bool) -> None:
+    def inherit(self, item: Record) -> None:
+        """Take over the parent's model and running total from one of its lines."""
+        self.model = item.get("model") or self.model
+        self._totals = figures(CODEX_TOKENS, payload(item.get("info")).get("total_token_usage")) or self._totals
+
+    def counted(self, info: Record, time: float | None) -> None:
         """A `token_count`. It has a running total, and comes again unchanged whenever the rate limits are updated."""
         totals, last = (figures(CODEX_TOKENS, info.get(f"{which}_token_usage")) for which in ("total", "last"))
-        before, figures_seen = self._totals, tuple((totals or last).values())
-        self._totals = totals or last or before
-        if self._totals == before or not any(figures_seen) or (repeating and figures_seen in self._seen_totals):
+        before, self._totals = self._totals, totals or last or self._totals
+        if self._totals == before or not any(self._totals.values()):
             return
-        self._seen_totals.add(figures_seen)
-        grown = increase(before, totals) if before and totals != last else None
-        self._add_request(grown or last or totals, time)
+        tokens = (increase(before, totals) if before and totals != last else None) or last or totals
+        if not self._is_copy("count", last or tokens):
+            self._add_request(tokens, time)
 
-    def _add_request(self, tokens: dict[str, float], time: float | None) -> None:
+    def recorded(self, record: Record, time: float | None) -> None:
+        """A `token_usage_record`. A compaction's usage is found nowhere else."""
+        tokens, response_id = figures(CODEX_TOKENS, record.get("usage")), record.get("response_id")
+        if not tokens or (response_id and response_id in self._response_ids):
+            return
+        self._response_ids.add(response_id)
+        if not self._is_copy("record", tokens):
+            self._add_request(tokens, time, response_id)
+
+    def _is_copy(self, kind: str, tokens: dict[str, float]) -> bool:
+        counts, first = (tokens.get("input_tokens"), tokens.get("output_tokens")), self._awaiting_copy
+        is_copy = first is not None and first[0] != kind and first[1:] == counts
+        self._awaiting_copy = None if is_copy else (kind, *counts)
+        return is_copy
+
+    def _add_request(self, tokens: dict[str, float], time: float | None, response_id: object = None) -> None:
         self._count += 1
-        request, reply = ForeignRequest(f"request_{self._count}"), self._reply or []
+        request = ForeignRequest(f"request_{self._count}", model=self.model, response_id=response_id)
+        reply = self._reply or []
         start, end = (self._input_time, time) if self._reply is None else (self._asked_at, self._replied_at)
         if not any(event.tool_call for event in reply):
             end, self._input_time = time, None
@@ -78,11 +106,22 @@ class RolloutRequests:
         texts = {event.is_reasoning: event for event in reply if event.type is StreamEventType.DELTA_TEXT}.values()
         started = [payload(event.tool_call) for event in reply if event.type is StreamEventType.TOOL_CALL_START]
         calls = [{key: call[key] for key in ("id", "name")} for call in started]
+        usage = Usage()
+        for name, number in tokens.items():
+            setattr(usage, name, int(number))
+        usage.add_extras(web_searches=sum(map(_is_search, started)))
+        # Their usage is in rollouts of their own. Having no rate, they mark the cost as a lower bound.
+        usage.add_extras(subagents=sum(call["name"] == "spawn_agent" for call in started))
         first_call = next((at for at, event in enumerate(self._held) if event.tool_call), len(self._held))
         self._held[:first_call] = [
-            request.start(start, self.model),
+            request.start(start),
             *self._held[:first_call],
             *(request.piece(text.content or "", text.timestamp, text.is_reasoning) for text in texts),
-            request.end(end, calls, tokens),
+            *request.end(end, calls, usage, str(self._provider or "openai")),
         ]
         self._reply = None
+
+
+def _is_search(call: Record) -> bool:
+    """Opening a page that was found costs nothing."""
+    return call["name"] == "web_search" and payload(call["arguments"]).get("type") in (None, "search")
