@@ -249,6 +249,12 @@ def test_the_end_of_the_process_interrupts_its_requests(exchanges):
     assert [request.state for request in exchanges.requests()] == ["interrupted"]
 
 
+def test_the_end_of_the_process_interrupts_a_background_reply(exchanges):
+    queued = whole({"id": "resp_1", "status": "queued", "output": []})
+    assert exchanges.make("responses", {"input": "Hi", "background": True}, queued).state == "running"
+    assert [request.state for request in exchanges.requests()] == ["interrupted"]
+
+
 def test_what_only_looked_like_a_request_gives_nothing(exchanges):
     exchanges.answer(exchanges.begin("chat", {"archive": {"messages": []}}), chat(True))
     exchanges.traffic.read(HttpStep("request", "7", 1.0, b"{", {"api": "chat"}))

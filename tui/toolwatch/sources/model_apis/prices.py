@@ -7,6 +7,7 @@ that Pydantic AI 1.x needs, which knows no tiers and no fees.
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -86,7 +87,7 @@ def _total(costs: list[Cost]) -> Cost:
 def _estimate(model: str, usage: Usage, place: dict[str, Any]) -> Cost:
     import genai_prices
 
-    listed = genai_prices.calc_price(genai_prices.Usage(), model, **place)
+    listed = _look_up(model, **place)
     context, factor, unlisted_tiers = _tier_prices(usage.tier, listed)
     if not _DEARER_TIERS.issuperset(unlisted_tiers):  # The standard price would not even be a lower bound.
         return Cost(unpriced=f"no price for {model} in the {unlisted_tiers[0]} tier")
@@ -100,6 +101,14 @@ def _estimate(model: str, usage: Usage, place: dict[str, Any]) -> Cost:
         left_out.append("the higher rate of audio and images")
     for_tokens = bill.input_price + bill.output_price
     return Cost(float(for_tokens) * factor + float(bill.total_price - for_tokens), ", ".join(left_out) or None)
+
+
+@lru_cache(maxsize=256)
+def _look_up(model: str, **place: Any) -> "PriceCalculation":
+    """The model's entry in the price list."""
+    import genai_prices
+
+    return genai_prices.calc_price(genai_prices.Usage(), model, **place)
 
 
 def _tier_prices(tier: dict[str, str], listed: "PriceCalculation") -> tuple[dict[str, str], float, list[str]]:
