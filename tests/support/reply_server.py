@@ -1,4 +1,4 @@
-"""A loopback server that gives scripted HTTP replies to any POST, piece by piece, for tests of the HTTP listeners."""
+"""A loopback server that gives scripted HTTP replies to any POST or GET, piece by piece, for tests of the listeners."""
 
 import json
 import threading
@@ -96,6 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.close_connection = True
                 return
         self.wfile.write(b"0\r\n\r\n")
+
+    do_GET = do_POST
 
     def finish(self):
         with suppress(ConnectionError):

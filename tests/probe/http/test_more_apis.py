@@ -31,6 +31,7 @@ def outcome(request):
     return request.state, request.text, request.end.get("input_tokens"), request.end.get("output_tokens")
 
 
+@pytest.mark.filterwarnings("ignore:deprecated")
 def test_openais_other_endpoints(api, seen, client):
     api.replies += [
         whole({"choices": [{"text": "Hello", "finish_reason": "stop"}], "usage": CHAT_USAGE}),

@@ -17,7 +17,7 @@ _APIS = (
     ("anthropic", re.compile(r"(:rawPredict|:streamRawPredict|/invoke)$"), (b'"anthropic_version"', b'"messages"')),
     ("gemini", re.compile(r"(:|%3A)(generateContent|streamGenerateContent)$"), (b'"contents"',)),
     ("interactions", re.compile(r"/v1(alpha|beta)?\d?/(.+/)?interactions/?$"), (b'"model"',)),
-    ("interactions", re.compile(r"/v1(alpha|beta)\d?/(.+/)?interactions/?$"), (b'"agent"', b'"input"')),
+    ("interactions", re.compile(r"/v1(alpha|beta)?\d?/(.+/)?interactions/?$"), (b'"agent"', b'"input"')),
     ("converse", re.compile(r"/model/.+/converse$"), ()),
     ("embeddings", re.compile(r"/(embeddings|api/embed)/?$"), (b'"model"', b'"input"')),
     ("embeddings", re.compile(r"/deployments/[^/]+/embeddings$"), (b'"input"',)),
@@ -33,7 +33,9 @@ _SURELY_A_MODEL = re.compile(
     r"|/model/.+/(converse|converse-stream|invoke|invoke-with-response-stream)"
     r"|/(v1|deployments/[^/]+)/(images/(generations|edits)|audio/(speech|transcriptions|translations)))/?$"
 )
-_BACKGROUND_REPLY = re.compile(r"(/responses/resp_[\w-]+|/v1(alpha|beta)\d?/(.+/)?interactions/[\w=-]+)(/cancel)?$")
+_BACKGROUND_REPLY = re.compile(
+    r"(/responses/resp_|/interactions/v1_|/v1(alpha|beta)\d?/(.+/)?interactions/)[\w=-]+(/cancel)?$"
+)
 
 
 def recognise(path: str, get_body: Callable[[], object]) -> tuple[str, bytes] | None:
