@@ -42,7 +42,7 @@ def string(value: object) -> str:
 
 
 def count(value: object) -> int | None:
-    return value if type(value) is int and value >= 0 else None
+    return value if type(value) is int and 0 <= value < 2**53 else None
 
 
 def known(**fields: object) -> Json:
