@@ -158,7 +158,7 @@ def _media_counts(usage: Usage) -> dict[str, Any]:
 
     if usage.reported:
         provider, flavor, reply = usage.reported
-        with suppress(ValueError):
+        with suppress(ValueError, AttributeError):  # It raises the second where a name is not text.
             read = genai_prices.extract_usage(reply, provider_id=provider, api_flavor=flavor).usage
             return {name: number for name, number in vars(read).items() if re.search("audio|image|video", name)}
     return {}
