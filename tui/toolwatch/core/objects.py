@@ -34,7 +34,8 @@ def stored_attributes(value: object) -> dict[str, Any]:
     stored: dict[str, Any] = {}
     for base in reversed(_bases_of(type(value))):
         namespace = _namespace_of(base)
-        if _is_ordinary_dict(descriptor := namespace.get("__dict__")):
+        descriptor: Any = namespace.get("__dict__")
+        if _is_ordinary_dict(descriptor):
             stored.update(item for item in dict.items(descriptor.__get__(value)) if type(item[0]) is str)
         for name, slot in namespace.items() if namespace.get("__slots__") is not None else ():
             if type(slot) is MemberDescriptorType:

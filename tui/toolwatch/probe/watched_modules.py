@@ -27,4 +27,6 @@ LISTENERS = {
     "httpx": "http.httpx",
     "httpx2": "http.httpx2",
     "requests": "http.requests",
+    "websocket._core": "http.websocket_client",
+    "websockets.uri": "http.websockets",
 }

@@ -37,7 +37,7 @@ class Exchange:
 
     ended = True  # Until `__init__` has reported the start.
 
-    def __init__(self, api: str, url: str, body: bytes) -> None:
+    def __init__(self, api: str, url: str | None, body: bytes) -> None:
         call = current_call()
         details = {
             "api": api,
@@ -179,6 +179,6 @@ def _address_and_path(url: object) -> tuple[str, str]:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}", parts.path
 
 
-def _report_unread(subject: str, address: str) -> None:
+def _report_unread(subject: str, address: str | None) -> None:
     text = f"{subject} to {address} could not be read, so the totals leave out its tokens and cost."
     viewer.send(StreamEvent(StreamEventType.NOTICE, None, text, metadata={"unread_request": True}))

@@ -30,15 +30,15 @@ def _recognise(request: Any) -> ModelRequest | None:
 
 def _listen(exchange: Exchange, response: Any) -> None:
     exchange.respond(response.status_code, response.headers)
-    raw, kind = response.raw, type(response.raw)
+    raw = response.raw
     if isinstance(response._content, bytes):  # A cache or a mock has read it already.
         exchange.receive(response._content)
         exchange.finish()
     elif hasattr(raw, "stream") and hasattr(raw, "__dict__"):
         raw.toolwatch_exchange = exchange
-        raw.__class__ = _reporting_class(kind)
+        raw.__class__ = _reporting_class(raw.__class__)
     else:
-        exchange.give_up(f"it comes from a {kind.__name__}")
+        exchange.give_up(f"it comes from a {type(raw).__name__}")
 
 
 @cache
