@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 # `make compat-NAME` installs tests/compat/NAME.txt in an environment of its own, and runs the tests named here.
-COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest
+COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest python3.14
 compat-crewai: TESTS := tests/conformance -k crewai
 compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
 # Unstreamed, LlamaIndex 0.13 runs only the first call of a reply.
@@ -11,6 +11,20 @@ compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k
 compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
 compat-older: TESTS := tests/probe/adapters tests/sources/model_apis/test_prices.py
 compat-oldest: TESTS := tests/probe/adapters
+compat-python3.14: TESTS := tests/probe/test_tracking.py tests/probe/test_calls.py tests/core/test_objects.py \
+	tests/end_to_end/test_changed_standard_library.py tests/end_to_end/test_process_pools.py
+
+# A Python 3.14 that runs is taken from PATH. Otherwise micromamba installs one, or without micromamba uv does.
+COMPAT_PYTHON = $(BIN)/python
+NEWEST := $(VENV)/compat/python3.14/installed
+ifneq ($(shell python3.14 -c 'print(1)' 2>/dev/null),)
+$(NEWEST): COMPAT_PYTHON = python3.14
+else ifneq ($(shell command -v micromamba),)
+$(NEWEST): COMPAT_PYTHON = $(VENV)/python3.14/bin/python3.14
+$(NEWEST): | $(VENV)/python3.14/bin/python3.14
+else
+$(NEWEST): COMPAT_PYTHON = 3.14
+endif
 
 .PHONY: demo test compat $(COMPAT:%=compat-%) lint bench screenshots
 
@@ -51,9 +65,12 @@ $(VENV)/bench: $(VENV)/dev
 	@touch $@
 
 $(VENV)/compat/%/installed: tests/compat/%.txt tests/compat/common.in pyproject.toml | $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv venv --quiet --clear --python $(COMPAT_PYTHON) $(@D)
 	$(BIN)/uv pip install --quiet --python $(@D) --editable . -r tests/compat/common.in -r $<
 	@touch $@
+
+$(VENV)/python3.14/bin/python3.14: | $(BIN)/python
+	micromamba create --quiet --yes --prefix $(abspath $(VENV))/python3.14 --channel conda-forge python=3.14
 
 $(BIN)/uv: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet 'uv>=0.8'

@@ -1,12 +1,13 @@
 """Keeping the probe apart from what the watched program does to the standard library.
 
-In a command's process, the modules of `toolwatch.probe` and `toolwatch.core` are loaded here, with a copy of the
+In a command's process, the modules of the probe, the protocol and the core are loaded here, with a copy of the
 built-in names whose `__import__` is ours. So ordinary code in them has these properties:
 
-- `import os` gives a snapshot of `os`, which a mock, pyfakefs or gevent does not change. To see a module as the
-  program does, use `sys.modules`.
+- `import os` gives a snapshot of the functions and classes of `os`, which a mock, pyfakefs or gevent does not change.
+  To see a module as the program does, use `sys.modules`.
 - `import json` gives the standard module, also if the program has a `json.py`, and the program still gets its own.
-- A library such as freezegun, which rewrites the imported names of every loaded module, leaves ours as they are.
+- A library such as freezegun, which rewrites the imported names of every loaded module, does not find ours.
+  Nor does Python, which empties each module as it shuts down, while a `__del__` may still call one of our wrappers.
 - Each is loaded once, also if the program puts `sys.modules` back to an earlier state.
 """
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 else:
     ModuleType = type(sys)
 
-_ISOLATED = ("toolwatch.probe.", "toolwatch.core.")
+_ISOLATED = ("toolwatch.probe.", "toolwatch.protocol.", "toolwatch.core.")
 _LIVE = ("sys", "builtins")
 _STANDARD_FOLDERS = (os.path.dirname(os.__file__), *(entry for entry in sys.path if entry.endswith("lib-dynload")))
 
@@ -40,7 +41,7 @@ def isolate() -> None:
     for name in ("time", "_thread", "os", "os.path", "io", "stat", "codecs"):
         _snapshot_of(name)
     sys.meta_path.insert(0, _finder)
-    sys.modules[__name__].__class__ = _OwnModule
+    _hide(sys.modules[__name__])
 
 
 def original(owner: object) -> object:
@@ -50,29 +51,40 @@ def original(owner: object) -> object:
 
 class _Snapshot(ModuleType):
     def __init__(self, module: ModuleType) -> None:
-        vars(self).update(vars(module), __original__=module)
+        for name, value in vars(module).copy().items():
+            if callable(value) or issubclass(type(value), ModuleType):
+                vars(self)[name] = value
+        self.__name__, self.__original__ = module.__name__, module
 
     def __getattr__(self, name: str) -> "Any":
-        """For what the module has gained since, such as a submodule."""
+        """Data, such as `os.environ`, is not part of the snapshot."""
         return getattr(self.__original__, name)
 
 
-class _OwnModule(ModuleType):
+class _StandIn(ModuleType):
+    """Takes the place of one of our modules in `sys.modules`. It passes on each access, but lists no names."""
+
+    def __init__(self, name: str) -> None:
+        vars(self)["__name__"] = name
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(_own_modules[self.__name__], name)
+
     def __setattr__(self, name: str, value: object) -> None:
-        present = vars(self).get(name)
-        if not (callable(present) or isinstance(present, ModuleType)):
-            super().__setattr__(name, value)
+        setattr(_own_modules[self.__name__], name, value)
+
+
+def _hide(module: ModuleType) -> None:
+    _own_modules[module.__name__] = module
+    sys.modules[module.__name__] = _StandIn(module.__name__)
 
 
 class _OwnLoader(SourceFileLoader):
-    def create_module(self, spec: "ModuleSpec") -> ModuleType:
-        return _own_modules.get(spec.name) or _OwnModule(spec.name)
-
     def exec_module(self, module: ModuleType) -> None:
         if module.__name__ not in _own_modules:
             vars(module)["__builtins__"] = _own_builtins
             super().exec_module(module)
-            _own_modules[module.__name__] = module
+        _hide(_own_modules.get(module.__name__, module))
 
 
 class _Finder:

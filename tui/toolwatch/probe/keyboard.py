@@ -15,8 +15,12 @@ from toolwatch.probe.questions import questions
 from toolwatch.probe.replacements import hide_own_frame, replace
 from toolwatch.probe.viewer import viewer
 
-if sys.platform != "win32":
+try:
     import termios
+except ImportError:
+    _HAS_TERMIOS = False
+else:
+    _HAS_TERMIOS = True
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,7 +104,7 @@ class Keyboard:
 
 
 def _would_wait_for_a_line() -> bool:
-    if sys.platform == "win32":
+    if not _HAS_TERMIOS:
         return True
     edits_lines = termios.tcgetattr(0)[3] & termios.ICANON
     return bool(edits_lines and os.get_blocking(0) and not select.select([0], [], [], 0)[0])

@@ -49,10 +49,13 @@ class Probe:
     def __exit__(self, *exception: object) -> None:
         viewer.link, viewer.has_keyboard = None, False
         viewer.before_call = viewer.after_last_call = lambda: None
-        self._output.release_own_streams()
         self._imports.__exit__()
         if self._patches:
             self._patches.close()
+        self.release_streams()
+
+    def release_streams(self) -> None:
+        self._output.release_own_streams()
         while self._undo:
             self._undo.pop()()
 
@@ -88,14 +91,16 @@ class Probe:
 def start_in_this_process(folder: str) -> None:
     """Called by `boot/sitecustomize.py`, before the program's first line."""
     link = SocketLink(os.path.join(folder, environment.SOCKET_NAME), os.environ.get(environment.PARENT))
-    Probe(link, RunStreams.decode(os.environ.get(environment.STREAMS, ""))).__enter__()
+    probe = Probe(link, RunStreams.decode(os.environ.get(environment.STREAMS, "")))
+    probe.__enter__()
     os.register_at_fork(before=link.before_fork, after_in_child=link.after_fork_in_child)
-    atexit.register(_finish, link)  # Registered first, so it runs after the program's threads and exit handlers.
+    atexit.register(_finish, probe, link)  # As the first, it runs after the program's threads and exit handlers.
     uncaught.print_without_own_frames()
     processes.follow_multiprocessing(link)
 
 
-def _finish(link: SocketLink) -> None:
+def _finish(probe: Probe, link: SocketLink) -> None:
     if crash := uncaught.crash():
         link.send_crash(*crash)
     link.close()
+    probe.release_streams()  # What a `__del__` prints from now on is written only when its stream is dropped.

@@ -13,9 +13,8 @@ from toolwatch.probe.context import current_call
 from toolwatch.probe.groups import current_agent, current_group
 from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
+from toolwatch.probe.processes import POOL_METHODS
 from toolwatch.probe.replacements import hide_own_frame
-
-_THREAD_POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")
 
 
 def attach(patches: Patches) -> None:
@@ -28,7 +27,7 @@ def attach(patches: Patches) -> None:
         return start
 
     def submitting(real: Callable[..., Any]) -> Callable[..., Any]:
-        def submit(pool: object, *args: Any, **kwargs: Any) -> Any:
+        def submit(pool: object, /, *args: Any, **kwargs: Any) -> Any:
             if _runs_in_other_interpreters(pool):
                 return real(pool, *args, **kwargs)
             if args:
@@ -43,7 +42,7 @@ def attach(patches: Patches) -> None:
         patches.wrap(sys.modules["concurrent.futures.thread"].ThreadPoolExecutor, "submit", submitting)
 
     def follow_pools() -> None:
-        for method in _THREAD_POOL_METHODS:
+        for method in POOL_METHODS:
             patches.wrap(sys.modules["multiprocessing.pool"].ThreadPool, method, submitting)
 
     patches.wrap(threading.Thread, "start", starting)

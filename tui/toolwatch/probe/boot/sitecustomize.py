@@ -9,6 +9,27 @@ import sys
 _HERE = os.path.dirname(os.path.abspath(__file__))
 
 
+def _add_path_from_uv(folder):  # type: (str) -> None
+    """See `sources/command/uv_env_file.py`. Only the first Python under each uv has to ask."""
+    depth = os.environ.get("UV_RUN_RECURSION_DEPTH", "0")
+    if "UV" not in os.environ or os.environ.get("PYTHONPATH") != _HERE or os.environ.get("TOOLWATCH_UV") == depth:
+        return
+    with open(os.path.join(folder, "python"), "rb") as file:
+        command = [file.read(), b"-EP", b"-m", b"toolwatch.sources.command.uv_env_file"]
+    reader, writer = os.pipe()
+    with open(reader, "rb") as answer:
+        try:
+            pid = os.posix_spawn(command[0], command, os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, writer, 1)])
+        finally:
+            os.close(writer)
+        path = os.fsdecode(answer.read())
+    os.environ["TOOLWATCH_UV"] = depth
+    if path:
+        os.environ["PYTHONPATH"] = _HERE + os.pathsep + path
+        sys.path[:] = dict.fromkeys([os.path.abspath(entry) for entry in path.split(os.pathsep)] + sys.path)
+    os.waitpid(pid, 0)
+
+
 def _start_probe(folder):  # type: (str) -> None
     supported = sys.version_info >= (3, 11) and sys.implementation.name == "cpython"
     note = "attached" if supported else "unsupported-" + sys.version.split()[0]
@@ -38,10 +59,11 @@ def _start_probe(folder):  # type: (str) -> None
 
 
 sys.path[:] = [entry for entry in sys.path if entry != _HERE]
-try:
-    _start_probe(os.environ["TOOLWATCH_FOLDER"])
-except Exception:  # The run is over and its folder gone, or this process may not open it. It runs unwatched.
-    pass
+for _step in (_add_path_from_uv, _start_probe):
+    try:
+        _step(os.environ["TOOLWATCH_FOLDER"])
+    except Exception:  # The run is over and its folder gone, or this process may not open it. It runs unwatched.
+        pass
 
 # Hand on to the `sitecustomize` that this one hides. If there is none, Python ignores the ImportError as usual.
 _self = sys.modules.pop("sitecustomize")

@@ -3,7 +3,7 @@
 import os
 import shutil
 import socket
-import tempfile
+import sys
 from contextlib import ExitStack
 from time import perf_counter
 
@@ -13,7 +13,7 @@ from toolwatch.sources.command.command_line import CommandLine
 from toolwatch.sources.command.process import Process
 from toolwatch.sources.program.streams import ProgramStreams
 
-_LONGEST_FOLDER = 70  # A socket's whole path may have about 100 bytes.
+_UV = "TOOLWATCH_UV"  # The depth of the `uv run` whose env files have been looked at.
 
 
 class Launch(ExitStack):
@@ -22,13 +22,15 @@ class Launch(ExitStack):
     def __init__(self, command: CommandLine, streams: ProgramStreams) -> None:
         super().__init__()
         self.command, self.streams = command, streams
-        too_long = len(os.fsencode(tempfile.gettempdir())) > _LONGEST_FOLDER
-        self.folder = tempfile.mkdtemp(prefix="toolwatch-", dir="/tmp" if too_long else None)
+        self.folder = posix.folder_for_sockets()
         with ExitStack() as opened:
             opened.callback(shutil.rmtree, self.folder, ignore_errors=True)
             self.listener = opened.enter_context(socket.socket(socket.AF_UNIX))
             self.listener.bind(os.path.join(self.folder, environment.SOCKET_NAME))
             self.listener.listen(socket.SOMAXCONN)
+            if "PYTHONPATH" not in os.environ:  # Then uv may want to set it: see `uv_env_file.py`.
+                with open(os.path.join(self.folder, "python"), "wb") as file:
+                    file.write(os.fsencode(sys.executable))
             self.started_at = perf_counter()
             self.process = Process(command, self._environment(), streams)
             self.push(opened.pop_all())
@@ -36,9 +38,15 @@ class Launch(ExitStack):
         posix.raise_open_file_limit()  # Only now, so that the command has the limit that the user set.
 
     def _environment(self) -> dict[str, str]:
-        variables = {name: value for name, value in os.environ.items() if name != environment.PARENT}
+        variables = {name: value for name, value in os.environ.items() if name not in (environment.PARENT, _UV)}
         inherited = variables.get("PYTHONPATH")
         variables["PYTHONPATH"] = os.pathsep.join([environment.BOOT_FOLDER, *([inherited] if inherited else [])])
         variables[environment.FOLDER] = self.folder
         variables[environment.STREAMS] = self.streams.for_probes.encode()
+        if self.command.argv[:2] == ["uv", "run"] and not _may_read_env_file(self.command.argv):
+            variables[_UV] = str(int(variables.get("UV_RUN_RECURSION_DEPTH", 0)) + 1)
         return self.streams.quiet_animations() | variables
+
+
+def _may_read_env_file(argv: list[str]) -> bool:
+    return "UV_ENV_FILE" in os.environ or any(word.startswith("--env-file") for word in argv)

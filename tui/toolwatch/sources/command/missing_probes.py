@@ -8,12 +8,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from toolwatch.core.events import Sink, StreamEvent, StreamEventType
+from toolwatch.probe.environment import BOOT_FOLDER
 from toolwatch.sources.program.descendants import ProcessTree
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?", re.IGNORECASE)
 _FLAGS = {"I": "ignore PYTHONPATH", "E": "ignore PYTHONPATH", "S": "skip sitecustomize"}
+_SET_VARIABLES = ("env", "sh", "bash", "dash", "zsh")
 _TICKS_BETWEEN_SEARCHES = 10
 _SEARCHES = 10
+_LATER_SEARCHES_APART = 4
+_REPLACED = "Cannot see inside a Python whose environment or PYTHONPATH was replaced."
+_REPLACES_PATH = re.compile(r"""(?:^|[\s;&|(])PYTHONPATH=(?!\S*\$\{?PYTHONPATH)\S*\s[^;&|]*\bpython""")
 _UNSUPPORTED = "unsupported-"
 
 
@@ -28,23 +33,31 @@ class MissingProbes:
     def check_command(self, argv: Sequence[str]) -> None:
         if flag := _isolating_flag(argv) or _isolating_flag(_interpreter_of(argv[0])):
             self._say(f"Cannot see inside a Python started with -{flag}, which makes it {_FLAGS[flag]}.")
+        # Such a process may end too soon for a search to find it.
+        if os.path.basename(argv[0]) in _SET_VARIABLES and _REPLACES_PATH.search(" ".join(argv)):
+            self._say(_REPLACED)
 
     def check_subprocess(self, command: str, unprobed: bool) -> None:
         with suppress(ValueError):
             if argv := shlex.split(command):
                 self.check_command(argv)
                 if unprobed and _python_at(argv) is not None:
-                    self._say("Cannot see inside a Python subprocess whose environment or PYTHONPATH a tool replaced.")
+                    self._say(_REPLACED)
 
     def tick(self) -> None:
-        """For the first seconds, look among the command's processes for a reason that no probe has attached."""
+        """Look among the command's processes for one that no probe can attach to: often at first, then seldom."""
         self._ticks += 1
         searches, rest = divmod(self._ticks, _TICKS_BETWEEN_SEARCHES)
-        if rest or self._read_notes() or self._said or searches > _SEARCHES:
+        if rest or (searches > _SEARCHES and searches % _LATER_SEARCHES_APART):
             return
+        attached = self._read_notes()
         for process in ProcessTree([self._pid]).processes:
             with suppress(Exception):  # It has ended, or is another user's.
-                self.check_command(process.cmdline())
+                argv = process.cmdline()
+                if not attached:  # Later it would mostly find the Pythons that installers start to query them.
+                    self.check_command(argv)
+                if _python_at(argv) == 0 and not _isolating_flag(argv) and _lacks_probe(process.environ()):
+                    self._say(_REPLACED)
         if searches == _SEARCHES:
             self.finish()
 
@@ -74,6 +87,11 @@ class MissingProbes:
             self._put(
                 StreamEvent(StreamEventType.NOTICE, None, text, metadata=None if attached else {"no_probe": True})
             )
+
+
+def _lacks_probe(variables: dict[str, str]) -> bool:
+    """A process that is ending has no variables at all."""
+    return bool(variables) and BOOT_FOLDER not in variables.get("PYTHONPATH", "").split(os.pathsep)
 
 
 def _python_at(argv: Sequence[str]) -> int | None:
