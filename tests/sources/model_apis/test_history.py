@@ -1,11 +1,14 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.api_replies import CALL, TEXT, chat_message, responses
+from tests.support.events import run_of
 from tests.support.reply_server import whole
+from toolwatch.core.conversation import conversation
 from toolwatch.sources.model_apis import history
 
 OK, BUSY = whole(chat_message(content="Yes.")), whole({"error": "Busy."}, 429)
@@ -24,15 +27,40 @@ def turn(id):
     return [{"role": "assistant", "tool_calls": [call(id)]}, {"role": "tool", "tool_call_id": id, "content": "Full."}]
 
 
-def restored(requests):
+def restored(exchanges):
     """Each request's system prompt and the text of its messages, put together again from the events."""
-    whole_of = {None: ("", [])}
-    for start in (request.start for request in requests):
-        system, earlier = whole_of[start.get("previous_id")]
-        assert start.get("kept", 0) <= len(earlier)
-        new = [message["parts"][0]["text"] for message in start["messages"]]
-        whole_of[start["request_id"]] = start.get("system", system), earlier[: start.get("kept", 0)] + new
-    return list(whole_of.values())[1:]
+    run = run_of(*exchanges.events)
+    sent = [conversation(run, call) for call in run.calls.values()]
+    assert not any(one.missing for one in sent)
+    return [(one.system or "", [message["parts"][0]["text"] for message in one.messages]) for one in sent]
+
+
+@pytest.mark.parametrize(
+    "as_sent",
+    [
+        lambda number, talk: [said("user", f"Step {number}."), *talk],
+        lambda number, talk: [said("user", "Go."), *talk[-40:]],
+        lambda number, talk: talk[-40:],
+        lambda number, talk: [said("user", "Go."), *talk, said("user", f"{number} steps are done.")],
+    ],
+    ids=["step counter", "window after the task", "window", "reminder at the end"],
+)
+def test_a_message_is_stored_once_wherever_it_stands(exchanges, as_sent):
+    talk, expected = [], []
+    for number in range(60):
+        talk += [said("assistant", "Yes."), said("user", f"Shelf {number}.")]
+        exchanges.make("chat", {"messages": as_sent(number, talk)}, OK)
+        expected.append(("", [message["content"] for message in as_sent(number, talk)]))
+    stored = json.dumps([request.start for request in exchanges.requests()])
+    assert [stored.count(f"Shelf {number}.") for number in range(60)] == [1] * 60
+    assert restored(exchanges) == expected
+
+
+def test_a_document_that_many_questions_share_is_stored_once(exchanges):
+    for number in range(5):
+        messages = [said("user", f"Case {number}."), said("user", "The manual."), said("user", f"Question {number}?")]
+        exchanges.make("chat", {"messages": messages}, OK)
+    assert json.dumps([request.start for request in exchanges.requests()]).count("The manual.") == 1
 
 
 def test_interleaved_conversations_of_200_turns_are_stored_once(exchanges):
@@ -92,13 +120,13 @@ def test_a_reply_that_the_provider_stored_joins_the_conversation(exchanges):
     assert (start["previous_id"], start["kept"]) == ("request_1", 1)
     assert [message["parts"] for message in start["messages"]] == [
         [{"type": "text", "text": TEXT}, {"type": "tool_call", "id": "c1", **CALL}],
-        [{"type": "tool_result", "id": "c1", "result": "Full."}],
+        [{"type": "tool_result", "id": "c1", "name": CALL["name"], "result": "Full."}],
     ]
     again = exchanges.make("responses", body, responses(False)).start
     assert (again["previous_id"], again["kept"], again["messages"]) == ("request_2", 3, [])
 
 
-conversations = st.lists(st.tuples(st.sampled_from(["user", "assistant"]), st.sampled_from("ab")), max_size=5)
+conversations = st.lists(st.tuples(st.sampled_from(["user", "assistant"]), st.sampled_from("abc")), max_size=8)
 
 
 @given(st.lists(st.tuples(st.sampled_from(["", "S", "T"]), conversations, st.booleans()), max_size=12), st.booleans())
@@ -108,7 +136,7 @@ def test_whatever_is_sent_can_be_put_together_again(exchanges, monkeypatch, aske
     for system, messages, fails in asked:
         body = {"messages": [said("system", system), *(said(*message) for message in messages)]}
         exchanges.make("chat", body, BUSY if fails else OK)
-    assert restored(exchanges.requests()) == [(system, [text for _, text in talk]) for system, talk, _ in asked]
+    assert restored(exchanges) == [(system, [text for _, text in talk]) for system, talk, _ in asked]
     assert len(exchanges.traffic._history._index) <= history.MAX_KEYS
 
 

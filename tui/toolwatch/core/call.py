@@ -46,6 +46,14 @@ class AskedCall(NamedTuple):
     """The id of its `Call`, exact or inferred. `None` while nobody is known to have run it."""
 
 
+class Stretch(NamedTuple):
+    """Messages in a row: their place in a request, their place in the list that they come from, and how many."""
+
+    at: int
+    source_at: int
+    length: int
+
+
 @dataclass(slots=True)
 class Request:
     """What a model request has beyond what every `Call` has. `None` is unknown."""
@@ -59,8 +67,8 @@ class Request:
 
     # What was sent. `conversation.conversation` puts the whole of it together.
     previous: str | None = None
-    kept: int = 0
-    """How many leading messages of the request `previous` come before `messages`."""
+    reused: tuple[Stretch, ...] = ()
+    """The messages that the request `previous` had too. `messages` fills the other places."""
     messages: tuple[dict[str, Any], ...] = ()
     message_count: int = 0
     """The length of `messages`, also once the budget has dropped them."""

@@ -150,6 +150,8 @@ _KEYS: dict[object, Callable[[Any], object]] = {
     **dict.fromkeys(_FLAGS, _flag),
     **dict.fromkeys(("input_tokens", "cached_tokens", "output_tokens", "count", "kept", "pid", "line", "size"), _count),
     **dict.fromkeys(("cost_usd", "duration_s", "retry_after_s"), _amount),
+    **dict.fromkeys(("at", "previous_at"), _count),
+    "reused": _records(at=0, previous_at=0, count=0),
     "exit_code": _whole,
     "score": _number,
     "progress": _fraction,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolwatch.core.budget import charge, side_share, size_of
-from toolwatch.core.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request
+from toolwatch.core.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request, Stretch
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, tidy
 from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
@@ -44,7 +44,7 @@ def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
     request.stream = metadata.get("stream") is True
     request.calls_reported = bool(metadata.get("calls_reported"))
     request.forced_call = bool(metadata.get("forced_call"))
-    request.previous, request.kept = metadata.get("previous_id"), metadata.get("kept") or 0
+    request.previous, request.reused = metadata.get("previous_id"), _reused(metadata)
     previous = run.calls.get(request.previous or "")
     if previous and previous.request:
         request.system, request.tools = previous.request.system, previous.request.tools
@@ -163,6 +163,11 @@ def count_unread(run: Run) -> None:
 def _note_unpriced(run: Run, reason: str) -> None:
     if reason not in run.unpriced and len(run.unpriced) < _MOST_REASONS:
         run.unpriced += (reason,)
+
+
+def _reused(metadata: dict[str, Any]) -> tuple[Stretch, ...]:
+    further = (Stretch(it["at"], it["previous_at"], it["count"]) for it in metadata.get("reused") or ())
+    return tuple(stretch for stretch in (Stretch(0, 0, metadata.get("kept") or 0), *further) if stretch.length)
 
 
 def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: dict[str, Any]) -> None:

@@ -6,8 +6,10 @@ from urllib.parse import unquote
 from toolwatch.core.events import payload
 from toolwatch.sources.model_apis.content import (
     Json,
+    Message,
     Part,
     Prompt,
+    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -28,22 +30,22 @@ _MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::\w*[rR]awPredict|/invoke)$")
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
-    names: dict[str, str] = {}
-    messages = [
-        message(item.get("role"), _content(item.get("content"), names)) for item in objects(body.get("messages"))
-    ]
+    messages = UnreadMessages(objects(body.get("messages")), _message)
     tools = [
         tool(item.get("name") or item.get("type"), item.get("description"), item.get("input_schema"))
         for item in objects(body.get("tools"))
     ]
     in_path = _MODEL_IN_PATH.search(unquote(path))
     model = string(body.get("model")) or (in_path[1] if in_path else None)
-    system, forced = text_of(_content(body.get("system"), names)), "name" in payload(body.get("tool_choice"))
+    system, forced = text_of(_content(body.get("system"))), "name" in payload(body.get("tool_choice"))
     return Prompt(model, body.get("stream") is True, system, messages, tools, forced)
 
 
-def _content(content: object, names: dict[str, str]) -> list[Part]:
-    """`names` has the tool of each call so far, by id, since a result gives only the id."""
+def _message(item: Json) -> Message:
+    return message(item.get("role"), _content(item.get("content")))
+
+
+def _content(content: object) -> list[Part]:
     parts = text_parts(content)
     for block in objects(content):
         match block.get("type"):
@@ -52,11 +54,10 @@ def _content(content: object, names: dict[str, str]) -> list[Part]:
             case "thinking" | "redacted_thinking":
                 parts += text_parts(block.get("thinking"), "reasoning")
             case "tool_use":
-                names[string(block.get("id"))] = string(block.get("name"))
                 parts.append(call_part(block.get("id"), block.get("name"), block.get("input")))
             case "tool_result":
                 id, failed = string(block.get("tool_use_id")), block.get("is_error") is True
-                parts += result_parts(id, names.get(id), _content(block.get("content"), names), failed)
+                parts += result_parts(id, None, _content(block.get("content")), failed)
             case "image" | "document" as kind:
                 parts.append(_file(payload(block.get("source")), kind))
             case _:

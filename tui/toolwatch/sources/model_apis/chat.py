@@ -6,10 +6,11 @@ from toolwatch.sources.model_apis.content import (
     Message,
     Part,
     Prompt,
+    UnreadMessages,
+    as_user_message,
     call_part,
     count,
     file_part,
-    joined_text,
     message,
     objects,
     result_parts,
@@ -25,10 +26,9 @@ from toolwatch.sources.model_apis.usage import Reported, Usage, stated_cost
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
-    names: dict[str, str] = {}
-    system, messages = split_system([_message(item, names) for item in objects(body.get("messages"))])
+    system, messages = split_system(UnreadMessages(objects(body.get("messages")), _message))
     if "messages" not in body:
-        messages = [message("user", joined_text(body.get("prompt")))]
+        messages = as_user_message(body.get("prompt"))
     offered = [_function(item) for item in objects(body.get("tools"))] + objects(body.get("functions"))
     tools = [
         tool(item.get("name") or item.get("type"), item.get("description"), item.get("parameters")) for item in offered
@@ -42,16 +42,14 @@ def model_named(body: Json, path: str) -> str | None:
     return string(body.get("model")) or path.partition("/deployments/")[2].partition("/")[0] or None
 
 
-def _message(item: Json, names: dict[str, str]) -> Message:
-    """`names` has the tool of each call so far, by id, since a result gives only the id."""
+def _message(item: Json) -> Message:
     parts = _content(item.get("content"))
     if item.get("role") in ("tool", "function"):
         id = string(item.get("tool_call_id"))
-        return message("tool", result_parts(id, item.get("name") or (id and names.get(id)), parts))
+        return message("tool", result_parts(id, item.get("name"), parts))
     parts = text_parts(_reasoning(item), "reasoning") + parts + text_parts(item.get("refusal"))
     for call in _calls(item):
         function = _function(call)
-        names[string(call.get("id"))] = string(function.get("name"))
         parts.append(
             call_part(call.get("id"), function.get("name"), function.get("arguments") or function.get("input"))
         )

@@ -4,8 +4,10 @@ A parser never trusts a field's type: servers that are "compatible" with an API 
 """
 
 import mimetypes
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from toolwatch.core.values import as_text, portable
 
@@ -17,6 +19,13 @@ Message = dict[str, Any]
 _UNKNOWN_PART_CHARS = 500
 
 
+class UnreadMessages(NamedTuple):
+    """A request's messages as its API writes them. Most were sent before, so each is read only when it is needed."""
+
+    items: list[Json]
+    read: Callable[[Json], Message]
+
+
 @dataclass
 class Prompt:
     """A request's body."""
@@ -24,7 +33,7 @@ class Prompt:
     model: str | None
     stream: bool
     system: str
-    messages: list[Message]
+    messages: UnreadMessages
     tools: list[Json]
     forced_call: bool = False
     """The model must call one named tool, which is how programs ask for structured output."""
@@ -60,11 +69,16 @@ def message(role: object, parts: list[Part]) -> Message:
     return {"role": "assistant" if role in ("assistant", "model") else "user", "parts": parts}
 
 
-def split_system(messages: list[Message], system: str = "") -> tuple[str, list[Message]]:
+def split_system(messages: UnreadMessages, system: str = "") -> tuple[str, UnreadMessages]:
     """The system prompt, which includes the system messages at the start, and the other messages."""
-    leading = next((at for at, item in enumerate(messages) if item["role"] != "system"), len(messages))
-    texts = [system, *(text_of(item["parts"]) for item in messages[:leading])]
-    return "\n\n".join(filter(None, texts)), messages[leading:]
+    leading = list(takewhile(lambda item: item["role"] == "system", map(messages.read, messages.items)))
+    texts = [system, *(text_of(item["parts"]) for item in leading)]
+    return "\n\n".join(filter(None, texts)), messages._replace(items=messages.items[len(leading) :])
+
+
+def as_user_message(texts: object) -> UnreadMessages:
+    """For the APIs that take a text or a list of texts, and no messages."""
+    return UnreadMessages([{"texts": texts}], lambda item: message("user", joined_text(item["texts"])))
 
 
 def text_parts(text: object, kind: str = "text") -> list[Part]:

@@ -6,8 +6,10 @@ from toolwatch.core.events import payload
 from toolwatch.core.values import as_text
 from toolwatch.sources.model_apis.content import (
     Json,
+    Message,
     Part,
     Prompt,
+    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -25,10 +27,7 @@ from toolwatch.sources.model_apis.usage import Usage
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
-    names: dict[str, str] = {}
-    messages = [
-        message(item.get("role"), _content(item.get("content"), names)) for item in objects(body.get("messages"))
-    ]
+    messages = UnreadMessages(objects(body.get("messages")), _message)
     config = payload(body.get("toolConfig"))
     tools = [
         tool(spec.get("name"), spec.get("description"), payload(spec.get("inputSchema")).get("json"))
@@ -36,12 +35,15 @@ def read_prompt(body: Json, path: str) -> Prompt:
         if (spec := payload(item.get("toolSpec") or item.get("systemTool")))
     ]
     model = unquote(path.partition("/model/")[2].rpartition("/")[0])
-    system, forced = text_of(_content(body.get("system"), names)), "tool" in payload(config.get("toolChoice"))
+    system, forced = text_of(_content(body.get("system"))), "tool" in payload(config.get("toolChoice"))
     return Prompt(model or None, False, system, messages, tools, forced)
 
 
-def _content(content: object, names: dict[str, str]) -> list[Part]:
-    """`names` has the tool of each call so far, by id, since a result gives only the id."""
+def _message(item: Json) -> Message:
+    return message(item.get("role"), _content(item.get("content")))
+
+
+def _content(content: object) -> list[Part]:
     parts: list[Part] = []
     for block in objects(content):
         match block:
@@ -50,15 +52,14 @@ def _content(content: object, names: dict[str, str]) -> list[Part]:
             case {"json": value}:
                 parts += text_parts(as_text(value))
             case {"citationsContent": {"content": cited}}:
-                parts += _content(cited, names)
+                parts += _content(cited)
             case {"reasoningContent": dict(reasoning)}:
                 parts += text_parts(payload(reasoning.get("reasoningText")).get("text"), "reasoning")
             case {"toolUse": dict(call)} if call.get("type") != "server_tool_use":
-                names[string(call.get("toolUseId"))] = string(call.get("name"))
                 parts.append(call_part(call.get("toolUseId"), call.get("name"), call.get("input")))
             case {"toolResult": dict(result)}:
                 id, failed = string(result.get("toolUseId")), result.get("status") == "error"
-                parts += result_parts(id, names.get(id), _content(result.get("content"), names), failed)
+                parts += result_parts(id, None, _content(result.get("content")), failed)
             case {"image": dict(file)} | {"document": dict(file)} | {"video": dict(file)} | {"audio": dict(file)}:
                 parts.append(file_part(payload(file.get("source")).get("bytes"), default=next(iter(block))))
             case _ if "cachePoint" not in block:

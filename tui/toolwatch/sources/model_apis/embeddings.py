@@ -3,7 +3,15 @@
 from toolwatch.core.events import payload
 from toolwatch.sources.model_apis import gemini
 from toolwatch.sources.model_apis.chat import model_named
-from toolwatch.sources.model_apis.content import Json, Prompt, count, joined_text, message, objects, string, text_of
+from toolwatch.sources.model_apis.content import (
+    Json,
+    Prompt,
+    as_user_message,
+    count,
+    objects,
+    string,
+    text_of,
+)
 from toolwatch.sources.model_apis.reply import Reply
 from toolwatch.sources.model_apis.usage import Usage, stated_cost
 
@@ -14,8 +22,11 @@ def read_prompt(body: Json, path: str) -> Prompt:
     else:
         contents = [request.get("content") for request in objects(body.get("requests")) or [body]]
         prompt = gemini.read_prompt({"contents": contents}, path)
-        model, texts = prompt.model, [text_of(item["parts"]) for item in prompt.messages]
-    return Prompt(model, False, "", [message("user", joined_text(texts))], [])
+        model, texts = (
+            prompt.model,
+            [text_of(item["parts"]) for item in map(prompt.messages.read, prompt.messages.items)],
+        )
+    return Prompt(model, False, "", as_user_message(texts), [])
 
 
 class EmbeddingsReply(Reply):

@@ -10,6 +10,7 @@ from toolwatch.sources.model_apis.content import (
     Json,
     Part,
     Prompt,
+    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -29,7 +30,7 @@ from toolwatch.sources.model_apis.usage import Reported, Usage
 
 def read_prompt(body: Json, path: str) -> Prompt:
     model, _, method = unquote(path).rpartition("/")[2].rpartition(":")
-    messages = [message(item.get("role"), _parts(item)) for item in _one_or_more(body.get("contents"))]
+    messages = UnreadMessages(_one_or_more(body.get("contents")), lambda item: message(item.get("role"), _parts(item)))
     system = text_of(_parts(payload(_field(body, "systemInstruction"))))
     tools = []
     for group in _one_or_more(body.get("tools")):

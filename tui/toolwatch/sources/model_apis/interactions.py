@@ -6,6 +6,7 @@ from toolwatch.sources.model_apis.content import (
     Message,
     Part,
     Prompt,
+    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -29,7 +30,7 @@ _MEDIA = ("image", "audio", "video", "document")
 def read_prompt(body: Json, path: str) -> Prompt:
     given = body.get("input")
     steps = [{"type": "text", "text": given}] if isinstance(given, str) else objects(given) or [payload(given)]
-    messages = [converted for step in steps if step and (converted := _message(step))["parts"]]
+    messages = UnreadMessages(steps, _message)
     tools = [
         tool(item.get("name") or item.get("type"), item.get("description"), item.get("parameters"))
         for item in objects(body.get("tools"))

@@ -78,10 +78,6 @@ class Reply(ABC):
     def text(self) -> str:
         return "".join(self._text)
 
-    @property
-    def stored_text(self) -> str:
-        return self.text
-
     @abstractmethod
     def read(self, data: Json) -> None:
         """Take one event of a stream, or a whole reply."""

@@ -8,6 +8,7 @@ from toolwatch.sources.model_apis.content import (
     Message,
     Part,
     Prompt,
+    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -37,9 +38,7 @@ _FEES = {
 def read_prompt(body: Json, path: str) -> Prompt:
     given = body.get("input")
     items = [{"role": "user", "content": given}] if isinstance(given, str) else objects(given)
-    names = {string(item.get("call_id")): _call_name(item) for item in items if _is_call(item)}
-    messages = [converted for item in items if (converted := _message(item, names))["parts"]]
-    system, messages = split_system(messages, string(body.get("instructions")))
+    system, messages = split_system(UnreadMessages(items, _message), string(body.get("instructions")))
     tools = [
         tool(item.get("name") or item.get("type"), item.get("description"), item.get("parameters"))
         for item in objects(body.get("tools"))
@@ -67,7 +66,7 @@ def _arguments(item: Json) -> object:
     return item.get("arguments") or item.get("input") or item.get("action") or item.get("operation")
 
 
-def _message(item: Json, names: dict[str, str]) -> Message:
+def _message(item: Json) -> Message:
     kind = string(item.get("type")) or "message"
     if kind == "message":
         return message(item.get("role"), _content(item.get("content")))
@@ -78,9 +77,9 @@ def _message(item: Json, names: dict[str, str]) -> Message:
     if kind.endswith("_call_output"):
         id, output = string(item.get("call_id")), item.get("output")
         if kind == "shell_call_output":
-            return message("tool", [result_part(id, names.get(id), output)])
+            return message("tool", [result_part(id, None, output)])
         content = _content([output] if isinstance(output, dict) else output)
-        return message("tool", result_parts(id, names.get(id), content, item.get("status") == "failed"))
+        return message("tool", result_parts(id, None, content, item.get("status") == "failed"))
     if kind == "image_generation_call":
         return message("assistant", [file_part(item.get("result"), default="image")])
     return message("user" if kind.endswith("_response") else "assistant", [unknown_part(item)])
