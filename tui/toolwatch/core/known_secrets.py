@@ -2,86 +2,112 @@
 
 import json
 import re
+from base64 import b64encode
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
+from itertools import compress, count
 from os.path import commonprefix
 from urllib.parse import quote, quote_plus, unquote
 
-from toolwatch.core.secret_names import LONGEST_SECRET, SHORTEST_SECRET, is_distinctive
-from toolwatch.core.secret_shapes import Span, holds_any, looks_random, positions
+from toolwatch.core.secret_values import LONGEST_SECRET, SHORTEST_SECRET, Span, is_distinctive, looks_generated
 
-_EDGE = 4  # A secret is looked for by this many of its first and last characters, which also finds a part of it.
-_LIMIT = 1_000
+_BLOCK = 4  # Text is looked up in blocks of this many characters. No shorter part of a secret is looked for.
 _CUTS = ("…", "...")
+_CUT = re.compile(r"…|\.\.\.+")
 _SCHEME = re.compile(r"(?:bearer|basic|token|bot) +", re.IGNORECASE)
 
 
 class KnownSecrets:
-    """Holds the first thousand forms of secrets that were added with `keep`, and the latest thousand of the rest."""
+    """No secret is ever forgotten, and a search takes no longer for knowing many.
+
+    A secret is looked for by its edges: its first and its last eight characters. Wherever an edge lies in a text, it
+    covers one of the text's blocks whole, so only the surroundings of the blocks that some edge holds are compared.
+    """
 
     def __init__(self) -> None:
-        self._kept: set[str] = set()
-        self._recent: dict[str, None] = {}
+        self.count = 0
+        """Grows with each new secret: what was masked before then may hold that secret."""
         self._forwards, self._backwards = _SortedTexts(), _SortedTexts()
-        self._edges: dict[str, int] = {}
-        """How many secrets begin or end with each. Text that holds none of these holds no known secret."""
+        self._edges: set[str] = set()
+        self._beginnings: set[str] = set()
+        """Those shorter than an edge."""
+        self._blocks: set[int] = set()
+        self._shifts = range(1)
+        """A secret shorter than an edge may cover no block, unless the text is also divided at the other places."""
 
-    def add(self, secret: str, *, keep: bool = False) -> bool:
-        """Returns whether the secret is new."""
-        secret, keep = secret.strip(), keep and len(self._kept) < _LIMIT
-        if not _EDGE <= len(secret) <= LONGEST_SECRET or secret in self._kept or (secret in self._recent and not keep):
-            return False
-        for form in _forms(secret) - self._kept:
-            if form in self._recent:
-                self._forget(form)
+    def add(self, secret: str, *, in_base64: bool = False) -> None:
+        secret = secret.strip()
+        if not _BLOCK <= len(secret) <= LONGEST_SECRET or (secret in self._forwards and not in_base64):
+            return
+        for form in _forms(secret) | (_in_base64(secret) if in_base64 else set()):
+            if form in self._forwards:
+                continue
+            self.count += 1
             self._forwards.add(form)
             self._backwards.add(form[::-1])
-            for edge in (form[:_EDGE], form[-_EDGE:]):
-                self._edges[edge] = self._edges.get(edge, 0) + 1
-            if keep:
-                self._kept.add(form)
-            else:
-                self._recent[form] = None
-        while len(self._recent) > _LIMIT:
-            self._forget(next(iter(self._recent)))
-        return True
+            self._beginnings.update(form[:length] for length in range(1, min(len(form), SHORTEST_SECRET)))
+            for edge in (form[:SHORTEST_SECRET], form[-SHORTEST_SECRET:]):
+                self._edges.add(edge)
+                self._blocks.update(_blocks_of("".join(edge[at : at + _BLOCK] for at in range(len(edge) - _BLOCK + 1))))
+            if len(form) < SHORTEST_SECRET:
+                self._edges.add(form[:_BLOCK])
+                self._shifts = range(_BLOCK)
 
-    def may_be_in(self, text: str) -> bool:
-        return holds_any(text, self._edges)
+    def find(self, text: str, more_follows: bool = False) -> tuple[list[Span], int]:
+        """Where known secrets are in `text`, and the parts of them that a cut or the end of a line has left.
 
-    def find(self, text: str) -> Iterator[Span]:
-        """Where known secrets are in `text`, and the parts of them that a cut or the end of a line has left."""
-        for start in positions(text, self._edges):
+        Also returns where the end of `text` is the beginning of a secret, if `more_follows`, or else `len(text)`.
+        """
+        starts: list[int] = []
+        for shift in self._shifts:
+            blocks = _blocks_of(text[shift:])
+            if not self._blocks.isdisjoint(blocks):
+                starts += self._edges_near(compress(count(shift, _BLOCK), map(self._blocks.__contains__, blocks)), text)
+        unfinished = self._unfinished_from(starts, text) if more_follows else len(text)
+        if not starts and "…" not in text and ("." not in text or "..." not in text):
+            return [], unfinished
+        ends = [start + SHORTEST_SECRET for start in starts if start + SHORTEST_SECRET <= len(text)]
+        for cut in _CUT.finditer(text):
+            for length in range(_BLOCK, SHORTEST_SECRET):  # Less than an edge may be left.
+                start, end = cut.start() - length, cut.end() + length
+                if start >= 0 and text[start : cut.start()] in self._beginnings:
+                    starts.append(start)
+                if end <= len(text) and self._backwards.has_longer(text[cut.end() : end][::-1]):
+                    ends.append(end)
+        return [*self._beginning_at(starts, text), *self._ending_at(ends, text)], unfinished
+
+    def _edges_near(self, blocks: Iterator[int], text: str) -> Iterator[int]:
+        edges = self._edges
+        for block in blocks:
+            for start in range(max(block - _BLOCK + 1, 0), block + 1):
+                if text[start : start + SHORTEST_SECRET] in edges or text[start : start + _BLOCK] in edges:
+                    yield start
+
+    def _unfinished_from(self, edges: list[int], text: str) -> int:
+        for start in sorted(edges):
+            if len(text) - start < self._forwards.longest and self._forwards.has_longer(text[start:]):
+                return start
+        for length in range(SHORTEST_SECRET - 1, 0, -1):
+            # Fewer characters than a block count only at the start of a word.
+            if text[-length:] in self._beginnings and (length >= _BLOCK or not text[-length - 1 : -length].isalnum()):
+                return max(len(text) - length, 0)
+        return len(text)
+
+    def _beginning_at(self, starts: list[int], text: str) -> Iterator[Span]:
+        for start in starts:
             whole, part = self._forwards.match(text[start : start + self._forwards.longest])
             if whole >= SHORTEST_SECRET or (whole and not _is_inside_word(text, start, start + whole)):
                 yield start, start + whole
             end = start + part
             if _gives_away(text[start:end], text.startswith(_CUTS, end), text[end : end + 1]):
                 yield start, end
-            end = start + _EDGE
+
+    def _ending_at(self, ends: list[int], text: str) -> Iterator[Span]:
+        for end in ends:
             _, part = self._backwards.match(text[max(end - self._backwards.longest, 0) : end][::-1])
             start = end - part
             if _gives_away(text[start:end], text.endswith(_CUTS, 0, start), text[start - 1 : start]):
                 yield start, end
-
-    def unfinished_from(self, text: str) -> int:
-        """Where the end of `text` is the beginning of a known secret, or `len(text)`."""
-        if not self._edges:
-            return len(text)
-        # So few characters count only at the start of a word.
-        last_few = range(max(len(text) - _EDGE + 1, 0), len(text))
-        starts = [start for start in last_few if not text[start - 1 : start].isalnum()]
-        starts += positions(text, self._edges, max(len(text) - self._forwards.longest, 0))
-        return min((start for start in starts if self._forwards.has_longer(text[start:])), default=len(text))
-
-    def _forget(self, form: str) -> None:
-        del self._recent[form]
-        self._forwards.remove(form)
-        self._backwards.remove(form[::-1])
-        for edge in (form[:_EDGE], form[-_EDGE:]):
-            self._edges[edge] -= 1
-            if not self._edges[edge]:
-                del self._edges[edge]
 
 
 class _SortedTexts:
@@ -91,12 +117,13 @@ class _SortedTexts:
         self._texts: list[str] = []
         self.longest = 0
 
+    def __contains__(self, text: str) -> bool:
+        place = bisect_left(self._texts, text)
+        return self._texts[place : place + 1] == [text]
+
     def add(self, text: str) -> None:
         insort(self._texts, text)
         self.longest = max(self.longest, len(text))
-
-    def remove(self, text: str) -> None:
-        del self._texts[bisect_left(self._texts, text)]
 
     def has_longer(self, beginning: str) -> bool:
         after = bisect_right(self._texts, beginning)
@@ -111,20 +138,32 @@ class _SortedTexts:
         return len(self._texts[after - 1]) if after else 0, shared
 
 
+def _blocks_of(text: str) -> memoryview:
+    """Each four characters as one number, so that a set can be asked for all of them with no loop in Python."""
+    return memoryview(text[: len(text) - len(text) % _BLOCK].encode("ascii", "replace")).cast("I")
+
+
 def _forms(secret: str) -> set[str]:
     """The ways in which a program may write a secret, or the part of it that matters."""
     parts = {unquote(secret)}
     if scheme := _SCHEME.match(secret):
         parts.add(secret[scheme.end() :])
     if "\n" in secret:
-        parts.update(line for line in map(str.strip, secret.splitlines()) if " " not in line or looks_random(line))
+        parts.update(line for line in map(str.strip, secret.splitlines()) if " " not in line or looks_generated(line))
     if "=" in secret.rstrip("="):  # The values in a cookie
-        parts.update(filter(looks_random, (pair.partition("=")[2] for pair in secret.split(";"))))
+        parts.update(filter(looks_generated, (pair.partition("=")[2] for pair in secret.split(";"))))
     forms = set()
     for part in {secret, *(part for part in parts if is_distinctive(part) and not part.startswith("-----"))}:
         data = part.encode(errors="replace")
         forms |= {part, json.dumps(part)[1:-1], repr(part)[1:-1], repr(data)[2:-1], quote(data, ""), quote_plus(data)}
     return forms
+
+
+def _in_base64(secret: str) -> set[str]:
+    """Alone, and after a user's name of any length, as in a Basic header: the characters that it alone decides."""
+    data = secret.encode(errors="replace")
+    shifted = (b64encode(bytes(n) + data)[(n * 4 + 2) // 3 : (n + len(data)) * 4 // 3] for n in range(3))
+    return {form.decode() for form in (b64encode(data), *shifted)} if len(data) >= SHORTEST_SECRET else set()
 
 
 def _shared_length(first: str, second: str) -> int:
@@ -137,8 +176,10 @@ def _is_inside_word(text: str, start: int, end: int) -> bool:
 
 def _gives_away(part: str, at_cut: bool, neighbour: str) -> bool:
     """Whether text that matches one end of a secret is a piece of that secret, and not a word that it shares."""
-    if len(part) < _EDGE:
+    if len(part) < _BLOCK:
         return False
     if at_cut:
         return len(part) >= SHORTEST_SECRET or not part.isalpha()
-    return neighbour in ("", "\n", "\r") and (len(part) >= 16 or (len(part) >= SHORTEST_SECRET and looks_random(part)))
+    return neighbour in ("", "\n", "\r") and (
+        len(part) >= 16 or (len(part) >= SHORTEST_SECRET and looks_generated(part))
+    )

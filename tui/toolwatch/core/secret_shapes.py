@@ -1,88 +1,115 @@
-"""Secrets that can be told from the text alone: by a well-known shape, or by the name that they are given.
+"""Secrets that their own shape gives away: a vendor's key, a JWT, a private key, the secret part of an address.
 
 Every pattern takes linear time: its repeats are bounded, or possessive and start only at the beginning of a word.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+import string
+from collections.abc import Iterator
+from itertools import groupby
 
-from toolwatch.core.secret_names import LONGEST_SECRET, is_common, is_placeholder, is_secret
+from toolwatch.core.secret_values import LONGEST_SECRET, Span, is_placeholder, looks_generated, looks_like_credential
 
-Span = tuple[int, int]
-
-_KEY_PREFIXES = (
-    r"sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|gsk_|xai-|pplx-|tvly-|r8_"
-    r"|npm_|pypi-|lsv2_|AIza|ya29\."
-)
+# Each ends in a dash, an underscore or a dot.
+_KEY_PREFIXES = (  # noqa: SIM905
+    "sk- sk_ rk_live_ rk_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- glptt- gldt- xoxa- xoxb- xoxe- "
+    "xoxp- xoxr- xoxs- xapp- hf_ gsk_ xai- pplx- tvly- r8_ nvapi- pcsk_ lsv2_ npm_ pypi- rubygems_ dckr_pat_ ya29. "
+    "GOCSPX- SG. hvs. dp.pt. dop_v1_ doo_v1_ shpat_ shpss_ sq0atp- sq0csp- lin_api_ ntn_ sbp_ sb_secret_ glsa_ glc_ "
+    "sntrys_ sntryu_ pul- PMAK- NRAK- xkeysib- pscale_tkn_ pscale_pw_ tskey- AGE-SECRET-KEY-"
+).split()
+_OTHER_PREFIXES = ["AKIA", "ASIA", "AIza", "ATATT", "dapi", "eyJ", "Bearer "]
 # In text that was escaped, a key may follow the two characters `\n`.
 _WORD_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt]))"
 _CUT_REST = r"(?:…[\w.-]*+)?"
-_KEY = re.compile(rf"{_WORD_START}(?:{_KEY_PREFIXES})(?P<random>[\w-]++{_CUT_REST})", re.ASCII)
-_EXACT_SHAPES = re.compile(
-    rf"{_WORD_START}(?:A[KS]IA(?:[A-Z0-9]{{16}}\b|[A-Z0-9]*+…[A-Z0-9]*+)"
-    rf"|eyJ[\w-]{{8,}}+(?:\.[\w-]{{2,}}+(?:\.[\w-]*+|(?=…))|(?=…)){_CUT_REST})"
-    r"|(?<!\d)\d{8,10}:AA[\w-]{30,}+",  # A Telegram bot's token
-    re.ASCII,
+
+# To look back from a dash or an underscore is many times quicker than to try each prefix at each character.
+_AFTER_PREFIX = "|".join(
+    f"(?<={_WORD_START}({'|'.join(map(re.escape, prefixes))}))"
+    for _, prefixes in groupby(sorted(_KEY_PREFIXES, key=len), key=len)
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@\"']{0,128}+:(?P<secret>[^\s/\"']{1,256})(?:@|(?<=[^\d…])…)")
-_BEARER = re.compile(r"Bearer +(?P<secret>[\w.~+/=-]{8,}+)", re.ASCII)
+_KEY = re.compile(
+    rf"[-_.](?=[\w-]{{16}}|[\w-]{{0,15}}+…)(?:{_AFTER_PREFIX})[\w-]++(?:\.[\w-]{{16,}}+)*+{_CUT_REST}", re.ASCII
+)
+_URL_PASSWORD = (
+    r"://(?:(?:(?<!http://)(?<!https://)(?<!ws://)(?<!wss://))|(?![^\s/:@]{0,128}+:\d{1,5}[/?#]))[^\s/:@\"'\[]{0,128}+:"
+    r"([^\s\"'@…]{1,256}+(?:@[^\s\"'@/?,]{0,256}+(?=@))*+)(?:@|(?<!\d)(?=…))"
+)
+_WEBHOOK = (
+    r"://(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
+    r"|[\w-]{1,64}\.webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([\w/@-]{8,}+)"
+)
+# A character and a text that must be there, the pattern, and what its first group must be. One character is found
+# many times more quickly than several, and either more quickly than a pattern.
+_SHAPES = [
+    (letter, cue, re.compile(pattern, re.ASCII), is_secret)
+    for letter, cue, pattern, is_secret in (
+        ("K", "AKIA", rf"{_WORD_START}(AKIA(?:[A-Z0-9]{{16}}\b|[A-Z0-9]*+…[A-Z0-9]*+))", bool),
+        ("I", "ASIA", rf"{_WORD_START}(ASIA(?:[A-Z0-9]{{16}}\b|[A-Z0-9]++…[A-Z0-9]*+))", bool),
+        ("z", "AIza", rf"{_WORD_START}(AIza(?=[\w…-]{{16}})[\w-]*+{_CUT_REST})", bool),
+        ("A", "ATATT", rf"{_WORD_START}(ATATT[\w=-]{{30,}}+)", bool),
+        ("K", "SK", rf"{_WORD_START}(SK[\da-f]{{32}})\b", bool),  # Twilio
+        ("d", "dapi", rf"{_WORD_START}(dapi[\da-f]{{32}})\b", bool),  # Databricks
+        ("-", "-us", r"\b([\da-f]{32}-us\d{1,2})\b", bool),  # Mailchimp
+        ("A", ":AA", r"(?<!\d)(\d{8,10}:AA[\w-]{30,}+)", bool),  # A Telegram bot's token
+        ("J", "eyJ", rf"{_WORD_START}(eyJ[\w-]{{8,}}+(?:(?:\.[\w-]*+){{2,4}}|(?:\.[\w-]*+)?(?=…)){_CUT_REST})", bool),
+        ("B", "Bearer ", r"Bearer +([\w.~+/=-]{8,}+)", looks_like_credential),
+        ("/", "://", _URL_PASSWORD, lambda password: not is_placeholder(password)),
+        ("@", "://", r"://([\w.~%-]{8,256}+)(?::x-oauth-basic|:)?@", looks_generated),  # A token as the user's name
+        ("@", "@tcp(", r":([^\s:\"']{1,256})@tcp\(", lambda password: not is_placeholder(password)),  # Go's MySQL
+        ("/", "://", _WEBHOOK, looks_like_credential),
+        ("?", "://", r"[?&](?:sig|(?:X-Amz-|X-Goog-)?[Ss]ignature|code)=([\w%+/=.~-]{16,}+)", looks_generated),
+    )
+]
 
 PEM_BEGIN = "-----BEGIN PRIVATE KEY-----"
 _PEM_EDGE = re.compile(r"-----(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----")
 _PEM_DATA = re.compile(r"[A-Za-z0-9+/]{20,}+=*|^[A-Za-z0-9+/]++=*(?=\r?$)", re.MULTILINE)
 
-_NAME_PARTS = ("token", "pass", "pwd", "secret", "key", "auth", "cookie", "credential")
-_SEPARATOR = re.compile(
-    rf"(?:{'|'.join(_NAME_PARTS)})(?:word|wd|phrase|orization|_base)?s?_?\d?"
-    r"(?P<separator>(?:\\{0,3}[\"'])?\]?[ \t]{0,8}(?::=|=>|[:=](?![:=]))[ \t]{0,8}|[\"'], ?(?=b?[\"'])| )",
-    re.IGNORECASE | re.ASCII,
-)
-_NAME = re.compile(r"(?<![\w-])[\w-]+\Z", re.ASCII)
-_QUOTED = re.compile(
-    r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|\\{1,3}["']((?:[^\\\n]|\\++(?!["']))*+))"""
-)
-_BARE = re.compile(r"[^\s\"'`&,;()\[\]{}<>\\]*+")
-_HEADER_VALUE = re.compile(r"[^\r\n\"'`\\]{0,4096}+")
-_HEADER_START = re.compile(r"(?:bearer|basic|token|digest) +[^\s$<{]|[\w.-]++=[^\s=]", re.IGNORECASE)
-
-# A quick test that nearly all text fails. It stops only at a dash or an underscore, and looks back from there.
-_KEY_HINT = re.compile(
-    r"[-_](?=[\w…-]{12}|[\w…-]{0,11}+\Z)(?:(?<=sk-)|(?<=gh._)|(?<=xox.-)|(?<=(?:hf|r8)_)"
-    r"|(?<=(?:pat|app|xai|plx|vly|ypi)-)|(?<=(?:sec|pat|gsk|npm|sv2)_)|(?<=k_(?:live|test)_))",
-    re.ASCII,
-)
-_UNFINISHED = re.compile(
-    rf"(?:{_WORD_START}(?:{_KEY_PREFIXES}|A[KS]IA|eyJ|Bearer )[\w.~+/=-]*+"
-    r"|://[^\s/:@]{0,128}+:[^\s/]{0,256}+"
-    r"|-----BEGIN [A-Z0-9 ]{0,40}+(?:-{1,5}+[\w+/=\r\n\\]*+(?:-{1,5}+[A-Z0-9 ]{0,40}+-{0,4}+)?)?)\Z",
-    re.ASCII,
+_PREFIXES = (*_KEY_PREFIXES, *_OTHER_PREFIXES)
+_PARTS_OF_PREFIXES = {prefix[:length] for prefix in _PREFIXES for length in range(1, len(prefix))}
+_PREFIX_CHARACTERS = string.ascii_letters + string.digits + "_.-"
+_KEY_CHARACTERS = _PREFIX_CHARACTERS + "~+/="
+_ANY_PREFIX = re.compile("|".join(map(re.escape, _PREFIXES)))
+_PREFIX = re.compile(rf"{_WORD_START}(?:{_ANY_PREFIX.pattern})")
+_OPEN_URL = re.compile(r"://(?:[^\s/:@]{0,128}+:[^\s]{0,256}+|(?:hooks\.|discord)\S{0,256}+|[\w-]{0,128}+)\Z")
+_OPEN_PEM = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,40}+(?:-{1,5}+[\w+/=\r\n\\]*+(?:-{1,5}+[A-Z0-9 ]{0,40}+-{0,4}+)?)?\Z", re.ASCII
 )
 
-
-def may_have_secret(text: str) -> bool:
-    if _may_have_shape(text):
-        return True
-    return _has_separator(text) and holds_any(text.lower(), _NAME_PARTS)
+# Nearly every shape holds a long word, and most text holds none.
+_WORD_CHARACTERS = bytes(chr(code) in _PREFIX_CHARACTERS.replace(".", "") for code in range(256))
+_LONG_WORD = bytes([True] * 16)
 
 
-def find_secrets(text: str) -> Iterator[Span]:
-    """Where the secrets in `text` start and end, in no order. They may overlap."""
-    if _may_have_shape(text):
-        yield from (key.span() for key in _KEY.finditer(text) if _is_key(key))
-        yield from (shape.span() for shape in _EXACT_SHAPES.finditer(text))
-    yield from (url.span("secret") for url in _URL_PASSWORD.finditer(text) if not is_placeholder(url["secret"]))
-    yield from (bearer.span("secret") for bearer in _BEARER.finditer(text) if looks_random(bearer["secret"]))
-    yield from _private_keys(text)
-    yield from (span for span, certain in _named_values(text) if certain)
+def find(text: str) -> list[Span]:
+    """The spans come in no order, and may overlap."""
+    spans = list(_private_keys(text)) if "-" in text and "-----" in text else []
+    if not _may_have_shape(text):
+        return spans
+    spans += ((key.start(key.lastindex or 0), key.end()) for key in _KEY.finditer(text) if _is_key(key))
+    for letter, cue, pattern, is_secret in _SHAPES:
+        if letter in text and cue in text:
+            spans += (found.span(1) for found in pattern.finditer(text) if is_secret(found[1]))
+    return spans
 
 
 def unfinished_from(text: str) -> int:
     """Where a secret may have begun that more text would complete, or `len(text)`."""
-    tail = text[-LONGEST_SECRET:]
-    starts = [start for (start, end), _ in _named_values(tail) if end == len(tail)]
-    if _may_have_shape(tail) and (shape := _UNFINISHED.search(tail)):
-        starts.append(shape.start())
-    return len(text) - len(tail) + min(starts, default=len(tail))
+    start, word = len(text), len(text.rstrip(_KEY_CHARACTERS))
+    if "B" in text and text.endswith("Bearer ", 0, word):
+        start = word - len("Bearer ")
+    elif _ANY_PREFIX.search(text, word) and (key := _PREFIX.search(text, word)):
+        start = key.start()
+    if "://" in text and (url := _OPEN_URL.search(text, max(len(text) - LONGEST_SECRET, 0))):
+        start = min(start, url.start())
+    if "-----" in text and (pem := _OPEN_PEM.search(text, max(len(text) - LONGEST_SECRET, 0))):
+        start = min(start, pem.start())
+    return start
+
+
+def ends_inside_prefix(text: str) -> bool:
+    """True for `key ghp`, which the next piece may turn into a key."""
+    return text[len(text.rstrip(_PREFIX_CHARACTERS)) :] in _PARTS_OF_PREFIXES
 
 
 def ends_inside_private_key(text: str) -> bool:
@@ -94,52 +121,24 @@ def ends_inside_private_key(text: str) -> bool:
     return not last_line or last_line.startswith(("Proc-Type:", "DEK-Info:")) or bool(_PEM_DATA.search(last_line))
 
 
-def looks_random(value: str) -> bool:
-    """Whether a value is unlike a word, a number or a name in code."""
-    has_digit = any(map(str.isdigit, value))
-    capitals = sum(map(str.isupper, value))
-    return (has_digit and len(value) >= 6 and any(map(str.isalpha, value))) or 5 <= capitals < len(value) * 0.7
-
-
-def holds_any(text: str, parts: Iterable[str]) -> bool:
-    for part in parts:  # noqa: SIM110 (`any` takes twice as long, and every printed line comes here)
-        if part in text:
-            return True
-    return False
-
-
-def positions(text: str, parts: Iterable[str], low: int = 0) -> Iterator[int]:
-    """Where each of `parts` is found. `str.find` is many times quicker than a pattern with alternatives."""
-    for part in filter(text.__contains__, parts):
-        start = low - 1
-        while (start := text.find(part, start + 1)) >= 0:
-            yield start
-
-
 def _may_have_shape(text: str) -> bool:
-    """Looking for one character is many times quicker than for several, so each test begins with one."""
     return (
-        (("-" in text or "_" in text) and _KEY_HINT.search(text) is not None)
-        or ("A" in text and holds_any(text, ("AKIA", "ASIA", "AIza", ":AA")))
-        or ("J" in text and "eyJ" in text)
-        or ("." in text and "ya29." in text)
+        text.encode("ascii", "replace").translate(_WORD_CHARACTERS).find(_LONG_WORD) >= 0
+        or "…" in text
+        or "@" in text
         or ("/" in text and "://" in text)
         or ("B" in text and "Bearer " in text)
-        or ("-" in text and ("-----BEGIN" in text or "-----END" in text))
     )
-
-
-def _has_separator(text: str) -> bool:
-    return ":" in text or "=" in text or "--" in text or ("," in text and ("'," in text or '",' in text))
 
 
 def _is_key(key: re.Match[str]) -> bool:
     """`hf_hub_download` and `sk-learn-examples` begin like keys, but are made of words."""
-    random = key["random"]
-    if is_placeholder(random) or len(random) < (4 if "…" in random else 16):
+    rest = key[0][1:]
+    if is_placeholder(rest.rpartition("-")[2].rpartition("_")[2] or rest) and not looks_generated(rest):
         return False
-    longest = max(re.split("[-_]", random), key=len)
-    return len(longest) >= 16 or looks_random(longest) or (key[0].startswith("sk-") and looks_random(random))
+    if looks_generated(rest) or any(len(word) >= 16 for word in re.split("[-_.]", rest)):
+        return True
+    return key[key.lastindex or 0] in ("sk-", "xoxb-", "xoxp-") and sum(map(str.isdigit, rest)) >= 3
 
 
 def _private_keys(text: str) -> Iterator[Span]:
@@ -156,51 +155,3 @@ def _private_keys(text: str) -> Iterator[Span]:
             yield from (data.span() for data in _PEM_DATA.finditer(text, low, min(high, low + LONGEST_SECRET)))
         elif end:
             yield from (data.span() for data in _PEM_DATA.finditer(text, max(low, high - LONGEST_SECRET), high))
-
-
-def _named_values(text: str) -> Iterator[tuple[Span, bool]]:
-    """Each value that follows a secret's name, and whether it is certainly a secret and not code or prose."""
-    lowered = text.encode("ascii", "replace").decode().lower()  # Unlike `text.lower()`, it keeps every position.
-    position = 0
-    for start in sorted(positions(lowered, _NAME_PARTS)):
-        found = _SEPARATOR.match(text, start) if start >= position else None
-        if not found or (found["separator"] == " " and "--" not in text[max(start - 32, 0) : start]):
-            continue
-        name = _NAME.search(text, max(start - 64, 0), found.start("separator"))
-        if name and is_secret(name[0]) and (value := _value_after(name, found["separator"], found.end())):
-            yield value
-            (_, position), _ = value
-
-
-def _value_after(name: re.Match[str], separator: str, start: int) -> tuple[Span, bool] | None:
-    text, is_option = name.string, name[0].startswith("--")
-    if separator == " " and (not is_option or text.startswith("-", start)):
-        return None
-    if quoted := _QUOTED.match(text, start):
-        span = quoted.span(quoted.lastindex or 0)
-        value = text[slice(*span)]
-        if "," in separator:  # A header as a pair, or just two words in a list.
-            return span, looks_random(value) or bool(_HEADER_START.match(value))
-        # In `input("Password: ")`, the quote closes a string.
-        return span, not (is_placeholder(value) or value.startswith((")", ",", " ")))
-    if name[0].lower().endswith(("authorization", "cookie")) and ":" in separator:
-        header = _HEADER_VALUE.match(text, start)
-        if header and (_HEADER_START.match(header[0]) or header[0].lower().strip() in ("bearer", "basic")):
-            return header.span(), bool(_HEADER_START.match(header[0]))
-    bare = _BARE.match(text, start)
-    assert bare
-    value, following = bare[0], text[bare.end() : bare.end() + 1]
-    if is_placeholder(value) or following in ("(", "[") or value.startswith(("$", "/", "~/", "./")):
-        return bare.span(), False
-    if is_option or (
-        separator == "=" and (name[0].isupper() or text[name.start() - 1 : name.start()] in ("?", "&", ";"))
-    ):
-        return bare.span(), separator != " " or not (value.isalpha() and value.isupper())  # Not `--token TOKEN`
-    is_variable = value.replace(".", "_").isidentifier() and (following in (",", ")") or _names_a_secret(value))
-    if separator == "=":
-        return bare.span(), looks_random(value) or not (is_variable or is_common(value))
-    return bare.span(), looks_random(value) and not ("." in value and is_variable)
-
-
-def _names_a_secret(code: str) -> bool:
-    return "." in code or (is_secret(code) and "_" in code)

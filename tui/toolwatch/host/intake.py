@@ -42,8 +42,8 @@ class EventIntake:
     def learn_command(self, words: Sequence[str]) -> None:
         self._masker.mask_command(words)
 
-    def cover_secrets(self, screen: str) -> str:
-        return self._masker.cover(screen)
+    def cover_secrets(self, screen: str, known_only: bool = False) -> str:
+        return self._masker.cover(screen, known_only)
 
     def end(self, event: StreamEvent | None) -> None:
         with self._in_order:

@@ -24,8 +24,8 @@ class Intake(Protocol):
 
     def learn_command(self, words: Sequence[str]) -> None: ...
 
-    def cover_secrets(self, screen: str) -> str:
-        """Plain text of the same length, with a `*` for each character of a secret."""
+    def cover_secrets(self, screen: str, known_only: bool = False) -> str:
+        """Plain text of the same length, with a `*` for each character of a secret, or only of those already known."""
 
     def end(self, event: StreamEvent | None) -> None:
         """Close the run with `event`, unless the source has sent its own last one. Only the first call counts."""
