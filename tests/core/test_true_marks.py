@@ -138,7 +138,7 @@ def asks(name, id="r", at=1.0, **metadata):
 
 
 def test_a_tool_that_crashes_a_loop_has_failed():
-    run = run_of(*asks("scan"), failed(None, CAUSE, 4.0, traceback=MISSING), ended(4.0, 1))
+    run = run_of(*asks("scan"), failed(None, CAUSE, 4.0, traceback=MISSING), ended(5.0, 1))
     assert [(call.state, call.error, call.duration) for call in run.slowest] == [("error", CAUSE, 3.0)]
 
 
@@ -157,6 +157,10 @@ def test_structured_output_that_is_sent_back_is_no_tool_call():
     forced = {"forced_call": True, "tools": [{"name": "User"}]}
     retry = requested("s", messages=[tool_result("r-call", "Validation Error found")], **forced)
     assert run_of(*asks("User", **forced), retry).total == 0
+
+
+def test_a_tool_that_embeds_its_query_keeps_its_row():
+    assert run_of(*asks("scan"), requested("e", api="embeddings"), replied("e")).render() == "⏳ scan"
 
 
 @pytest.mark.parametrize("tracked", [0, 3])

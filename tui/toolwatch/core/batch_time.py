@@ -5,7 +5,7 @@ from itertools import accumulate, islice, takewhile
 
 from toolwatch.core.call import Call, Request
 from toolwatch.core.run import Run
-from toolwatch.core.stopwatch import PERSON, TOOLS
+from toolwatch.core.stopwatch import OTHER, PERSON, TOOLS
 
 _LOOK_BACK = 500
 
@@ -19,7 +19,7 @@ def count_batch(run: Run, request: Request, row: Call) -> None:
     if start is None or end is None:
         return
     stopwatch.change_working(0, end)
-    unexplained_s = stopwatch.explain(request.other_s_at_end, TOOLS)
+    unexplained_s = stopwatch.move(min(stopwatch.seconds[OTHER] - request.other_s_at_end, end - start), OTHER, TOOLS)
     own_s = end - start - (stopwatch.seconds[PERSON] - request.person_s_at_end)
     spans = {row.asked_by: (start, end)}
     for call in _tool_calls_since(run, start):

@@ -91,7 +91,7 @@ def _call_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
         if event.type is Type.ERROR:
             update_call_line(run.lines, None, event, outcome.state, outcome.detail)
             _limit_other_lines(run)
-            run.error = ledger.held_text(outcome.error) or "the run failed"
+            run.error, run.error_time = ledger.held_text(outcome.error) or "the run failed", run.latest
             run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), run.limits.reply_chars)
             run.traceback_printed = bool(payload(event.metadata).get("printed"))
     elif call := tool_calls.call_for(ledger, key, event):

@@ -72,8 +72,9 @@ def claim(ledger: Ledger, call: Call) -> None:
 
 def read_results(ledger: Ledger, call: Call, request: Request, now: float | None) -> None:
     """A new request ends the batch that it answers. If it answers none, the guesses before it were wrong."""
-    run = ledger.run
-    origin = call.origin
+    if request.api == "embeddings":  # It is no turn of a conversation. A tool that searches makes one.
+        return
+    run, origin = ledger.run, call.origin
     batches = [key for key, other in reversed(run.unanswered.items()) if other[:2] == origin[:2] and key in run.calls]
     batches.sort(key=lambda key: key != request.previous)
     if answered := _answered_batch(run, call, request, batches):

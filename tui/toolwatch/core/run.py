@@ -125,6 +125,7 @@ class Run:
     """Its source ended, or was left, before the run did."""
     exit_code: int | None = None
     error: str | None = None
+    error_time: float | None = None
     traceback: str | None = None
     traceback_printed: bool = False
     """The program printed the traceback itself, so the console has it."""

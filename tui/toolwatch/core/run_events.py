@@ -31,10 +31,11 @@ def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
         run.exit_code = code
     ledger.update_activity(run.latest)
     killed = run.cut_short or (code or 0) < 0 or code in _SIGNAL_EXIT_CODES
-    crash = None
-    if run.error is not None and not killed:
-        crash = StreamEvent(FAILURE, run.latest, error=run.error, metadata={"traceback": run.traceback})
-    inference.close_batches(ledger, None, killed or crash is not None, run.latest, crash)
+    if killed or run.error is None:
+        inference.close_batches(ledger, None, killed, run.latest)
+    else:
+        crash = StreamEvent(FAILURE, run.error_time, error=run.error, metadata={"traceback": run.traceback})
+        inference.close_batches(ledger, None, True, run.error_time, crash)
     for key in list(reversed(run.running)):
         if call := ledger.edit(key):
             call.detail = INTERRUPTED

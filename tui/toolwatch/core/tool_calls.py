@@ -10,7 +10,7 @@ from toolwatch.core.events import StreamEvent
 from toolwatch.core.ledger import Ledger
 from toolwatch.core.output import line_type
 from toolwatch.core.text import keep_ends
-from toolwatch.core.values import canonical_json
+from toolwatch.core.values import canonical_json, was_cut
 
 _SIGNATURES = 5_000
 _MOST_FRAMES = 200
@@ -112,6 +112,8 @@ def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
 def count_repeat(ledger: Ledger, call: Call) -> int:
     """Set `call.repeat`, and return the size of its arguments, which takes the same JSON text."""
     run, arguments = ledger.run, canonical_json(call.arguments)
+    if "…" in arguments and was_cut(call.arguments):  # They may differ in the part that was cut.
+        return size_of_text(arguments)
     signature = hash((call.name, call.group, arguments))
     call.repeat = run.signatures[signature] = run.signatures.pop(signature, 0) + 1
     if len(run.signatures) > 2 * _SIGNATURES:

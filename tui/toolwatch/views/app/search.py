@@ -7,8 +7,9 @@ from typing import NamedTuple
 from toolwatch.core.call import Call, Request
 from toolwatch.core.run import Run
 from toolwatch.core.text import plain, uncoloured
+from toolwatch.core.values import was_cut
 from toolwatch.views import call_words, words
-from toolwatch.views.app.reading.kinds import json_in, was_cut
+from toolwatch.views.app.reading.kinds import json_in
 from toolwatch.views.app.reading.request import new_settings
 
 _MAX_DEPTH = 40

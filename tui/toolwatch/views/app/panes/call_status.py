@@ -21,6 +21,7 @@ _FIGURE_CELLS = 11
 _LEAST_DETAIL = 12
 _LEAST_REQUEST_DETAIL = 28
 _CHARS_PER_TOKEN = 4
+_EXIT_STATUS = re.compile(r"^exit status -?\d+: ")
 _EXCEPTION_CLASS = re.compile(r"^[\w.]+(Error|Exception): (?=\S+ \S)")
 """Only before a message of several words: `'id'` says nothing without its `KeyError`."""
 
@@ -87,8 +88,11 @@ def request_status(frame: Frame, call: Call, request: Request, width: int) -> Ro
 
 
 def shortened_error(error: str, width: int) -> str:
-    """Where both do not fit, an exception's message tells more than its class."""
-    return error if cell_len(error) <= width else _EXCEPTION_CLASS.sub("", error)
+    """Where both do not fit, a cause tells more than an exit status, and a message more than its class."""
+    for lesser in (_EXIT_STATUS, _EXCEPTION_CLASS):
+        if cell_len(error) > width:
+            error = lesser.sub("", error)
+    return error
 
 
 def _notes(frame: Frame, call: Call) -> Row:

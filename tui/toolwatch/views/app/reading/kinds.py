@@ -11,8 +11,6 @@ _SQL = re.compile(
 )
 _SHEBANG = re.compile(r"#!.*\b(python|bash|sh|node)")
 _READS_A_FILE = re.compile(r"read|view|open|(\b|_)cat(\b|_)|(get|show|load)_?file", re.IGNORECASE)
-_ITEMS_LEFT_OUT = re.compile(r"…( \d+ more)?")
-_MIN_CUT_CHARS = 79
 _EDIT_KEYS = [
     (f"old{suffix}", f"new{suffix}") for suffix in ("_string", "_str", "_text", "_content", "String", "Text", "")
 ]
@@ -29,19 +27,6 @@ def json_in(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
-
-
-def was_cut(value: object) -> bool:
-    """Whether the value has one of the marks that `core.values.portable` leaves where it drops something."""
-    if isinstance(value, dict):
-        return "…" in value or any(map(was_cut, value.values()))
-    if isinstance(value, list):
-        return any(map(was_cut, value))
-    if not isinstance(value, str) or "…" not in value:
-        return False
-    middle, slack = len(value) // 2, len(value) // 500  # Masking a secret moves the middle.
-    in_the_middle = len(value) >= _MIN_CUT_CHARS and "…" in value[middle - slack : middle + slack + 1]
-    return in_the_middle or _ITEMS_LEFT_OUT.fullmatch(value) is not None
 
 
 def edit_keys(fields: dict[str, Any]) -> tuple[str, str] | None:

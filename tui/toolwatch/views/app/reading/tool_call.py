@@ -1,20 +1,23 @@
 """A tool call as a document: its arguments, output, stack, and result or error."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
 from toolwatch.core.call import Call
 from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.values import was_cut
 from toolwatch.views import call_words, words
 from toolwatch.views.app.reading.document import Document, Section, dropped_section, output_section
-from toolwatch.views.app.reading.kinds import language_of_result, was_cut
+from toolwatch.views.app.reading.kinds import language_of_result
 from toolwatch.views.app.reading.passages import Passage, lines_of
 from toolwatch.views.app.reading.stack import STACK, stack_sections
 from toolwatch.views.app.reading.values import argument_passages, result_passages
 
 _OUTCOME = "outcome"
 _SHORT_RESULT_CHARS = 120
+_MODULE = re.compile(r"^(?:\w+\.)+")
 
 
 def tool_call_document(call: Call, now: float | None, raw: bool, with_arguments: bool) -> Document:
@@ -78,4 +81,6 @@ def _traceback(traceback: str, error: str, raw: bool) -> list[Passage]:
     traceback = (traceback if raw else call_words.folded_traceback(traceback)).rstrip()
     if traceback.endswith(error.rstrip()):  # The error follows, without the module that its class is in.
         traceback = traceback.removesuffix(error.rstrip()).rpartition("\n")[0]
+    elif error.startswith(_MODULE.sub("", traceback.rpartition("\n")[2]).rstrip(".")):  # It follows with its cause.
+        traceback = traceback.rpartition("\n")[0]
     return lines_of(traceback, "muted") if traceback else []
