@@ -261,3 +261,8 @@ def test_totals_say_what_they_leave_out():
     run = codex(*start, calls("b", 3), event("turn_aborted", 4))
     assert requests(run)[0].request.unpriced == "subagents"
     assert "A turn was cut off before all its tokens were counted." in run.notices
+
+
+def test_a_gap_in_the_running_total_is_not_counted_twice():
+    info = {"total_token_usage": {"output_tokens": 10}, "last_token_usage": {"input_tokens": 100, "output_tokens": 10}}
+    assert codex(event("token_count", 1, info=info), count(2, 300)).usage.input_tokens == 300

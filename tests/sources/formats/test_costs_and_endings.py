@@ -1,12 +1,12 @@
 """What other agents' requests cost, and how their requests, calls and turns end."""
 
 import pytest
-from toolwatch.sources.model_apis.usage import Usage
 
 from tests.support.streams import json_lines, requests, run_in, tokens, tools
 from tests.support.transcripts import returns, says, user, uses
 from toolwatch.sources.formats.list_prices import list_price
 from toolwatch.sources.model_apis.prices import price
+from toolwatch.sources.model_apis.usage import Usage
 
 SONNET = "claude-sonnet-4-6"  # $3 in, $15 out, $0.30 from the cache, and $3.75 or $6 into it, per million tokens.
 
@@ -116,3 +116,8 @@ def test_a_failed_turn_fails_the_run_unless_its_session_is_resumed_with_success(
     resumed = run_in(json_lines(*turn("a", "no quota"), *turn("a")))
     assert resumed.error is None and "no quota" in resumed.notices[0]
     assert run_in(json_lines(*turn("a", "no quota"), *turn("b"))).error == "no quota"
+
+
+@pytest.mark.parametrize("count", [10.0, "10"])
+def test_a_count_may_have_a_point_or_quotes(count):
+    assert transcript(says("Hi.", 1, usage={"input_tokens": count, "output_tokens": 1})).usage.input_tokens == 10

@@ -25,8 +25,8 @@ def message_text(run: Run, config: StreamingConfig) -> str:
 
 def _outcome(run: Run) -> str:
     state, ending = run_words.ending(run)
-    usage = filter(None, [run_words.usage_brief(run.usage)])
-    headline = " · ".join([f"{words.STATE_GLYPHS[state]} {ending}", *run_words.counts(run).values(), *usage])
+    more = filter(None, [run_words.group_counts(run), run_words.usage_brief(run.usage)])
+    headline = " · ".join([f"{words.STATE_GLYPHS[state]} {ending}", *run_words.counts(run).values(), *more])
     return f"{headline}\n{keep_ends(one_line(run.error or ''), _ERROR_CHARS)}".rstrip()
 
 

@@ -23,7 +23,7 @@ def list_price(model: str, usage: Usage, provider: str) -> Cost:
     if given and usage.output_tokens is None:
         cost = list_price(model, replace(usage, output_tokens=0), provider)
         return cost._replace(unpriced=cost.unpriced or _NO_OUTPUT_COUNT)
-    if given and given >= cached + written and not usage.stages and usage.stated_usd is None:
+    if given and given >= cached + written and not (usage.stages or usage.declined) and usage.stated_usd is None:
         size = math.ceil(given / _SIZE_STEP) * _SIZE_STEP
         if found := _rates(model, provider, size, tuple(usage.tier.items()), tuple(usage.extras)):
             rates, sample = found

@@ -153,11 +153,11 @@ class _JsonDocument(_Layout):
         self._in_string = self._escaped = False
 
     def feed(self, text: str) -> list[Line]:
-        at, parsed = 0, []
+        at = 0
+        parsed: list[Line] = []
         while at < len(text):
-            if not self._size and (between := _BETWEEN_OBJECTS.match(text, at)):
-                self.lines += between[0].count("\n")
-                at = between.end()
+            if not self._size:
+                at = self._read_whole_objects(text, at, parsed)
             end = self._end_of_value(text, at)
             self._hold(text[at:end])
             self._held_lines += text.count("\n", at, end)
@@ -172,6 +172,22 @@ class _JsonDocument(_Layout):
         self.lines += self._held_lines
         self._held_lines = self._depth = 0
         return parsed
+
+    def _read_whole_objects(self, text: str, at: int, parsed: list[Line]) -> int:
+        """Add to `parsed`, and return where a value begins that is unfinished, broken or no object."""
+        while between := _BETWEEN_OBJECTS.match(text, at):
+            self.lines += between[0].count("\n")
+            at = between.end()
+            try:
+                record, end = _lenient.raw_decode(text, at)
+            except (ValueError, RecursionError):
+                break
+            if type(record) is not dict:
+                break
+            parsed.append((self.name, self.lines + 1, record))
+            self.lines += text.count("\n", at, end)
+            at = end
+        return at
 
     def _end_of_value(self, text: str, at: int) -> int | None:
         """Where the value ends, if it does in this text. Only quotes and brackets count, so a broken one ends too."""

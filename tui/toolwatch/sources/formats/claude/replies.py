@@ -35,7 +35,7 @@ class Reply(ForeignRequest):
         for name, value in payload(usage).items():
             if name.endswith("_tokens"):
                 if (count := number(value)) is not None and count > self.usage.get(name, -1):
-                    self.usage[name], self.changed, self.time = count, True, time
+                    self.usage[name], self.changed, self.time = int(count), True, time
             elif value and value != self.usage.get(name):
                 self.usage[name], self.changed = value, True
 
@@ -63,6 +63,7 @@ class Reply(ForeignRequest):
         # A line written before the model stopped may have the count of the reply's first moment, and no later one.
         if not self.stop_reason and (usage.output_tokens or 0) * _MOST_CHARS_A_TOKEN < self.written:
             usage.output_tokens = None
+        usage.declined = self.stop_reason == "refusal" and not usage.output_tokens
         return self.end(self.time, self.calls, usage, "anthropic")
 
 

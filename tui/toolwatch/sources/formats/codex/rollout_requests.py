@@ -71,7 +71,10 @@ class RolloutRequests:
     def counted(self, info: Record, time: float | None) -> None:
         """A `token_count`. It has a running total, and comes again unchanged whenever the rate limits are updated."""
         totals, last = (figures(CODEX_TOKENS, info.get(f"{which}_token_usage")) for which in ("total", "last"))
-        before, self._totals = self._totals, totals or last or self._totals
+        before = self._totals
+        if totals:  # A gap in the total would make the next rise too large.
+            totals = {name: before.get(name, 0) + count for name, count in last.items()} | totals
+        self._totals = totals or last or before
         if self._totals == before or not any(self._totals.values()):
             return
         tokens = (increase(before, totals) if before and totals != last else None) or last or totals
