@@ -44,9 +44,14 @@ class Still(Source):
 class StillTerminal:
     """A program's terminal on which `output` has been drawn."""
 
+    has_own_screen = False
+
     def __init__(self, output=b"", wants_keys=True):
         self.output, self.wants_keys = output, wants_keys
         self.keys, self.size = b"", None
+
+    def cover_secrets(self, screen):
+        return screen
 
     def take_output(self):
         output, self.output = self.output, b""

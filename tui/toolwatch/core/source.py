@@ -10,11 +10,18 @@ from toolwatch.core.run import Run
 
 
 class ProgramTerminal(Protocol):
-    """The pseudo-terminal of a watched command, for a program that reads the keys itself."""
+    """The pseudo-terminal of a watched command, for a program that reads the keys or draws a screen itself."""
 
     @property
     def wants_keys(self) -> bool:
         """Whether the program has switched line editing or echo off, as prompt_toolkit, ssh and sudo do."""
+
+    @property
+    def has_own_screen(self) -> bool:
+        """Whether the program is on the alternate screen, whose frames are in no event."""
+
+    def cover_secrets(self, screen: str) -> str:
+        """The same text, with `*` for each character of a secret."""
 
     def take_output(self) -> bytes:
         """What the program has drawn since the last call, control codes and all. Only the latest 64 kB are kept."""

@@ -54,7 +54,7 @@ class Program(LiveInput):
     def _begin_run(self, intake: Intake, started_at: float) -> Producers:
         producers = self._producers = Producers(intake, self.streams)
         if self.streams.pty:
-            self.streams.pty.cover_secrets = intake.cover_secrets
+            self.streams.pty.cover = intake.cover_secrets
         intake.learn_environment(dict(os.environ))
         about = {"cwd": os.getcwd(), "probed": True, "unix_time": time.time() - (perf_counter() - started_at)}
         intake.put(StreamEvent(StreamEventType.RUN_START, started_at, self.title, metadata=about))

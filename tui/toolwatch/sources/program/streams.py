@@ -28,7 +28,7 @@ class ProgramPty:
     """The program's terminal while the app holds the real one: a `ProgramTerminal`."""
 
     def __init__(self, master: int, drawing: Drawing) -> None:
-        self.cover_secrets: Callable[[str, bool], str] = lambda screen, known_only: screen
+        self.cover: Callable[[str], str] = lambda screen: screen
         self._master, self._drawing = master, drawing
         self._drawn: deque[str] = deque()
         self._size = 0
@@ -41,6 +41,9 @@ class ProgramPty:
     @property
     def has_own_screen(self) -> bool:
         return self._drawing.has_own_screen
+
+    def cover_secrets(self, screen: str) -> str:
+        return self.cover(screen)
 
     def keep(self, text: str) -> None:
         with self._lock:

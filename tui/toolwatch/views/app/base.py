@@ -50,6 +50,7 @@ class WatchApp(DrawingApp, inherit_bindings=False):
             live=self.source.stops_with_us and not frame.run.over,
             has_terminal=terminal is not None,
             wants_keys=terminal is not None and terminal.wants_keys,
+            draws=terminal is not None and (terminal.wants_keys or terminal.has_own_screen),
             chat=keyboard.chat,
             question=keyboard.question,
         )
@@ -61,7 +62,7 @@ class WatchApp(DrawingApp, inherit_bindings=False):
     def show(self, frame: Frame) -> None:
         self.shown = frame
         self.boxes.show(frame, self.keyboard.confirmation)
-        if self.source.terminal and (frame.wants_keys or frame.tab == "Terminal"):
+        if self.source.terminal and (frame.draws or frame.tab == "Terminal"):
             self.terminal_pane.follow(self.source.terminal, self.terminal_size())
         super().show(frame)
 

@@ -53,7 +53,7 @@ class Detail(Widget):
         """Whatever gets the keyboard comes to the front."""
         if frame.chat and "Chat" not in self.offered:
             self.offered.append("Chat")
-        if (frame.wants_keys or frame.focus is Focus.PROGRAM) and "Terminal" not in self.offered:
+        if (frame.draws or frame.focus is Focus.PROGRAM) and "Terminal" not in self.offered:
             self.offered.append("Terminal")
         entered, self._focus = frame.focus is not self._focus, frame.focus
         if frame.focus is Focus.PROGRAM:
@@ -80,7 +80,7 @@ class Detail(Widget):
         run = frame.run
         if run.error:
             return "Console"
-        if frame.wants_keys or (self.tab == "Terminal" and not run.over and not run.running):
+        if frame.draws or (self.tab == "Terminal" and not run.over and not run.running):
             return "Terminal"
         if frame.chat:
             return "Chat"

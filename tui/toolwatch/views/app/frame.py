@@ -50,6 +50,8 @@ class Frame(NamedTuple):
     """The program has a terminal that can be given the keyboard."""
     wants_keys: bool = False
     """The program is reading that terminal key by key."""
+    draws: bool = False
+    """The program reads keys or has a screen of its own, so its terminal is worth a look."""
     chat: Chat | None = None
     """There is one once the program has asked for a line."""
     question: Question | None = None

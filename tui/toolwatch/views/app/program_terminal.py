@@ -13,6 +13,7 @@ from textual import events
 
 from toolwatch.core.source import ProgramTerminal
 from toolwatch.views.app.key_codes import code_for
+from toolwatch.views.app.screen_secrets import Cell, secret_cells
 from toolwatch.views.app.spans import Row
 
 # pyte keeps a private mode under its number shifted left by five bits.
@@ -35,6 +36,8 @@ class Emulator:
         self._screen = _Screen(terminal, columns, rows)
         self._stream = pyte.ByteStream(self._screen)
         self._rows: dict[int, Row] = {}
+        self._texts: dict[int, str] = {}
+        self._secret_cells: set[Cell] = set()
         self._cursor: tuple[int, int] | None = None
         terminal.resize(columns, rows)
 
@@ -73,7 +76,7 @@ class Emulator:
         screen = self._screen
         cursor = (min(screen.cursor.x, screen.columns - 1), screen.cursor.y)
         before, self._cursor = self._cursor, cursor if show_cursor and not screen.cursor.hidden else None
-        for y in screen.dirty | {place[1] for place in (before, self._cursor) if place}:
+        for y in screen.dirty | self._find_secrets() | {place[1] for place in (before, self._cursor) if place}:
             self._rows.pop(y, None)
         screen.dirty.clear()
         for y in range(screen.lines):
@@ -81,8 +84,18 @@ class Emulator:
                 self._rows[y] = self._row(y)
         return [self._rows[y] for y in range(screen.lines)]
 
+    def _find_secrets(self) -> set[int]:
+        """Returns the rows whose masks have changed. A secret may have been learned since it was drawn."""
+        screen = self._screen
+        for y in screen.dirty:
+            self._texts[y] = "".join(screen.buffer[y][x].data[:1] or " " for x in range(screen.columns))
+        before = self._secret_cells
+        self._secret_cells = secret_cells([self._texts[y] for y in range(screen.lines)], self._terminal)
+        return {y for y, _ in before ^ self._secret_cells}
+
     def _row(self, y: int) -> Row:
         cells = [self._screen.buffer[y][x] for x in range(self._screen.columns)]
+        cells = [cell._replace(data="*") if (y, x) in self._secret_cells else cell for x, cell in enumerate(cells)]
         if self._cursor and self._cursor[1] == y:
             cell = cells[self._cursor[0]]
             cells[self._cursor[0]] = cell._replace(reverse=not cell.reverse)
