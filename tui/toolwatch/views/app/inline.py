@@ -35,7 +35,7 @@ class InlineApp(WatchApp):
 
     def frame(self) -> Frame:
         frame = super().frame()
-        if frame.focus is Focus.PROGRAM or (frame.wants_keys and frame.focus is Focus.VIEWER):
+        if frame.focus is Focus.PROGRAM or (frame.draws and frame.focus is Focus.VIEWER):
             self._tab = "Terminal"
         elif frame.chat and (frame.focus is Focus.CHAT or not self._tab):
             self._tab = "Chat"
