@@ -1,12 +1,13 @@
 """Telling what a program draws from what it prints. Drawing is for the Terminal tab, and stays out of the log."""
 
+from __future__ import annotations
+
 import re
 from typing import TYPE_CHECKING
 
-from toolwatch.sources.program.lines import Writer
-
 if TYPE_CHECKING:
     from toolwatch.sources.program.edited_lines import EditedLines
+    from toolwatch.sources.program.lines import Writer
 
 _SWITCH = re.compile(r"\x1b\[\?(47|1047|1049|2004)([hl])")
 _UNFINISHED_SWITCH = re.compile(r"\x1b(\[(\?\d{0,4})?)?\Z")

@@ -9,7 +9,6 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 from toolwatch import posix
 from toolwatch.sources.relay.messages import CATCH_UP, CAUGHT_UP, HEADER, LEAVE
@@ -49,7 +48,7 @@ class Relay(ExitStack):
             listener.bind(self.address)
             listener.listen(socket.SOMAXCONN)
             fds = [far_end.fileno(), listener.fileno(), backlog.fileno(), screen or nowhere.fileno()]
-            root = str(Path(__file__).parents[3])
+            root = os.path.dirname(os.path.dirname(posix.__file__))
             python = [sys.executable, "-I", "-S", "-c", _START, root, *map(str, [*fds, int(hangs_up), *consoles])]
             subprocess.run(
                 ["/bin/sh", "-c", '"$@" &', "sh", *python],  # So that it is nobody's child to wait for.
