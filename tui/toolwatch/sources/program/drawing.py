@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ _SWITCH = re.compile(r"\x1b\[\?(47|1047|1049|2004)([hl])")
 _UNFINISHED_SWITCH = re.compile(r"\x1b(\[(\?\d{0,4})?)?\Z")
 _BRACKETED_PASTE = "2004"
 _PLACES_CURSOR = re.compile(r"\x1b\[[\d;]*[Hfd]")
-_KEPT_CHARS = 2**16
+_LARGEST_FRAME = 2**17
 
 
 class Drawing:
@@ -44,11 +45,10 @@ class Drawing:
             kept += self._switch(writer, mode, state == "h") + self._take(writer, after)
         return kept
 
-    def leftovers(self) -> list[tuple[Writer, str]]:
-        """What writers have left on the terminal by ending in the middle of their drawing, such as a traceback."""
-        left = [*self._on_screen.items(), *((writer, lines.text()) for writer, lines in self._editing.items())]
-        self._on_screen, self._editing = {}, {}
-        return left
+    def leftovers(self, chosen: Callable[[Writer], bool] = lambda writer: True) -> list[tuple[Writer, str]]:
+        """What the chosen writers leave by ending in the middle of their drawing, such as a traceback."""
+        left = [(writer, self._on_screen.pop(writer)) for writer in list(filter(chosen, self._on_screen))]
+        return left + [(writer, self._editing.pop(writer).text()) for writer in list(filter(chosen, self._editing))]
 
     def _switch(self, writer: Writer, mode: str, is_on: bool) -> str:
         if mode != _BRACKETED_PASTE:
@@ -66,6 +66,7 @@ class Drawing:
         if self._on_screen:
             *frames, last = _PLACES_CURSOR.split(text)
             if frames or writer in self._on_screen:
-                self._on_screen[writer] = (last if frames else self._on_screen[writer] + last)[-_KEPT_CHARS:]
-                return ""
+                self._on_screen[writer] = last if frames else self._on_screen[writer] + last
+                # So much text with no move of the cursor is printed, by a program that has not left the screen.
+                return self._on_screen.pop(writer) if len(self._on_screen[writer]) > _LARGEST_FRAME else ""
         return self._editing[writer].take(text) if writer in self._editing else text
