@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from functools import partial
 
 from toolwatch.probe import attaching, threads
+from toolwatch.probe.controls import obey
 from toolwatch.probe.ids import ids
 from toolwatch.probe.imports import after_import
 from toolwatch.probe.patches import Patches
 from toolwatch.probe.viewer import viewer
 from toolwatch.probe.watched_modules import LISTENERS
 from toolwatch.sources.program.producers import Producers
-from toolwatch.sources.worker import OwnProbe
 
 
 class _Intake:
@@ -27,7 +27,7 @@ def linked_to(put, *, has_keyboard=False):
     """Each event that a viewer would get goes to `put`, unchecked and unmasked. Output is not tapped."""
     producers, before = Producers(_Intake(put)), (viewer.link, viewer.has_keyboard)
     ids.reset()
-    viewer.link, viewer.has_keyboard = producers.add(OwnProbe(), os.getpid(), "test"), has_keyboard
+    viewer.link, viewer.has_keyboard = producers.add(obey, os.getpid(), "test"), has_keyboard
     try:
         with Patches() as patches:
             threads.attach(patches)

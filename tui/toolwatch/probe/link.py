@@ -1,54 +1,43 @@
-"""The link from a command's process to the viewer: which reports are sent at once, and which in batches.
-
-A start, an end or a question has been sent by the time that its report returns, so a crash loses none. Output and
-progress are sent at once too, until they come as a flood; then they wait for the next tick at most. The viewer's
-side is `sources/command/connection.py`.
-"""
+"""The link from a command's process to the viewer. The viewer's side is `sources/command/probe_server.py`."""
 
 from __future__ import annotations
 
 import os
+import sys
+from _thread import RLock
 
+from toolwatch.probe import process_state
+from toolwatch.probe.connection import Connection
 from toolwatch.probe.context import current_call
-from toolwatch.probe.unpatched import RLock
 from toolwatch.probe.viewer import viewer
+from toolwatch.protocol.reports import Reporter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
     from toolwatch.core.events import StreamEvent
-    from toolwatch.core.traffic import HttpStep
-    from toolwatch.probe.connection import Connection
-    from toolwatch.probe.viewer import Writer
-
-_BURST = 1_000
-"""So many lines are sent at once before they count as a flood. Only then does a process that just prints tick."""
-_BURST_WHILE_TICKING = 200
-_REFILL_PER_TICK = 2
-_BATCH = 1024
-_LONG_TEXT = 2**12
-_PIECE = 2**16
+    from toolwatch.protocol.journal import Report
 
 
-class SocketLink:
-    """It connects at its first report. Once the viewer is gone, the process runs on unwatched."""
+class SocketLink(Reporter):
+    """It connects as the process starts, while there are descriptors to be had. A forked child waits until it must."""
 
     def __init__(self, path: str, parent: str | None) -> None:
         self._path = path
         self._begin(parent)
+        self._connect()
+        process_state.follow_variables()
+        process_state.follow_signal_handlers(self.send_handlers)
 
     def _begin(self, parent: str | None) -> None:
+        super().__init__(self._write_first)
         self.name = f"{os.getpid()}-{os.urandom(4).hex()}"
         self.parent = parent
         self.takes_all_output = parent is not None
-        self.on_tick: list[Callable[[], None]] = []
         self._connection: Connection | None = None
-        self._pending: list[tuple[Any, ...]] = []
-        self._sending = RLock()
-        self._is_flushing = False
-        self._allowance = _BURST
+        self._connecting = RLock()
+        self._is_connecting = False
+        self._unsent: list[Report] = []
+        self._about_process = Reporter(self._write_about_process)
 
     def parent_for_a_child(self) -> str | None:
         """What a process that is started now nests its calls under."""
@@ -56,136 +45,102 @@ class SocketLink:
         return f"{self.name}:{call.id}" if call else self.parent
 
     def nest_under(self, parent: str | None) -> None:
-        if parent is not None and parent != self.parent:
+        if parent != self.parent:
             self.parent, self.takes_all_output = parent, True
             if self._connection:
-                self._pending.append(("parent", parent))
+                self._about_process.send_parent(parent)
 
     def send(self, event: StreamEvent) -> None:
-        fields = event.content, event.tool_call, event.metadata, event.error, event.is_reasoning, event.agent_id
-        self._send_now(("event", event.type, event.timestamp, *fields))
-
-    def send_progress(
-        self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: dict[str, Any] | None
-    ) -> None:
-        self._pending.append(("progress", call_id, time, text, fraction, metadata))
-        if self._allowance > 0 or len(self._pending) >= _BATCH or (text and len(text) > _LONG_TEXT):
-            self._send_early()
-
-    def send_output(self, writer: Writer, time: float, text: str) -> bool:
-        if len(text) > _LONG_TEXT:
-            for start in range(0, len(text), _PIECE):
-                self._pending.append(("output", writer, time, text[start : start + _PIECE]))
-                self.flush()
-        else:
-            self._pending.append(("output", writer, time, text))
-            if len(self._pending) >= _BATCH or (self._allowance > 0 and self._is_due(text)):
-                self._send_early()
-        return viewer.link is self
-
-    def send_http(self, step: HttpStep) -> None:
-        record = ("http", step.kind, step.exchange, step.time, step.body.decode("latin-1"), step.details)
-        if step.kind != "data":
-            self._send_now(record)
-            return
-        self._pending.append(record)
-        if len(self._pending) >= _BATCH or len(step.body) > _PIECE:
-            self.flush()
+        super().send(event)
+        if self._connection and not self._connection.is_listening:  # The viewer may now ask for a stack.
+            self._connection.listen()
 
     def send_secret(self, secret: str) -> None:
-        self._pending.append(("secret", secret))
+        self._about_process.send_secret(secret)
+
+    def send_environment(self, variables: dict[str, str]) -> None:
+        self._about_process.send_environment(variables)
+
+    def send_handlers(self, signals: list[int]) -> None:
+        self._about_process.send_handlers(signals)
 
     def send_question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
-        self._send_now(("question", key, kind, text, call_id, thread))
-
-    def send_answered(self, key: str, approved: bool) -> None:
-        self._send_now(("answered", key, approved))
-
-    def send_crash(self, error: str, traceback: str) -> None:
-        self._pending.append(("crash", error, traceback))
-
-    def send_stream(self, call_id: str, stream: str, reader: int, destination: int | None) -> bool:
-        with self._sending:
-            self._pending.append(("stream", call_id, stream, destination is not None))
-            self.flush([reader] if destination is None else [reader, destination])
-        return viewer.link is self
+        super().send_question(key, kind, text, call_id, thread)
+        if self._connection:
+            self._connection.listen()
+        self.flush()
 
     def catch_up(self, wait: bool) -> None:
-        if not (wait and self._connection):
-            self._send_now(("catch_up", None))  # It also connects.
-        if wait and (connection := self._connection):
-            connection.wait_for_reply(lambda number: self._send_now(("catch_up", number)))
+        self.send_catch_up(None)  # It also connects.
+        if wait and self._connection:
+            self._connection.wait_for_reply(self.send_catch_up)
+        else:
+            self.flush()
 
-    def flush(self, fds: list[int] | None = None) -> None:
-        with self._sending:
-            # A signal handler or a finalizer may report while its own thread is sending. The next flush takes that.
-            if self._is_flushing or not self._pending:
-                return
-            try:
-                self._is_flushing = True
-                if viewer.link is self:
-                    self._connected().send(self._pending, fds)
-            except OSError as error:
-                if error.errno is None:  # Not from the system: a signal handler's `TimeoutError`.
-                    raise
-                viewer.link = None
-            except ImportError:  # The interpreter is shutting down, or the process can no longer read our files.
-                viewer.link = None
-            finally:
-                self._is_flushing = False
+    def flush(self) -> None:
+        if self._connection and viewer.link:
+            self._connection.wake_viewer()
 
     def close(self) -> None:
-        if self._connection or self._pending:
-            self._pending.append(("exit",))
-            self.flush()
-        if viewer.link is self:
-            viewer.link = None
+        if self._connection:
+            self._about_process.send_exit()
+        viewer.link = None
         if self._connection:
             self._connection.close()
 
     def before_fork(self) -> None:
-        self.flush()
         if self._connection:
             self._connection.before_fork()
 
     def after_fork_in_child(self) -> None:
         """The child is a producer of its own, and the calls that it has inherited are the parent's to end."""
-        parent, call = self.parent_for_a_child(), current_call()
-        if self._connection:
-            self._connection.close()
+        parent, call, inherited = self.parent_for_a_child(), current_call(), self._connection
         self._begin(parent)
+        if inherited:
+            inherited.close()
+            inherited.journal.close()
         viewer.forwarded_subprocesses.clear()
         if call:
             call.forget_inherited_calls()
 
-    def _is_due(self, text: str) -> bool:
-        """`print` writes a line in several pieces. Where a tick will come, only the last needs sending at once."""
-        return "\n" in text or not (self._connection and self._connection.is_ticking)
+    def _write_first(self, report: Report) -> None:
+        """From now on, output takes the link. The viewer first reads what has gone through the terminal so far."""
+        if not self._unsent:
+            self._about_process.send_catch_up(None)
+        self._write_about_process(report)
+        if self._connection:
+            self.write, self.takes_all_output = self._connection.journal.write, True
+            self.flush()
 
-    def _send_now(self, record: tuple[Any, ...]) -> None:
-        self._pending.append(record)
-        self.flush()
-        self._start_ticking()
+    def _write_about_process(self, report: Report) -> None:
+        """Such a report, a secret for one, is urgent. It does not make output take the link."""
+        if viewer.link is None:
+            return
+        with self._connecting:
+            self._unsent.append(report)
+            if self._connection is None and not self._is_connecting:  # A signal handler may report meanwhile.
+                try:
+                    self._connect()
+                except OSError as error:  # With no descriptor left, the next report tries again.
+                    if error.errno is None:  # Not from the system: a signal handler's `TimeoutError`.
+                        raise
+                    if isinstance(error, ConnectionError | FileNotFoundError | PermissionError):
+                        viewer.link = None
+            if self._connection:
+                unsent, self._unsent = self._unsent, []
+                for waiting in unsent:
+                    self._connection.journal.write(waiting)
+                self._connection.journal.mark_urgent()
 
-    def _send_early(self) -> None:
-        self._allowance -= 1
-        self.flush()
-        if self._allowance <= 0:
-            self._start_ticking()
-
-    def _start_ticking(self) -> None:
-        if (connection := self._connection) and not connection.is_ticking:
-            connection.start_ticking(self._tick)
-
-    def _tick(self) -> None:
-        self._allowance = min(max(self._allowance, 0) + _REFILL_PER_TICK, _BURST_WHILE_TICKING)
-        for action in tuple(self.on_tick):
-            action()
-        self.flush()
-
-    def _connected(self) -> Connection:
-        if self._connection is None:
-            from toolwatch.probe.connection import Connection
-
-            self._connection, self.takes_all_output = Connection(self._path, self.name, self.parent), True
-        return self._connection
+    def _connect(self) -> None:
+        try:
+            self._is_connecting = True
+            connection = Connection(self._path, self.name)
+            first = Reporter(connection.journal.write)
+            first.send_hello(os.getpid(), sys.orig_argv, self.parent)
+            first.send_environment(dict(os.environ))
+            first.send_handlers(process_state.handled_signals())
+            connection.journal.mark_urgent()
+            self._connection = connection
+        finally:
+            self._is_connecting = False

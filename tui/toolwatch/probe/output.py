@@ -9,13 +9,13 @@ from __future__ import annotations
 import codecs
 import io
 import sys
+from _thread import get_ident
 from time import perf_counter
 
 from toolwatch.probe.context import current_call
 from toolwatch.probe.descriptors import Destinations
 from toolwatch.probe.environment import READ_BY_VIEWER, REDIRECTED
 from toolwatch.probe.replacements import hide_own_frame, replace
-from toolwatch.probe.unpatched import get_ident
 from toolwatch.probe.viewer import DELIVERED, PRINTED, viewer
 
 TYPE_CHECKING = False
@@ -70,8 +70,11 @@ def _after_subprocesses(write: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
     def ordered_write(data: Any) -> Any:
         try:
-            if viewer.forwarded_subprocesses and (link := viewer.link):
-                link.catch_up(wait=True)
+            if children := tuple(viewer.forwarded_subprocesses):
+                for child in children:
+                    child.wait_until_forwarded()
+                if link := viewer.link:
+                    link.catch_up(wait=False)
             return write(data)
         except BaseException as error:
             hide_own_frame(error)
@@ -109,7 +112,8 @@ class _Tap:
             if reader == READ_BY_VIEWER and not (self._stream if data is None else self.buffer).closed:
                 if data is None and not text.isascii():
                     text.encode(self._stream.encoding, self._stream.errors)  # Raises what the write would.
-                if link.send_output((call_id, get_ident(), self._name, PRINTED), now, text):
+                link.send_output((call_id, get_ident(), self._name, PRINTED), now, text)
+                if viewer.link:  # Or the viewer has just turned out to be gone.
                     return len(text if data is None else data)
             written = self._write(text) if data is None else self._write_bytes(data)
             if reader or call:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
+from _thread import allocate_lock, get_ident
 
 from toolwatch.probe.context import current_call
-from toolwatch.probe.unpatched import allocate_lock, get_ident
 from toolwatch.probe.viewer import viewer
 
 TYPE_CHECKING = False

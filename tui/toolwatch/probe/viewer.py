@@ -22,31 +22,28 @@ if TYPE_CHECKING:
         From then on it takes the link too, which keeps it in order with the calls.
         """
 
-        on_tick: list[Callable[[], None]]
-        """Called many times a second, from a thread that is not the program's."""
-
         def send(self, event: StreamEvent) -> None: ...
 
         def send_progress(
             self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: dict[str, Any] | None
         ) -> None: ...
 
-        def send_output(self, writer: Writer, time: float, text: str) -> bool:
-            """Text in pieces of any size. Returns whether the viewer is still there."""
+        def send_output(self, writer: Writer, time: float, text: str) -> None:
+            """Text in pieces of any size."""
 
         def send_http(self, step: HttpStep) -> None: ...
 
         def send_secret(self, secret: str) -> None: ...
+
+        def send_environment(self, variables: dict[str, str]) -> None: ...
 
         def send_question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
             """With no text, the question is the line that the thread has left unfinished."""
 
         def send_answered(self, key: str, approved: bool) -> None: ...
 
-        def send_stream(self, call_id: str, stream: str, reader: int, destination: int | None) -> bool:
-            """Have the viewer read a subprocess's output and forward it. The descriptors stay the caller's."""
-
-        def flush(self) -> None: ...
+        def flush(self) -> None:
+            """Have the viewer read what has been reported at once, and not when it next looks."""
 
         def catch_up(self, wait: bool) -> None:
             """Have the viewer read all that subprocesses have written, before anything that is sent later."""
@@ -70,7 +67,7 @@ class ViewerHandle:
         self.before_call: Callable[[], None] = lambda: None
         self.after_last_call: Callable[[], None] = lambda: None
         """Called whenever a call has ended and no other is open."""
-        self.forwarded_subprocesses: set[object] = set()
+        self.forwarded_subprocesses: set[Any] = set()
         """Running subprocesses of open calls, whose output the viewer forwards to a redirected stream."""
 
     @property

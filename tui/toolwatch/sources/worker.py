@@ -14,9 +14,9 @@ from toolwatch import posix
 from toolwatch.core.errors import describe, format_traceback
 from toolwatch.core.events import StreamEvent, StreamEventType
 from toolwatch.core.usage_error import UsageError
-from toolwatch.probe.calls import report_stack
+from toolwatch.probe.controls import obey
 from toolwatch.probe.ids import ids
-from toolwatch.probe.questions import questions
+from toolwatch.probe.process_state import follow_variables
 from toolwatch.probe.startup import Probe
 from toolwatch.probe.viewer import viewer
 from toolwatch.sources.live_input import Intake
@@ -28,16 +28,6 @@ from toolwatch.sources.program.streams import ProgramStreams
 from toolwatch.sources.worker_signals import WorkerSignals
 
 INTERRUPTED_EXIT = 130
-
-
-class OwnProbe:
-    """The way back to the probe in this very process."""
-
-    def answer(self, key: str, answer: str | None) -> None:
-        questions.answer(key, answer)
-
-    def request_stack(self, call_id: str) -> None:
-        threading.Thread(target=report_stack, args=(call_id,), name="toolwatch-stack", daemon=True).start()
 
 
 class Worker(Program):
@@ -59,9 +49,10 @@ class Worker(Program):
         ids.reset()
         with ExitStack() as stack:
             producers = self._begin_run(intake, perf_counter())
-            link = producers.add(OwnProbe(), os.getpid(), self.title)
+            link = producers.add(obey, os.getpid(), self.title)
             self._replace_descriptors(stack)
             stack.enter_context(Probe(link, self.streams.for_probes))
+            stack.callback(follow_variables())
             stack.enter_context(self._signals)
             producers.receiver.start()
             yield

@@ -1,105 +1,73 @@
-"""The viewer's side of one probe's socket. `probe/connection.py` is the other, and describes the lines."""
+"""The viewer's side of one probe's journal and socket. `probe/connection.py` is the other."""
 
-import json
-import os
 import socket
+import threading
 from collections import deque
 from contextlib import suppress
-from typing import Any, NamedTuple
+from time import perf_counter
+from typing import Any
 
-from toolwatch import posix
-from toolwatch.core.events import StreamEvent, StreamEventType
-from toolwatch.core.traffic import HttpStep
-from toolwatch.probe.batches import progress_rows
-from toolwatch.sources.program.producer import Producer
+from toolwatch.protocol.controls import Control, encode_control
+from toolwatch.protocol.journal import LAP_BYTES, JournalReader
+from toolwatch.protocol.reports import ABOUT_SECRETS, with_output_joined
 
-_READ_BYTES = 2**18
-_MOST_FDS = 64
-_EVENT_TYPES = {kind.value: kind for kind in StreamEventType}
+_FLOOD = 200
+"""With more reports than this in one reading, pieces of output are joined, and lose their own times."""
 
-
-class Batch(NamedTuple):
-    sent_at: float
-    records: list[list[Any]]
-    connection: "Connection"
+_Report = tuple[Any, ...]
 
 
 class Connection:
-    def __init__(self, client: socket.socket) -> None:
-        client.setblocking(False)
-        self.socket = client
-        self.producer: Producer | None = None
-        self.ended = False
-        self._unfinished: list[bytes] = []
-        self._fds: deque[int] = deque()
-        self._last_number = -1
+    """It outlasts its socket: a process that has closed its descriptors goes on writing, and connects again."""
 
-    def read(self) -> list[Batch]:
-        try:
-            data, fds, _, _ = socket.recv_fds(self.socket, _READ_BYTES, _MOST_FDS)
-        except BlockingIOError:
+    def __init__(self, journal: JournalReader) -> None:
+        self.journal = journal
+        self.socket: socket.socket | None = None
+        self.waiting: deque[tuple[float, _Report]] = deque()
+        """Reports that have been read and not yet delivered, each with a time that never goes back."""
+        self.is_behind = False
+        """The journal holds more than has been read."""
+        self._controls: deque[bytes] = deque()
+        self._latest = 0.0
+        self._sent_of_first = 0
+        self._sending = threading.RLock()
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.waiting or self.journal.has_unread or (self._controls and self.socket))
+
+    def read(self, everything: bool) -> list[_Report]:
+        """Add the next reports to `waiting`. Those about secrets are returned instead."""
+        if len(self.waiting) > _FLOOD and not everything:
+            self.is_behind = self.journal.has_unread
             return []
-        except OSError:
-            data, fds = b"", []
-        self._fds.extend(fds)
-        self.ended = not data
-        self._unfinished.append(data)
-        if b"\n" not in data:
-            return []
-        *lines, rest = b"".join(self._unfinished).split(b"\n")
-        self._unfinished = [rest]
-        return [batch for line in lines if line and (batch := self._parsed(line))]
+        reports, is_all = self.journal.read() if everything else self.journal.read(2 * LAP_BYTES)
+        self.is_behind = not is_all
+        if len(reports) > _FLOOD:
+            reports = list(with_output_joined(reports))
+        about_secrets, now = [], perf_counter()
+        for report in reports:
+            if report[0] in ABOUT_SECRETS:
+                about_secrets.append(report)
+                continue
+            if self._latest < report[1]:
+                self._latest = min(report[1], now)  # A process whose clock is ahead must not be kept waiting.
+            self.waiting.append((self._latest, report))
+        return about_secrets
 
-    def deliver(self, producer: Producer, record: list[Any]) -> None:
-        """Make the call that the probe made on its `SocketLink`."""
-        match record:
-            case ["output", writer, time, text]:
-                producer.send_output(writer, time, text)
-            case ["progress", *columns]:
-                for row in progress_rows(columns):
-                    producer.send_progress(*row)
-            case ["event", kind, *fields]:
-                producer.send(StreamEvent(_EVENT_TYPES[kind], *fields))
-            case ["http", kind, exchange, time, body, details]:
-                producer.send_http(HttpStep(kind, exchange, time, body.encode("latin-1"), details))
-            case ["secret", secret]:
-                producer.send_secret(secret)
-            case ["question", key, kind, text, call_id, thread]:
-                producer.send_question(key, kind, text, call_id, thread)
-            case ["answered", key, approved]:
-                producer.send_answered(key, approved)
-            case ["stream", call_id, stream, has_destination]:
-                fds = [self._fds.popleft() for _ in range(1 + has_destination)]
-                producer.send_stream(call_id, stream, fds[0], fds[1] if has_destination else None)
-                for fd in fds:
-                    os.close(fd)
-            case ["catch_up", number]:
-                producer.catch_up(wait=False)
-                if number is not None:
-                    self._request("caught_up", str(number))
+    def control(self, message: Control) -> None:
+        """Send a message, from any thread. It never blocks: what the socket does not take now is sent later."""
+        self._controls.append(encode_control(message))
+        self.send_controls()
 
-    def answer(self, key: str, answer: str | None) -> None:
-        self._request("answer", key, *([] if answer is None else [answer]))
+    def send_controls(self) -> None:
+        with self._sending, suppress(OSError):  # The socket is full, or the process has closed it.
+            while self._controls and self.socket:
+                self._sent_of_first += self.socket.send(memoryview(self._controls[0])[self._sent_of_first :])
+                if self._sent_of_first == len(self._controls[0]):
+                    self._controls.popleft()
+                    self._sent_of_first = 0
 
-    def request_stack(self, call_id: str) -> None:
-        self._request("stack", call_id)
-
-    def close(self) -> None:
-        self.socket.close()
-        while self._fds:
-            os.close(self._fds.pop())
-
-    def _parsed(self, line: bytes) -> Batch | None:
-        try:
-            number, sent_at, records = json.loads(line)
-        except (ValueError, TypeError):
-            return None
-        if number <= self._last_number:
-            return None
-        self._last_number = number
-        return Batch(sent_at, records, self)
-
-    def _request(self, request: str, *fields: str) -> None:
-        line = " ".join([request, *(field.encode(errors="surrogatepass").hex() for field in fields)])
-        with suppress(OSError):  # The process has ended, or does not read.
-            posix.send_all(self.socket, f"{line}\n".encode())
+    def use_socket(self, new: "socket.socket | None") -> None:
+        with self._sending:
+            self.socket, self._sent_of_first = new, 0

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from toolwatch.core.details import ERROR, outcome_of
 from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType, payload
 from toolwatch.core.scoping import scoped
 from toolwatch.core.traffic import HttpStep
 from toolwatch.probe.viewer import CAPTURED, DELIVERED, PRINTED
+from toolwatch.protocol.controls import Control
 from toolwatch.sources.model_apis.traffic import ModelTraffic
+from toolwatch.sources.program.binary import BinaryFilter
 from toolwatch.sources.program.lines import LineJoiner, Writer
 
 if TYPE_CHECKING:
@@ -28,12 +30,8 @@ _OUTPUT_FLAGS = {
 }
 
 
-class ProbeControl(Protocol):
-    """The way back to a process's probe. Ids are the process's own."""
-
-    def answer(self, key: str, answer: str | None) -> None: ...
-
-    def request_stack(self, call_id: str) -> None: ...
+ProbeControl = Callable[[Control], None]
+"""The way back to a process's probe. It never blocks, and drops nothing."""
 
 
 @dataclass
@@ -47,18 +45,18 @@ class OpenCall:
 
 
 class Producer:
-    """It is the probe's `Link`: directly in the viewer's own process, and behind a `Connection` for any other."""
+    """It is the probe's `Link`: directly in the viewer's own process, and behind a `ProbedProcess` for any other."""
 
     takes_all_output = True
 
     def __init__(self, producers: "Producers", control: ProbeControl, pid: int, label: str) -> None:
         self.control, self.pid = control, pid
-        self.on_tick: list[Callable[[], None]] = []
         self.open_calls: dict[str, OpenCall] = {}
         self.open_questions: dict[str, dict[str, Any]] = {}
         self.lines = LineJoiner(self._report_lines)
         self._producers, self._put = producers, producers.put
-        self._group = label
+        self._label = self._group = label
+        self._binary = BinaryFilter()
         self._parent: tuple[Producer, str] | None = None
         self._traffic = ModelTraffic(self.send)
 
@@ -67,10 +65,10 @@ class Producer:
         """What keeps its ids apart from those of other processes."""
         return self._producers.next_prefix()
 
-    def nest_under(self, parent: "Producer", call_id: str) -> None:
-        self._parent = parent, call_id
-        if call := parent.open_calls.get(call_id):
-            self._group = call.group
+    def nest_under(self, parent: "Producer | None", call_id: str) -> None:
+        self._parent = (parent, call_id) if parent else None
+        call = self._parent_call()
+        self._group = call.group if call else self._label
 
     def send(self, event: StreamEvent) -> None:
         kind, own_id = event.type, payload(event.tool_call).get("id", "")
@@ -87,6 +85,8 @@ class Producer:
                 event = _interrupted_unless_successful(event)
         elif kind is StreamEventType.MODEL_REQUEST_START:
             event = self._with_origin(event)
+        elif kind is StreamEventType.MODEL_REQUEST_END and (event.timestamp or 0.0) >= self._producers.quit_at:
+            event = _interrupted_if_failed(event)
         elif kind is StreamEventType.DELTA_TEXT and self._parent:
             event = replace(event, metadata={"parent_id": self._parent_id(), **payload(event.metadata)})
         self._producers.note(event)
@@ -106,18 +106,18 @@ class Producer:
             text = None
         self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
 
-    def send_output(self, writer: tuple[str | None, int, str, str], time: float, text: str) -> bool:
-        writer = Writer(*writer)
-        if writer.kind == PRINTED and self._producers.draw(text):
-            writer = writer._replace(call_id=None, kind=DELIVERED)
+    def send_output(self, writer: tuple[str | None, int, str, str], time: float, text: str) -> None:
+        writer, text = self._producers.without_drawing(Writer(*writer), self._binary.readable(writer, text))
         self.lines.write(writer, time, text)
-        return True
 
     def send_http(self, step: HttpStep) -> None:
         self._traffic.read(step)
 
     def send_secret(self, secret: str) -> None:
         self._producers.intake.learn_secret(secret)
+
+    def send_environment(self, variables: dict[str, str]) -> None:
+        self._producers.intake.learn_environment(variables)
 
     def send_question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
         if not text:
@@ -131,9 +131,6 @@ class Producer:
     def send_answered(self, key: str, approved: bool) -> None:
         if about := self.open_questions.pop(key, None):
             self._put(StreamEvent(StreamEventType.APPROVAL_RESULT, metadata={**about, "approved": approved}))
-
-    def send_stream(self, call_id: str, stream: str, reader: int, destination: int | None) -> bool:
-        return self._producers.read_stream(self, call_id, stream, reader, destination)
 
     def flush(self) -> None:
         """Nothing waits here."""
@@ -182,13 +179,20 @@ class Producer:
 
 
 def _interrupted_unless_successful(end: StreamEvent) -> StreamEvent:
-    """After a quit, a closed generator, a cancelled task or a failure is taken as the quit's doing."""
+    """After a quit, a cancelled task or a failure is taken as the quit's doing."""
     metadata = payload(end.metadata)
-    if metadata.get("closed_early") or end.error == "cancelled":
+    if end.error == "cancelled":
         return _interruption(payload(end.tool_call))
     if outcome_of(end).state == ERROR:
         return replace(end, type=StreamEventType.ERROR, metadata={**metadata, "interrupted": True})
     return end
+
+
+def _interrupted_if_failed(request_end: StreamEvent) -> StreamEvent:
+    metadata = payload(request_end.metadata)
+    if request_end.error is None and (metadata.get("status") or 0) < 400:
+        return request_end
+    return replace(request_end, metadata={**metadata, "interrupted": True})
 
 
 def _interruption(call: dict[str, Any]) -> StreamEvent:

@@ -10,6 +10,7 @@ from time import perf_counter
 from toolwatch.core.events import StreamEvent, StreamEventType, payload
 from toolwatch.core.scoping import scope_prefix
 from toolwatch.probe.viewer import CAPTURED, DELIVERED, PRINTED
+from toolwatch.protocol.controls import Answer, StackRequest
 from toolwatch.sources.live_input import Intake
 from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.program.drawing import Drawing
@@ -23,12 +24,6 @@ _NO_ANSWER = "The process does not answer: a call into C code may be holding the
 _SUBPROCESS_GRACE_S = 2.0
 
 
-class _NoProbe:
-    def answer(self, key: str, answer: str | None) -> None: ...
-
-    def request_stack(self, call_id: str) -> None: ...
-
-
 class Producers:
     def __init__(self, intake: Intake, streams: ProgramStreams | None = None) -> None:
         self.intake, self.put = intake, intake.put
@@ -36,6 +31,8 @@ class Producers:
         self.quit_at = math.inf
         """When the user quit, by `perf_counter`. Infinite until then."""
         self.on_subprocess: Callable[[str, bool], None] = lambda command, unprobed: None
+        self.learn_new_secrets: Callable[[], None] = lambda: None
+        """Called before text from a pty or pipe is used, which may have overtaken the report of a secret in it."""
         self._relay = streams.relay if streams else None
         self.receiver = Receiver(self._tick, self._relay)
         self._drawing = streams.drawing if streams else Drawing()
@@ -43,7 +40,7 @@ class Producers:
         self._numbers, self._stream_numbers = itertools.count(1), itertools.count(-1, -1)
         self._subprocesses: set[int] = set()
         self._stacks_asked: dict[str, float] = {}
-        self._console = self.add(_NoProbe(), 0, "")
+        self._console = self.add(lambda message: None, 0, "")
         if streams and streams.relay:
             for stream, reader in streams.consoles:
                 report = self._reporter(self._console, Writer(None, next(self._stream_numbers), stream, PRINTED))
@@ -106,19 +103,19 @@ class Producers:
         for producer in list(self._live):
             for own_key, about in list(producer.open_questions.items()):
                 if about["approval_id"] == key:
-                    producer.control.answer(own_key, answer)
+                    producer.control(Answer(own_key, answer))
 
     def dismiss_questions(self) -> None:
         """End every wait for an answer, as the end of input would."""
         for producer in list(self._live):
             for key in list(producer.open_questions):
-                producer.control.answer(key, None)
+                producer.control(Answer(key, None))
 
     def request_stack(self, call_id: str) -> None:
         if found := self._owner_of(call_id):
             producer, own_id = found
             self._stacks_asked.setdefault(call_id, perf_counter())
-            producer.control.request_stack(own_id)
+            producer.control(StackRequest(own_id))
 
     def end_subprocess(self, pid: int) -> None:
         if pid in self._subprocesses:
@@ -148,6 +145,7 @@ class Producers:
             if producer not in self._live:  # The subprocess has outlived the process that started it.
                 owner, owners_writer = self._console, writer._replace(call_id=None)
             if text:
+                self.learn_new_secrets()
                 owner.send_output(owners_writer, perf_counter(), text)
             else:
                 owner.lines.finish(lambda other: other == owners_writer)
@@ -156,8 +154,6 @@ class Producers:
 
     def _tick(self) -> None:
         for producer in list(self._live):
-            for action in tuple(producer.on_tick):
-                action()
             producer.lines.show_drafts()
         for call_id, asked_at in list(self._stacks_asked.items()):
             if perf_counter() - asked_at >= _STACK_ANSWER_S:

@@ -1,0 +1,46 @@
+"""The messages from the viewer to a probe. Each is a class here, and crosses the socket as one line of JSON.
+
+The viewer sends one with `Producer.control(message)`, and the probe acts on it in `probe/controls.py`. Ids and keys
+are those of the probe's own process.
+"""
+
+from __future__ import annotations
+
+from toolwatch.protocol.plain_json import from_json, to_json
+
+
+class Control:
+    """A message's name is that of its class, and its fields are its attributes."""
+
+
+class Answer(Control):
+    """A person's answer to a question. `None` is the end of input."""
+
+    def __init__(self, key: str, text: str | None) -> None:
+        self.key, self.text = key, text
+
+
+class StackRequest(Control):
+    """Asks where a call is now."""
+
+    def __init__(self, call_id: str) -> None:
+        self.call_id = call_id
+
+
+class CaughtUp(Control):
+    """The reply to the report `catch_up`."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+_BY_NAME = {kind.__name__: kind for kind in Control.__subclasses__()}
+
+
+def encode_control(message: Control) -> bytes:
+    return f"{to_json([type(message).__name__, vars(message)])}\n".encode()
+
+
+def decode_control(line: bytes) -> Control:
+    name, fields = from_json(line.decode())
+    return _BY_NAME[name](**fields)

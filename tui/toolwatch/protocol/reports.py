@@ -1,0 +1,133 @@
+"""The messages from a probe to the viewer. `Reporter` writes each, and `deliver` reads it.
+
+A report is a tuple: its name, its time by `perf_counter`, and its fields. Fields that can hold the program's own
+values are JSON, which makes plain data of a subclass of `str` and of anything else.
+"""
+
+from __future__ import annotations
+
+from itertools import groupby
+from time import perf_counter
+
+from toolwatch.protocol.plain_json import from_json, to_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any, Protocol
+
+    from toolwatch.core.events import StreamEvent
+    from toolwatch.core.traffic import HttpStep
+    from toolwatch.protocol.journal import Report
+
+    Writer = tuple[str | None, int, str, str]
+    Metadata = dict[str, Any] | None
+
+    class Listener(Protocol):
+        """The viewer's side. It has a method for each report."""
+
+        def hello(self, pid: int, argv: list[str], parent: str | None) -> None: ...
+        def parent(self, parent: str | None) -> None: ...
+        def event(self, kind: str, fields: dict[str, Any]) -> None: ...
+        def output(self, writer: Writer, time: float, text: str) -> None: ...
+        def progress(self, call: str, time: float, text: str | None, done: float | None, about: Metadata) -> None: ...
+        def http(self, kind: Any, exchange: str, time: float, body: bytes, details: Metadata) -> None: ...
+        def secret(self, secret: str) -> None: ...
+        def environment(self, variables: dict[str, str]) -> None: ...
+        def question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None: ...
+        def answered(self, key: str, approved: bool) -> None: ...
+        def handlers(self, signals: list[int]) -> None: ...
+        def catch_up(self, number: int | None) -> None: ...
+        def crash(self, error: str, traceback: str) -> None: ...
+        def exit(self) -> None: ...
+
+
+ABOUT_SECRETS = ("secret", "environment")
+"""The viewer takes these as soon as it reads them, ahead of their turn."""
+
+_EVENT_FIELDS = ("timestamp", "content", "tool_call", "metadata", "error", "is_reasoning", "agent_id")
+_LONG_TEXT = 2**16
+
+
+class Reporter:
+    def __init__(self, write: Callable[[Report], None]) -> None:
+        self.write = write
+
+    def send_hello(self, pid: int, argv: list[str], parent: str | None) -> None:
+        """A process's first report. `parent` is the call that started it, as `LINK_NAME:CALL_ID`."""
+        self._write_json("hello", pid, argv, parent)
+
+    def send_parent(self, parent: str | None) -> None:
+        """A pool's worker changes its parent with the work that it runs."""
+        self._write_json("parent", parent)
+
+    def send(self, event: StreamEvent) -> None:
+        self._write_json("event", event.type, {name: getattr(event, name) for name in _EVENT_FIELDS})
+
+    def send_output(self, writer: Writer, time: float, text: str) -> None:
+        if len(text) <= _LONG_TEXT:
+            self.write(("output", time, writer, text))
+            return
+        for start in range(0, len(text), _LONG_TEXT):
+            self.write(("output", time, writer, text[start : start + _LONG_TEXT]))
+
+    def send_progress(
+        self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: Metadata
+    ) -> None:
+        self.write(("progress", time, call_id, text, fraction, None if metadata is None else to_json(metadata)))
+
+    def send_http(self, step: HttpStep) -> None:
+        details = None if step.details is None else to_json(step.details)
+        self.write(("http", step.time, step.kind, step.exchange, step.body, details))
+
+    def send_secret(self, secret: str) -> None:
+        self._write_json("secret", secret)
+
+    def send_environment(self, variables: dict[str, str]) -> None:
+        """Variables that are new or have changed. The viewer masks the values of the secret ones."""
+        self._write_json("environment", variables)
+
+    def send_question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
+        self._write_json("question", key, kind, text, call_id, thread)
+
+    def send_answered(self, key: str, approved: bool) -> None:
+        self._write_json("answered", key, approved)
+
+    def send_handlers(self, signals: list[int]) -> None:
+        """Those of SIGTERM and SIGHUP that the process now has a handler for."""
+        self._write_json("handlers", signals)
+
+    def send_catch_up(self, number: int | None) -> None:
+        """The viewer is to read the run's ptys and pipes before any later report. With a number, it then says so."""
+        self._write_json("catch_up", number)
+
+    def send_crash(self, error: str, traceback: str) -> None:
+        self._write_json("crash", error, traceback)
+
+    def send_exit(self) -> None:
+        self._write_json("exit")
+
+    def _write_json(self, name: str, *fields: object) -> None:
+        self.write((name, perf_counter(), to_json(fields)))
+
+
+def deliver(report: Report, listener: Listener) -> None:
+    match report:
+        case "output", time, writer, text:
+            listener.output(writer, time, text)
+        case "progress", time, call_id, text, fraction, metadata:
+            listener.progress(call_id, time, text, fraction, metadata and from_json(metadata))
+        case "http", time, kind, exchange, body, details:
+            listener.http(kind, exchange, time, body, details and from_json(details))
+        case name, _, fields:
+            getattr(listener, name)(*from_json(fields))
+
+
+def with_output_joined(reports: Iterable[Report]) -> Iterator[Report]:
+    """Each run of one writer's pieces of text as one report, with the time of the last piece."""
+    for writer, run in groupby(reports, lambda report: report[2] if report[0] == "output" else None):
+        if writer is None:
+            yield from run
+        else:
+            pieces = list(run)
+            yield "output", pieces[-1][1], writer, "".join([piece[3] for piece in pieces])
