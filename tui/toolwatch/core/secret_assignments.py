@@ -33,12 +33,14 @@ _QUOTED = re.compile(
 _USER_AND_PASSWORD = re.compile(
     rf"(?:\w{{0,24}}\(|\[)?\s*+(?:{_QUOTE}[^\"'\n]{{0,128}}+[\"']|[\w.]{{1,64}}+), ?(?={_QUOTE})"
 )
-_REST_OF_LINE = re.compile(r"(?:[^\r\n\\]|\\(?![nr]))*+")
+_IN_LINE = r"(?:[^\r\n\\]|\\(?![nr]))"  # A line may also end in the two characters `\n`.
+_SHORT_LINE = re.compile(rf"{_IN_LINE}{{0,512}}+")
 # After `PGPASSWORD=S` a line may go on with a comment, or with the command that the variable is for.
-_END_OF_SETTING = re.compile(
-    r"[ \t](?:[#&|\\]|\w++=|\.{0,2}/|\S{1,64}+ -|(?:psql|pg_\w+|mysql\w*|python[\d.]*|pytest|uv|pip|node|npm|npx|docker"
-    r"|make|curl|git|gh|aws|bash|sh|ssh|sudo|go|cargo|java|toolwatch)(?!\S))|; "
+_AFTER_SETTING = (
+    r"[ \t]{1,40}+(?:[#&|\\]|\w{1,64}+=|\.{0,2}/|\S{1,64}+ -|(?:psql|pg_\w+|mysql\w*|python[\d.]*|pytest|uv|pip|node|npm"
+    r"|npx|docker|make|curl|git|gh|aws|bash|sh|ssh|sudo|go|cargo|java|toolwatch)(?!\S))|; "
 )
+_SETTING = re.compile(rf"(?:(?!{_AFTER_SETTING}){_IN_LINE})*+")
 _SHELL_WORD = re.compile(r"(?:[^\s\"'`\\,;]|[,;](?![\s\"']|\w+=|\Z))*+")
 _UP_TO = {
     mark: re.compile(rf"[^{ends}\r\n\"'`\\]*+") for mark, ends in {"&": r"&#\s<>)", ";": ";", "<": "<", "": ""}.items()
@@ -93,13 +95,15 @@ def _value(text: str, before: str, name: str, separator: str, start: int) -> Can
         return quoted.span(quoted.lastindex or 0), is_one or (sign == "," and _is_header(name, value))
     if sign.endswith(">") and sign != "=>":
         end = _end_of(_UP_TO["<"], text, start)
+        if text[end : end + 2] == "<":  # The next piece shows whether the element ends here.
+            return (start, end + 1), False
         return (start, end), text.startswith("</", end) and is_secret(name, text[start:end].strip(), trust)
     if sign == ":" and name.lower().endswith(("authorization", "cookie")):
         end = _end_of(_UP_TO[""], text, start)
         if _HEADER.match(text, start, end) or text[start:end].lower().strip() in ("bearer", "basic"):
             return (start, end), _is_header(name, text[start:end])
     if separator == "=" and (end := _end_of_setting(text, before, name, start)):
-        return (start, end), not _CODE.match(text[start:end]) and is_secret(name, text[start:end])
+        return (start, end), not _CODE.match(text[start:end]) and is_secret(name, text[start:end].strip())
     if sign in (":", "=") or sign.endswith(("alue:", "alue=")):
         is_setting = "alue" in sign or (separator[0] not in "\"'\\" and _LINE_START.search(before))
         if is_setting and (end := _end_of_only_word(text, start)):
@@ -141,15 +145,12 @@ def _end_of_setting(text: str, before: str, name: str, start: int) -> int | None
     if not _LINE_START.search(before):
         end = _end_of(_SHELL_WORD, text, start)
         return end - (text[end - 1] == ")" and "(" not in text[start:end])
-    end = _end_of(_REST_OF_LINE, text, start)
-    if (rest := _END_OF_SETTING.search(text, start, end)) and not text.startswith(("${", "$("), start):
-        end = rest.start()
-    return start + len(text[start:end].rstrip())
+    return _end_of(_SETTING, text, start)
 
 
 def _end_of_only_word(text: str, start: int) -> int | None:
     """Where the value ends, if it is one word with nothing but a comment after it, as in YAML or an INI file."""
-    line = text[start : _end_of(_REST_OF_LINE, text[start : start + 512], 0) + start]
+    line = text[start : _end_of(_SHORT_LINE, text, start)]
     word, _, rest = line.partition(" ")
     if (
         word

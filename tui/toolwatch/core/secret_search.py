@@ -38,7 +38,7 @@ def with_masks(text: str, spans: Iterable[Span], start: int = 0, end: int | None
     end = len(text) if end is None else end
     pieces: list[str] = []
     for low, high in sorted(spans):
-        if high <= start or low >= end:
+        if max(low, start) >= min(high, end):
             continue
         if low > start or not pieces:
             pieces += text[start:low], MASK

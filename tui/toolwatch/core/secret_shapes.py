@@ -68,7 +68,7 @@ _PEM_DATA = re.compile(r"[A-Za-z0-9+/]{20,}+=*|^[A-Za-z0-9+/]++=*(?=\r?$)", re.M
 _PREFIXES = (*_KEY_PREFIXES, *_OTHER_PREFIXES)
 _PARTS_OF_PREFIXES = {prefix[:length] for prefix in _PREFIXES for length in range(1, len(prefix))}
 _PREFIX_CHARACTERS = string.ascii_letters + string.digits + "_.-"
-_KEY_CHARACTERS = _PREFIX_CHARACTERS + "~+/="
+_KEY_CHARACTERS = _PREFIX_CHARACTERS + "~+/=:"
 _ANY_PREFIX = re.compile("|".join(map(re.escape, _PREFIXES)))
 _PREFIX = re.compile(rf"{_WORD_START}(?:{_ANY_PREFIX.pattern})")
 _OPEN_URL = re.compile(r"://(?:[^\s/:@]{0,128}+:[^\s]{0,256}+|(?:hooks\.|discord)\S{0,256}+|[\w-]{0,128}+)\Z")
@@ -100,6 +100,8 @@ def unfinished_from(text: str) -> int:
         start = word - len("Bearer ")
     elif _ANY_PREFIX.search(text, word) and (key := _PREFIX.search(text, word)):
         start = key.start()
+    elif len(text) - word >= 12 and any(map(str.isdigit, text[word : word + 64])):  # Some keys have no prefix.
+        start = word
     if "://" in text and (url := _OPEN_URL.search(text, max(len(text) - LONGEST_SECRET, 0))):
         start = min(start, url.start())
     if "-----" in text and (pem := _OPEN_PEM.search(text, max(len(text) - LONGEST_SECRET, 0))):
