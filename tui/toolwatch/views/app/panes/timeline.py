@@ -66,7 +66,13 @@ class Timeline(CallList):
                     *fit_row([*label(frame, call, depth), _aside(run, call)], label_cells),
                     (" ", "text"),
                     *_lane(call, now, axis, call.id in self._critical),
-                    (("~" * call.inferred + words.duration(elapsed(call, now))).rjust(_TIME_CELLS - 1) + " ", "muted"),
+                    (
+                        ("~" * (call.inferred and call.started is not None) + words.duration(elapsed(call, now))).rjust(
+                            _TIME_CELLS - 1
+                        )
+                        + " ",
+                        "muted",
+                    ),
                 ]
                 for call, depth in visible
             ),
