@@ -5,7 +5,7 @@ import threading
 import time
 from time import perf_counter
 
-from toolwatch.core.events import StreamEvent, StreamEventType
+from toolwatch.core.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.live_input import Intake, LiveInput
 from toolwatch.sources.program.producers import Producers
 from toolwatch.sources.program.streams import ProgramStreams
@@ -14,6 +14,7 @@ GRACE_S = 0.8
 """How long a stopped program has for its `finally` blocks."""
 _SIGNAL_LAG_S = 0.05
 """A quit is dated this much earlier, since a Ctrl-C from the terminal may reach the program before the viewer."""
+_LOST_RELAY = "The relay process that reads the program's output has ended. The program may block when it writes."
 
 
 class Program(LiveInput):
@@ -59,6 +60,7 @@ class Program(LiveInput):
         about = {"cwd": os.getcwd(), "probed": True, "unix_time": time.time() - (perf_counter() - started_at)}
         intake.put(StreamEvent(StreamEventType.RUN_START, started_at, self.title, metadata=about))
         producers.receiver.on_tick.append(self.streams.follow_real_size)
+        producers.receiver.on_lost_relay = lambda: intake.put(notice(_LOST_RELAY))
         return producers
 
     def _end_run(self, producers: Producers, exit_code: int) -> None:

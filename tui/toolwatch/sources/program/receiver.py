@@ -19,6 +19,7 @@ class Receiver:
     def __init__(self, tick: Callable[[], None], relay: Relay | None) -> None:
         self.on_tick = [tick]
         self.read_connections: Callable[[], object] = lambda: None
+        self.on_lost_relay: Callable[[], None] = lambda: None
         self._relay = relay
         self._selector = selectors.DefaultSelector()
         self._reading = threading.RLock()
@@ -72,6 +73,7 @@ class Receiver:
                     if self._relay.ended:
                         self.forget(self._relay.fileno())
                         self._relay = None
+                        self.on_lost_relay()
                 if perf_counter() - ticked >= _TICK_S:
                     ticked = perf_counter()
                     for tick in self.on_tick:

@@ -6,7 +6,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
@@ -42,12 +41,11 @@ class Relay(ExitStack):
         with (
             far_end,
             socket.socket(socket.AF_UNIX) as listener,
-            tempfile.TemporaryFile(dir=folder) as backlog,
             open(os.devnull, "wb") as nowhere,
         ):
             listener.bind(self.address)
             listener.listen(socket.SOMAXCONN)
-            fds = [far_end.fileno(), listener.fileno(), backlog.fileno(), screen or nowhere.fileno()]
+            fds = [far_end.fileno(), listener.fileno(), screen or nowhere.fileno()]
             root = os.path.dirname(os.path.dirname(posix.__file__))
             python = [sys.executable, "-I", "-S", "-c", _START, root, *map(str, [*fds, int(hangs_up), *consoles])]
             subprocess.run(

@@ -13,10 +13,10 @@ from toolwatch.sources.relay.feeds import LogFile, Stream
 from toolwatch.sources.relay.messages import CATCH_UP, CAUGHT_UP, LEAVE
 
 
-def main(viewer: int, listener: int, backlog: int, screen: int, hangs_up: int, *consoles: int) -> None:
+def main(viewer: int, listener: int, screen: int, hangs_up: int, *consoles: int) -> None:
     """Each argument is a descriptor, but for `hangs_up`: whether to close the consoles if the viewer is killed."""
     posix.raise_open_file_limit()
-    server = _Server(socket.socket(fileno=viewer), backlog, screen)
+    server = _Server(socket.socket(fileno=viewer), screen)
     streams = [server.add_console(fd) for fd in consoles]
     probes = socket.socket(fileno=listener)
     threading.Thread(target=server.serve_probes, args=(probes,), daemon=True).start()
@@ -30,9 +30,9 @@ def main(viewer: int, listener: int, backlog: int, screen: int, hangs_up: int, *
 
 
 class _Server:
-    def __init__(self, viewer: socket.socket, backlog: int, screen: int) -> None:
+    def __init__(self, viewer: socket.socket, screen: int) -> None:
         self._viewer, self._screen = viewer, screen
-        self._backlog = Backlog(backlog, viewer)
+        self._backlog = Backlog(viewer)
         self._feeds: dict[str, Stream | LogFile] = {}
         self._has_viewer = True
 
