@@ -50,7 +50,7 @@ class StillTerminal:
         self.output, self.wants_keys = output, wants_keys
         self.keys, self.size = b"", None
 
-    def cover_secrets(self, screen):
+    def cover_secrets(self, screen, known_only):
         return screen
 
     def take_output(self):

@@ -20,8 +20,8 @@ class ProgramTerminal(Protocol):
     def has_own_screen(self) -> bool:
         """Whether the program is on the alternate screen, whose frames are in no event."""
 
-    def cover_secrets(self, screen: str) -> str:
-        """The same text, with `*` for each character of a secret."""
+    def cover_secrets(self, screen: str, known_only: bool) -> str:
+        """The same text, with `*` for each character of a secret, or only of one whose value is known."""
 
     def take_output(self) -> bytes:
         """What the program has drawn since the last call, control codes and all. Only the latest 64 kB are kept."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ class Drawing:
         """Who draws on the alternate screen, and the text since each last placed the cursor."""
         self._editing: dict[Writer, EditedLines] = {}
         self._unfinished: dict[Writer, str] = {}
+        self._lock = threading.RLock()
 
     @property
     def has_own_screen(self) -> bool:
@@ -36,19 +38,21 @@ class Drawing:
 
     def printed(self, writer: Writer, text: str) -> str:
         """The part of the text that belongs in the log."""
-        text = self._unfinished.pop(writer, "") + text
-        if unfinished := _UNFINISHED_SWITCH.search(text, max(len(text) - 8, 0)):
-            text, self._unfinished[writer] = text[: unfinished.start()], unfinished[0]
-        first, *rest = _SWITCH.split(text)
-        kept = self._take(writer, first)
-        for mode, state, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-            kept += self._switch(writer, mode, state == "h") + self._take(writer, after)
-        return kept
+        with self._lock:
+            text = self._unfinished.pop(writer, "") + text
+            if unfinished := _UNFINISHED_SWITCH.search(text, max(len(text) - 8, 0)):
+                text, self._unfinished[writer] = text[: unfinished.start()], unfinished[0]
+            first, *rest = _SWITCH.split(text)
+            kept = self._take(writer, first)
+            for mode, state, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+                kept += self._switch(writer, mode, state == "h") + self._take(writer, after)
+            return kept
 
     def leftovers(self, chosen: Callable[[Writer], bool] = lambda writer: True) -> list[tuple[Writer, str]]:
         """What the chosen writers leave by ending in the middle of their drawing, such as a traceback."""
-        left = [(writer, self._on_screen.pop(writer)) for writer in list(filter(chosen, self._on_screen))]
-        return left + [(writer, self._editing.pop(writer).text()) for writer in list(filter(chosen, self._editing))]
+        with self._lock:
+            left = [(writer, self._on_screen.pop(writer)) for writer in list(filter(chosen, self._on_screen))]
+            return left + [(writer, self._editing.pop(writer).text()) for writer in list(filter(chosen, self._editing))]
 
     def _switch(self, writer: Writer, mode: str, is_on: bool) -> str:
         if mode != _BRACKETED_PASTE:

@@ -91,6 +91,11 @@ class Producers:
             return writer._replace(call_id=None, kind=DELIVERED), self._drawing.printed(writer, text)
         return writer, self._drawing.printed(writer, text)
 
+    def end_drawing(self, producer: Producer, call_id: str) -> None:
+        """A call that ends in the middle of its drawing keeps what it has drawn last."""
+        for writer, text in self._drawing.leftovers(lambda writer: writer.call_id == call_id):
+            producer.lines.write(writer, perf_counter(), text)
+
     def catch_up(self) -> None:
         self.receiver.catch_up()
 

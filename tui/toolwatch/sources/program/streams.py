@@ -28,7 +28,7 @@ class ProgramPty:
     """The program's terminal while the app holds the real one: a `ProgramTerminal`."""
 
     def __init__(self, master: int, drawing: Drawing) -> None:
-        self.cover: Callable[[str], str] = lambda screen: screen
+        self.cover: Callable[[str, bool], str] = lambda screen, known_only: screen
         self._master, self._drawing = master, drawing
         self._drawn: deque[str] = deque()
         self._size = 0
@@ -42,8 +42,8 @@ class ProgramPty:
     def has_own_screen(self) -> bool:
         return self._drawing.has_own_screen
 
-    def cover_secrets(self, screen: str) -> str:
-        return self.cover(screen)
+    def cover_secrets(self, screen: str, known_only: bool) -> str:
+        return self.cover(screen, known_only)
 
     def keep(self, text: str) -> None:
         with self._lock:

@@ -15,9 +15,10 @@ _BETWEEN_BORDERS = re.compile(r"[^|\u2500-\u259f]+")
 def secret_cells(lines: list[str], terminal: ProgramTerminal) -> set[Cell]:
     """`lines` has one character for each cell."""
     found: set[Cell] = set()
-    for cells in [_across(lines), *_panels(lines)]:
+    readings = [(_across(lines), False), *((panel, True) for panel in _panels(lines))]
+    for cells, known_only in readings:
         text = "".join("\n" if cell is None else lines[cell[0]][cell[1]] for cell in cells)
-        covered = terminal.cover_secrets(text)
+        covered = terminal.cover_secrets(text, known_only)
         if covered != text:
             found.update(cell for cell, old, new in zip(cells, text, covered, strict=True) if cell and old != new)
     return found
