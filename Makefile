@@ -12,7 +12,8 @@ compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
 compat-older: TESTS := tests/probe/adapters tests/sources/model_apis/test_prices.py
 compat-oldest: TESTS := tests/probe/adapters
 compat-python3.14: TESTS := tests/probe/test_tracking.py tests/probe/test_calls.py tests/core/test_objects.py \
-	tests/end_to_end/test_changed_standard_library.py tests/end_to_end/test_process_pools.py
+	tests/end_to_end/test_changed_standard_library.py tests/end_to_end/test_process_pools.py \
+	tests/end_to_end/test_dotenv.py tests/probe/test_trio_stacks.py
 
 # A Python 3.14 that runs is taken from PATH. Otherwise micromamba installs one, or without micromamba uv does.
 COMPAT_PYTHON = $(BIN)/python

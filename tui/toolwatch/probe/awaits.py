@@ -50,14 +50,20 @@ def frames_of_task(task: Any, running: list[FrameType]) -> list[FrameType]:
     followed: list[Any] = []
     while task is not None and not task.done() and task not in followed and len(followed) < _MAX_TASKS_FOLLOWED:
         followed.append(task)
-        chain = _await_chain(task.get_coro())
+        chain = frames_of_coroutine(task.get_coro(), running)
         if not chain:
             break
-        if chain[0] in running:  # It is blocking the loop, so the thread knows more than the coroutines do.
-            return frames + running[running.index(chain[0]) :]
         frames += chain
+        if chain[0] in running:
+            break
         task = _pending_task(getattr(task, "_fut_waiter", None)) or _task_held_by(chain[-1])
     return frames
+
+
+def frames_of_coroutine(coroutine: object, running: list[FrameType]) -> list[FrameType]:
+    """The frames of one task. If it is blocking the loop, the thread knows more than the coroutines do."""
+    chain = _await_chain(coroutine)
+    return running[running.index(chain[0]) :] if chain and chain[0] in running else chain
 
 
 def follow_idle_loop(running: list[FrameType]) -> list[FrameType]:

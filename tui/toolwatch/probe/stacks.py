@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any, NamedTuple
 
-from toolwatch.probe.awaits import follow_idle_loop, frames_of_task, module_of, outermost_first
+from toolwatch.probe.awaits import follow_idle_loop, frames_of_coroutine, frames_of_task, module_of, outermost_first
 
 _MAX_FRAMES_OF_A_KIND = 50
 _MAX_SOURCE_CHARS = 300
@@ -23,21 +23,24 @@ class Position(NamedTuple):
     """Where some of a call's code runs. The references are weak, so that an abandoned task is still collected."""
 
     thread: int
-    task: Callable[[], Any] | None
-    greenlet: Callable[[], Any] | None
+    task: Callable[[], Any] | None = None
+    greenlet: Callable[[], Any] | None = None
+    trio_coroutine: Callable[[], Any] | None = None
 
 
 def mark_position() -> Position:
-    """The running thread, with its asyncio task or greenlet if it has one."""
+    """The running thread, with its task or greenlet if it has one."""
     asyncio, greenlets = sys.modules.get("asyncio"), sys.modules.get("greenlet")
     try:
         if asyncio and (loop := asyncio._get_running_loop()) and (task := asyncio.current_task(loop)):
-            return Position(get_ident(), ref(task), None)
+            return Position(get_ident(), task=ref(task))
+        if (trio := sys.modules.get("trio._core._run")) and (task := getattr(trio.GLOBAL_RUN_CONTEXT, "task", None)):
+            return Position(get_ident(), trio_coroutine=ref(task.coro))
         if greenlets:
-            return Position(get_ident(), None, ref(greenlets.getcurrent()))
+            return Position(get_ident(), greenlet=ref(greenlets.getcurrent()))
     except AttributeError:  # The module is still being imported.
         pass
-    return Position(get_ident(), None, None)
+    return Position(get_ident())
 
 
 def stack_of(positions: Sequence[Position]) -> list[dict[str, Any]] | str:
@@ -63,6 +66,8 @@ def _frames_at(position: Position) -> list[FrameType]:
     running = outermost_first(sys._current_frames().get(position.thread))
     if position.task:
         return frames_of_task(position.task(), running)
+    if position.trio_coroutine:
+        return frames_of_coroutine(position.trio_coroutine(), running)
     if position.greenlet:
         greenlet = position.greenlet()
         if greenlet is None or greenlet.dead:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import atexit
 import os
 
-from toolwatch.probe import environment, processes, uncaught
+from toolwatch.probe import dotenv_path, environment, processes, uncaught
 from toolwatch.probe.descriptors import Destinations
 from toolwatch.probe.environment import RunStreams
 from toolwatch.probe.imports import after_import
@@ -97,6 +97,7 @@ def start_in_this_process(folder: str) -> None:
     atexit.register(_finish, probe, link)  # As the first, it runs after the program's threads and exit handlers.
     uncaught.print_without_own_frames()
     processes.follow_multiprocessing(link)
+    dotenv_path.follow_dotenv()
 
 
 def _finish(probe: Probe, link: SocketLink) -> None:
