@@ -32,7 +32,7 @@ def test_each_piece_of_work_brings_its_tool(project, method, pool):
     project.piped("run", "--record", "run.jsonl", script, check=True)
     calls = project.calls()
     first, second = calls["first"]["id"], calls["second"]["id"]
-    assert [calls[name]["parent"] for name in "abcd"] == [first, first, first, second]
+    assert [calls[name]["parent"] for name in "abcde"] == [first, first, first, second, None]
 
 
 def test_a_worker_with_no_probe_runs_its_work(project):
