@@ -10,13 +10,12 @@ from tests.support.secret_cases import LOOK_ALIKES, SECRETS, leaks
 from toolwatch.core.masking import Masker
 
 
-def test_no_secret_of_the_table_is_left():
+def test_the_secrets_of_the_table_are_masked():
     assert [value for value, secret in SECRETS if leaks(value, secret)] == []
 
 
 def test_look_alikes_stay():
-    hidden = [value for value in LOOK_ALIKES if secret_cases.masked(value) != value]
-    assert hidden == [{"token": "ethereum"}]  # Nothing tells it from a weak token.
+    assert [value for value in LOOK_ALIKES if secret_cases.masked(value) != value] == []
 
 
 @pytest.mark.parametrize("size", [1, 3, 7])
@@ -28,7 +27,9 @@ def test_the_table_holds_for_a_streamed_reply(size):
     assert [text for text in LOOK_ALIKES if isinstance(text, str) and streamed(text) != text] == []
     # The first characters of a key that has no prefix are sent before anything shows it to be one.
     ends = [(text, secret[12:20] if len(secret) >= 20 else secret) for text, secret in SECRETS if isinstance(text, str)]
-    assert [text for text, end in ends if end in streamed(text)] == ["ann:swordfish@tcp(db:3306)/shop"]
+    assert [text for text, end in ends if end in streamed(text)] == [
+        "ann:swordfish@tcp(db:3306)/shop"
+    ]  # Named too late
 
 
 @pytest.mark.parametrize(
@@ -72,6 +73,11 @@ def test_a_known_secret_is_found_at_any_place(secret, indent):
 def test_a_secret_of_the_environment_is_masked_in_base64(user):
     encoded = base64.b64encode(f"{user}{SECRET}".encode()).decode()
     assert encoded[8:24] not in masked(encoded, Masker({"API_KEY": SECRET}))
+
+
+def test_a_very_long_secret_is_known_too():
+    secret = secret_cases.made_up(20_000)
+    assert masked(f"<{secret}>", knowing(secret)) == "<***>"
 
 
 @pytest.mark.parametrize("secret", [SECRET, KEY, "ghp_" + "a1B2" * 9])

@@ -188,6 +188,58 @@ SECRETS = [
         ],
     ),
     *each(made_up(24), [{"key": "§"}, {"OPENAI_API_KEY_PROD": "§"}, {"headers": [["x-api-key", "§"]]}]),
+    *each(
+        "Winter2031!",
+        """
+        MAIL_PASSWORD = §
+        $password = '§';
+        $env:DB_PASSWORD = "§"
+        setx API_SECRET §
+        smtp.login("ann@example.com", "§")
+        wget --http-password=§ https://example.com
+        keytool -list -storepass § -keystore a.jks
+        openssl pkcs12 -in a.p12 -passin pass:§
+        kubectl create secret generic db --from-literal=password=§
+        helm install shop --set db.auth.rootPassword=§
+        java -Ddb.password=§ -jar shop.jar
+        ldapsearch -D cn=admin -w §
+        Password=§;User ID=sa;Server=db
+        DB_PASSWORD: ${DB_PASSWORD:-§}
+        {user: 'ann', pass: '§'}
+        | password | § |
+        **Password:** §
+        admin_password   = "§"
+        <Password><![CDATA[§]]></Password>
+        grant_type=password&username=ann&password=§&scope=all
+        const DB_PASSWORD: &str = "§";
+        var password string = "§"
+        """,
+    ),
+    *each(
+        made_up(40),
+        """
+        -GITHUB_TOKEN=§
+        SENTRY_DSN=https://§@sentry.example.com/4
+        NEXTAUTH_SECRET=§
+        GITHUB_PAT=§
+        HASH_SALT=§
+        PRIVATE-TOKEN: §
+        Ocp-Apim-Subscription-Key: §
+        oauth_token: §
+        git clone https://oauth2:§@example.com/a.git
+        const apiKey = `§`;
+        client = Anthropic(auth_token='§')
+        os.environ["SERP_KEY"] = "§"
+        os.environ.setdefault("WANDB_API_KEY", "§")
+        wss://example.com/live?access_token=§
+        https://example.com/data?appid=§
+        api_keys = ["§"]
+        private_key: >⏎  §
+        """,
+    ),
+    *each(made_up(40), [{"clientSecret": "§"}, {"SecretString": "§"}, {"bearer": "§"}]),
+    *each("SuperSecret", "password: § \n password=§ \n client_secret: § \n DB_PASSWORD=§"),
+    *each("k3j(x)9q@7z", "SECRET_KEY=§ \n password=§"),
 ]
 
 LOOK_ALIKES = [
@@ -278,7 +330,6 @@ LOOK_ALIKES = [
     ),
     {"max_token": 4096, "token_count": 12, "input_tokens": 3},
     {"prior_authorization": "approved"},
-    {"token": "ethereum"},
     {"next_page_token": made_up(24), "idempotency_key": made_up(24), "public_key": made_up(44)},
     {"key": "PROJ-1234"},
     {"key": "123e4567-e89b-12d3-a456-426614174000"},
@@ -288,6 +339,90 @@ LOOK_ALIKES = [
     {"pwd": "/home/ann"},
     {"required": ["password", "username"], "properties": {"password": {"type": "string"}}},
     ["pytest", "-k", "login and not slow", "-p", "no:cacheprovider"],
+    *lines(
+        """
+        Tokens used: 15234
+        first token: 0.42s
+        token_limit=128000
+        tokenizer: bert-base-uncased
+        pad_token="[PAD]"
+        for key, value in items.items():
+        <li key={item.id}>
+        <key>CFBundleVersion</key>
+        key: ${{ runner.os }}-pip-${{ hashFiles('uv.lock') }}
+        key: node-modules-v2
+        PRIMARY KEY (id2)
+        password VARCHAR(255) NOT NULL,
+        password = models.CharField(max_length=128)
+        password: z.string().min(8),
+        const token = await getToken();
+        const [password, setPassword] = useState("");
+        token: Optional[str] = None
+        :param password: the password to log in with
+        Password: ********
+        Password must be at least 8 characters
+        password reset2 failed for user 12
+        Permission denied (publickey,password).
+        PasswordAuthentication no
+        Host key verification failed.
+        Authorization: failed
+        auth: oauth2
+        AUTH_METHOD=oauth2-pkce
+        AUTH_USER_MODEL = "accounts.User"
+        COOKIE_SAMESITE=lax
+        SSL_KEY=certs/server.key
+        12 passed, 1 failed in 3.20s
+        pass 2: 14 changes
+        import secrets; token = secrets.token_urlsafe(32)
+        ps -u ann -p 4711
+        rsync -a src/ ann@host:/srv
+        date -u +%H:%M:%S
+        pytest -k "retry and not http2"
+        https://example.com/docs#api-key
+        https://unpkg.com/react@18.2.0/index.js
+        image: registry.example.com:5000/shop@sha256:9f86d081884c7d65
+        """
+    ),
+    {"key": "ArrowDown"},
+    {"token": " the", "logprob": -0.2},
+    {"cookies": 12, "flour_g": 200},
+    {"secret": False, "credentials_path": "creds.json"},
+    {"cache_key": hexadecimal(32), "object_key": f"a/{hexadecimal(8)}"},
+    {"keywords": ["password", "reset"], "passenger": "Ann2"},
+]
+
+# The cases of the table that masking gets wrong. They count in its rates.
+MISSED_SECRETS = [
+    *each(
+        "Winter2031!",
+        """
+        ConvertTo-SecureString "§" -AsPlainText
+        db.example.com:5432:shop:ann:§
+        echo 'ann:§' | chpasswd
+        ALTER USER ann IDENTIFIED BY '§';
+        sqlplus ann/§@db
+        """,
+    ),
+    *each(
+        made_up(40),
+        """
+        https://mainnet.example.io/v3/§
+        vault login §
+        jwt.encode(claims, "§", algorithm="HS256")
+        """,
+    ),
+    *each(made_up(40), [{"tokens": {"access": "§"}}]),
+]
+MASKED_LOOK_ALIKES = [
+    *lines(
+        """
+        LOCAL_STORAGE_KEY = "shop-cart-v2"
+        KMS_KEY=alias/shop-prod-1
+        secret: shop-db-credentials
+        docker exec -u root:staff shop ls
+        """
+    ),
+    {"token": "ethereum"},
 ]
 
 
@@ -299,4 +434,4 @@ def print_rates(secrets, look_alikes):
 
 
 if __name__ == "__main__":
-    print_rates(SECRETS, LOOK_ALIKES)
+    print_rates(SECRETS + MISSED_SECRETS, LOOK_ALIKES + MASKED_LOOK_ALIKES)

@@ -35,23 +35,15 @@ class KnownSecrets:
         self._shifts = range(1)
         """A secret shorter than an edge may cover no block, unless the text is also divided at the other places."""
 
-    def add(self, secret: str, *, in_base64: bool = False) -> None:
+    def add(self, secret: str, *, also_encoded: bool = False) -> None:
         secret = secret.strip()
-        if not _BLOCK <= len(secret) <= LONGEST_SECRET or (secret in self._forwards and not in_base64):
-            return
-        for form in _forms(secret) | (_in_base64(secret) if in_base64 else set()):
-            if form in self._forwards:
-                continue
-            self.count += 1
-            self._forwards.add(form)
-            self._backwards.add(form[::-1])
-            self._beginnings.update(form[:length] for length in range(1, min(len(form), SHORTEST_SECRET)))
-            for edge in (form[:SHORTEST_SECRET], form[-SHORTEST_SECRET:]):
-                self._edges.add(edge)
-                self._blocks.update(_blocks_of("".join(edge[at : at + _BLOCK] for at in range(len(edge) - _BLOCK + 1))))
-            if len(form) < SHORTEST_SECRET:
-                self._edges.add(form[:_BLOCK])
-                self._shifts = range(_BLOCK)
+        if len(secret) > LONGEST_SECRET:  # No comparison should be longer, so it is known as parts that overlap.
+            for end in (*range(LONGEST_SECRET, len(secret), LONGEST_SECRET), len(secret)):
+                self.add(secret[end - LONGEST_SECRET : end])
+        elif len(secret) >= _BLOCK and (also_encoded or secret not in self._forwards):
+            for form in _forms(secret) | (_encodings(secret) if also_encoded else set()):
+                if form not in self._forwards:
+                    self._add_form(form)
 
     def find(self, text: str, more_follows: bool = False) -> tuple[list[Span], int]:
         """Where known secrets are in `text`, and the parts of them that a cut or the end of a line has left.
@@ -75,6 +67,18 @@ class KnownSecrets:
                 if end <= len(text) and self._backwards.has_longer(text[cut.end() : end][::-1]):
                     ends.append(end)
         return [*self._beginning_at(starts, text), *self._ending_at(ends, text)], unfinished
+
+    def _add_form(self, form: str) -> None:
+        self.count += 1
+        self._forwards.add(form)
+        self._backwards.add(form[::-1])
+        self._beginnings.update(form[:length] for length in range(1, min(len(form), SHORTEST_SECRET)))
+        for edge in (form[:SHORTEST_SECRET], form[-SHORTEST_SECRET:]):
+            self._edges.add(edge)
+            self._blocks.update(_blocks_of("".join(edge[at : at + _BLOCK] for at in range(len(edge) - _BLOCK + 1))))
+        if len(form) < SHORTEST_SECRET:
+            self._edges.add(form[:_BLOCK])
+            self._shifts = range(_BLOCK)
 
     def _edges_near(self, blocks: Iterator[int], text: str) -> Iterator[int]:
         edges = self._edges
@@ -159,11 +163,13 @@ def _forms(secret: str) -> set[str]:
     return forms
 
 
-def _in_base64(secret: str) -> set[str]:
-    """Alone, and after a user's name of any length, as in a Basic header: the characters that it alone decides."""
+def _encodings(secret: str) -> set[str]:
+    """Hexadecimal and base64. After other text, as in a Basic header, base64 has three more forms."""
     data = secret.encode(errors="replace")
+    if len(data) < SHORTEST_SECRET:
+        return set()
     shifted = (b64encode(bytes(n) + data)[(n * 4 + 2) // 3 : (n + len(data)) * 4 // 3] for n in range(3))
-    return {form.decode() for form in (b64encode(data), *shifted)} if len(data) >= SHORTEST_SECRET else set()
+    return {data.hex(), *(form.decode() for form in (b64encode(data), *shifted))}
 
 
 def _shared_length(first: str, second: str) -> int:

@@ -50,7 +50,7 @@ class Masker:
         """Mask this value wherever it turns up from now on."""
         if not is_common(secret):
             with self._lock:
-                self._known.add(secret, in_base64=True)
+                self._known.add(secret, also_encoded=True)
 
     def learn_environment(self, variables: Mapping[str, str]) -> None:
         """Learn the values of the variables that have a secret's name, and the secrets inside other values."""
@@ -58,7 +58,7 @@ class Masker:
             for name, value in variables.items():
                 spans, _ = search(value, self._known)
                 if (is_secret(name, value) and is_distinctive(value)) or (0, len(value)) in spans:
-                    self._known.add(value, in_base64=True)
+                    self._known.add(value, also_encoded=True)
                     self._variables.setdefault(value, name)
 
     def variable_holding(self, secret: str) -> str | None:

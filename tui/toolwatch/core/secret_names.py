@@ -17,7 +17,7 @@ from toolwatch.core.secret_values import (
 
 __all__ = ["LONGEST_SECRET", "is_distinctive"]
 
-NAME_PARTS = ("token", "pass", "pwd", "secret", "key", "auth", "cookie", "credential")
+NAME_PARTS = ("token", "pass", "pwd", "secret", "key", "auth", "cookie", "credential", "login", "_pat", "salt")
 """Text that holds none of these holds no secret's name."""
 
 _PASSWORDS = (
@@ -84,8 +84,9 @@ def is_secret(name: str, value: str, at_most: Secrecy = Secrecy.CERTAIN) -> bool
     if name.lower() in ("pwd", "oldpwd") and value.startswith("/"):
         return False
     is_variable_name = value.isupper() and "_" in value and value.isidentifier() and secrecy_of(value)
-    is_count = value.isdigit() and len(value) < 6 and name.lower().endswith("token")
-    return not (is_variable_name or is_count)
+    is_count = value.isdigit() and len(value) < 6 and name.lower().endswith(("token", "cookies"))
+    is_models_token = name == "token" and value.startswith(" ") and value[1:].isalpha()
+    return not (is_variable_name or is_count or is_models_token)
 
 
 def is_password_name(name: str) -> bool:
@@ -99,9 +100,9 @@ def _secrecy_of_ending(words: list[str], in_capitals: bool) -> Secrecy:
         return Secrecy.NONE
     if "".join(words).endswith(_ENDINGS) or (last == "pass" and before and in_capitals):
         return Secrecy.CERTAIN
-    if last == "pass" or (last in ("key", "auth") and in_capitals):
+    if last == "pass" or (last in ("key", "auth", "salt") and in_capitals):
         return Secrecy.LIKELY
-    return Secrecy.POSSIBLE if last in ("key", "auth") else Secrecy.NONE
+    return Secrecy.POSSIBLE if last in ("key", "auth", "salt", "pat", "bearer") else Secrecy.NONE
 
 
 def _words(name: str) -> list[str]:

@@ -7,7 +7,7 @@ from toolwatch.core.secret_assignments import Candidate
 from toolwatch.core.secret_names import is_secret, secrecy_of
 from toolwatch.core.secret_values import is_file, is_harmless, looks_generated, looks_like_credential
 
-_OPTION = re.compile(r"-(?<![^\s\"'\[(]-)(?:-[A-Za-z][\w-]{0,64}+(?:=| ++(?!-))|[uUpPak] *+(?!-))")
+_OPTION = re.compile(r"-(?<![^\s\"'\[(]-)(?:-[A-Za-z][\w-]{0,64}+(?:=| ++(?!-))|[uUpPakw] *+(?!-))")
 _VALUE = re.compile(r"""\\?"((?:[^"\\\n]|\\[^"])*+)|'([^'\n]*+)|((?:[^\s"'`\\;]|;(?!\s))*+)""")
 _COMMAND_CHARS = 400
 # The commands in which an option of one letter takes a password. MySQL's `-p` takes one only with no space between.
@@ -18,6 +18,7 @@ _PASSWORD_OPTIONS = {
         "-p ": r"sshpass(?= \Z)|(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?(?= -| mongodb)|twine",
         "-P ": r"sqlcmd|bcp|zip|unzip|mosquitto_[ps]ub",
         "-a ": r"redis-cli",
+        "-w ": r"ldap(?:search|add|modify|delete|whoami)",
     }.items()
 }
 _USER_OPTIONS = ("-u", "-U", "--user", "--proxy-user", "--auth")
@@ -36,7 +37,9 @@ def find(text: str) -> Iterator[Candidate]:
             user, _, password = word.partition(":")
             is_group = password == user or (user.isdigit() and password.isdigit())  # `docker run -u 1000:1000`
             start += len(user) + 1
-            is_one = not (is_group or is_harmless(password) or password.startswith("//") or user.startswith("$("))
+            is_one = not (
+                is_group or is_harmless(password) or password.startswith("//") or user.startswith(("$(", "+"))
+            )
         elif name in ("-k", "--key"):  # Also a test's name for pytest, a column for sort, and a key's file.
             is_one = _is_key(word, name)
         elif name.startswith("--"):

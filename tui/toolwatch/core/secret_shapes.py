@@ -57,7 +57,7 @@ _SHAPES = [
         ("@", "://", r"://([\w.~%-]{8,256}+)(?::x-oauth-basic|:)?@", looks_generated),  # A token as the user's name
         ("@", "@tcp(", r":([^\s:\"']{1,256})@tcp\(", lambda password: not is_placeholder(password)),  # Go's MySQL
         ("/", "://", _WEBHOOK, looks_like_credential),
-        ("?", "://", r"[?&](?:sig|(?:X-Amz-|X-Goog-)?[Ss]ignature|code)=([\w%+/=.~-]{16,}+)", looks_generated),
+        ("?", "://", r"[?&](?:sig|(?:X-Amz-|X-Goog-)?[Ss]ignature|code|appid)=([\w%+/=.~-]{16,}+)", looks_generated),
     )
 ]
 

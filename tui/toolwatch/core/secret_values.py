@@ -32,7 +32,7 @@ def is_placeholder(value: str) -> bool:
     """Whether a value only stands for a secret, as `${TOKEN}`, `<your key>`, `%s` and `xxxx` do."""
     if value.startswith(("Bearer ", "Basic ", "Token ", "token ")):
         value = value.partition(" ")[2]
-    if not value.strip("*xX.… ") or value.startswith(("${", "$(", "{{", "%(", "%s", "{}", "{0}")):
+    if not value.strip("*xX.… ") or value.startswith(("${", "$(", "{{", "%(", "%s:", "{}", "{0}")) or value == "%s":
         return True
     if value[0] + value[-1] in ("<>", "{}", "%%"):
         name = value[1:-1].replace("}:{", "")
