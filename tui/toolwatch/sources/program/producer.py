@@ -79,6 +79,7 @@ class Producer:
             call = payload(event.tool_call)
             self.open_calls[own_id] = OpenCall(call["id"], call["name"], payload(event.metadata)["group"])
         elif kind in _ENDS and own_id:
+            self._producers.end_drawing(self, own_id)
             self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
             self.open_calls.pop(own_id, None)
             if (event.timestamp or 0.0) >= self._producers.quit_at:
