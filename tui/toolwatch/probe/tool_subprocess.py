@@ -146,7 +146,7 @@ class ToolSubprocess:
             return False
         child_streams = RunStreams.decode(streams.encode())
         child_streams.outputs.update(dict.fromkeys(self._read_by_viewer, READ_BY_VIEWER))
-        added = {environment.PARENT: link.parent_for_a_child(), environment.STREAMS: child_streams.encode()}
+        added = {environment.PARENT: link.parent_for_a_child() or "", environment.STREAMS: child_streams.encode()}
         add_variables(settings, added)
         return True
 
