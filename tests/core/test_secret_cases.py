@@ -99,7 +99,10 @@ def test_a_command_line_gives_its_secrets_away(option):
 
 
 def test_a_password_with_spaces_is_one_word_of_a_command():
-    assert Masker().mask_command(["agent", "--password", "a 'b' c", "go"]) == ["agent", "--password", "***", "go"]
+    masker, words = Masker(), ["agent", "--password", "open 'se' same", "go"]
+    assert masker.mask_command(words) == ["agent", "--password", "***", "go"]
+    assert masker.mask_text("it is open 'se' same") == "it is ***"
+    assert Masker().mask_text(str(words)) == """['agent', '--password', "***", 'go']"""
 
 
 def test_a_screen_keeps_its_layout():

@@ -32,6 +32,9 @@ class KnownSecrets:
         self._beginnings: set[str] = set()
         """Those shorter than an edge."""
         self._blocks: set[int] = set()
+        self._in_an_edge = bytearray(256)
+        """1 for each character of an edge. Most lines have no run of those that is as long as `_shortest_edge`."""
+        self._shortest_edge = b"\1" * SHORTEST_SECRET
         self._shifts = range(1)
         """A secret shorter than an edge may cover no block, unless the text is also divided at the other places."""
 
@@ -51,7 +54,8 @@ class KnownSecrets:
         Also returns where the end of `text` is the beginning of a secret, if `more_follows`, or else `len(text)`.
         """
         starts: list[int] = []
-        for shift in self._shifts:
+        may_hold_edge = text.encode("ascii", "replace").translate(self._in_an_edge).find(self._shortest_edge) >= 0
+        for shift in self._shifts if may_hold_edge else ():
             blocks = _blocks_of(text[shift:])
             if not self._blocks.isdisjoint(blocks):
                 starts += self._edges_near(compress(count(shift, _BLOCK), map(self._blocks.__contains__, blocks)), text)
@@ -75,6 +79,9 @@ class KnownSecrets:
         self._beginnings.update(form[:length] for length in range(1, min(len(form), SHORTEST_SECRET)))
         for edge in (form[:SHORTEST_SECRET], form[-SHORTEST_SECRET:]):
             self._edges.add(edge)
+            self._shortest_edge = self._shortest_edge[: len(edge)]
+            for character in edge.encode("ascii", "replace"):
+                self._in_an_edge[character] = 1
             self._blocks.update(_blocks_of("".join(edge[at : at + _BLOCK] for at in range(len(edge) - _BLOCK + 1))))
         if len(form) < SHORTEST_SECRET:
             self._edges.add(form[:_BLOCK])

@@ -16,7 +16,9 @@ from toolwatch.core.secret_pieces import OutputTail, ReplyTail, mask_delta, mask
 from toolwatch.core.secret_search import search
 from toolwatch.core.secret_values import is_common, is_distinctive
 
-_IDS = frozenset({"id", "parent_id", "request_id", "previous_id", "call_id", "tool_call_id", "approval_id"})
+_IDS = frozenset(
+    {"id", "parent_id", "request_id", "response_id", "previous_id", "call_id", "tool_call_id", "approval_id"}
+)
 _OUTPUT = frozenset({PROGRESS, StreamEventType.CONSOLE_OUTPUT})
 _DELTAS = frozenset({StreamEventType.MODEL_DELTA, StreamEventType.DELTA_TEXT})
 _CALL_ENDS = frozenset({StreamEventType.TOOL_CALL_RESULT, StreamEventType.TOOL_CALL_END, StreamEventType.ERROR})

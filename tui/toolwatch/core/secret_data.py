@@ -114,7 +114,8 @@ class DataMasker:
             if is_one:
                 at = bisect_right(starts, start) - 1
                 start, end = start - starts[at], end - starts[at]
-                self._learn("", words[at][start:end], 0)
+                option = words[at][:start] or words[at - 1]  # Those of one letter take passwords.
+                self._learn(option if option.startswith("--") else "password", words[at][start:end], 0)
                 masked[at] = with_masks(words[at], [(start, end)])
         return masked
 

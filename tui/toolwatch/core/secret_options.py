@@ -7,7 +7,9 @@ from toolwatch.core.secret_assignments import Candidate
 from toolwatch.core.secret_names import is_secret, secrecy_of
 from toolwatch.core.secret_values import is_file, is_harmless, looks_generated, looks_like_credential
 
-_OPTION = re.compile(r"-(?<![^\s\"'\[(]-)(?:-[A-Za-z][\w-]{0,64}+(?:=| ++(?!-))|[uUpPakw] *+(?!-))")
+_OPTION = re.compile(
+    r"-(?<![^\s\"'\[(]-)(?:-[A-Za-z][\w-]{0,64}+(?:=| ++(?!-)|[\"'], (?=[\"'][^-]))|[uUpPakw] *+(?!-))"
+)
 _VALUE = re.compile(r"""\\?"((?:[^"\\\n]|\\[^"])*+)|'([^'\n]*+)|((?:[^\s"'`\\;]|;(?!\s))*+)""")
 _COMMAND_CHARS = 400
 # The commands in which an option of one letter takes a password. MySQL's `-p` takes one only with no space between.
@@ -27,7 +29,7 @@ _USER_OPTIONS = ("-u", "-U", "--user", "--proxy-user", "--auth")
 def find(text: str) -> Iterator[Candidate]:
     position = 0
     while option := _OPTION.search(text, position):
-        position, name = option.end(), option[0].rstrip("= ")
+        position, name = option.end(), option[0].rstrip("= ,\"'")
         if name.startswith("--") and name not in _USER_OPTIONS and not secrecy_of(name):
             continue
         value = _VALUE.match(text, position)
