@@ -14,8 +14,9 @@ from toolwatch.protocol.reports import Reporter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from toolwatch.core.events import StreamEvent
-    from toolwatch.protocol.journal import Report
 
 
 class SocketLink(Reporter):
@@ -36,7 +37,7 @@ class SocketLink(Reporter):
         self._connection: Connection | None = None
         self._connecting = RLock()
         self._is_connecting = False
-        self._unsent: list[Report] = []
+        self._unsent: list[tuple[Any, ...]] = []
         self._about_process = Reporter(self._write_about_process)
 
     def parent_for_a_child(self) -> str | None:
@@ -103,16 +104,16 @@ class SocketLink(Reporter):
         if call:
             call.forget_inherited_calls()
 
-    def _write_first(self, report: Report) -> None:
+    def _write_first(self, *report: Any) -> None:
         """From now on, output takes the link. The viewer first reads what has gone through the terminal so far."""
         if not self._unsent:
             self._about_process.send_catch_up(None)
-        self._write_about_process(report)
+        self._write_about_process(*report)
         if self._connection:
             self.write, self.takes_all_output = self._connection.journal.write, True
             self.flush()
 
-    def _write_about_process(self, report: Report) -> None:
+    def _write_about_process(self, *report: Any) -> None:
         """Such a report, a secret for one, is urgent. It does not make output take the link."""
         if viewer.link is None:
             return
@@ -129,7 +130,7 @@ class SocketLink(Reporter):
             if self._connection:
                 unsent, self._unsent = self._unsent, []
                 for waiting in unsent:
-                    self._connection.journal.write(waiting)
+                    self._connection.journal.write(*waiting)
                 self._connection.journal.mark_urgent()
 
     def _connect(self) -> None:

@@ -3,9 +3,17 @@
 A report is safe as soon as it is written, however the process dies, and writing it takes no system call. The memory
 belongs to no file, so a full disk does not matter, and nothing is left once both sides have let go of it.
 
-The process appends frames: a length, a checksum, the marshalled report and a line break. The checksum tells a whole
-frame from one that is still being copied. The viewer overwrites with zeros what it has read. Once the viewer has read
-everything, the process may begin again at the start.
+The process appends frames: a length, a checksum and a report. The checksum tells a whole frame from one that is still
+being copied. The viewer overwrites with zeros what it has read. Once the viewer has read everything, the process may
+begin again at the start.
+
+A report has four parts, chosen so that a line of output or a step of progress is cheap to write:
+
+| Part | Written as |
+|---|---|
+| a subject: the report's name, and those of its fields that many reports share | JSON, which is cached |
+| a time and a number | two doubles |
+| a payload | the bytes that it is |
 
 The writer takes no lock, because a signal handler or a finalizer may report in the middle of a report. Each of its
 changes is a single call into C, which no other Python code can interrupt.
@@ -17,20 +25,22 @@ import os
 from _operator import not_
 from _struct import Struct
 from _thread import get_ident
-from binascii import crc32
 from itertools import compress, count
-from marshal import dumps, loads
 from mmap import mmap
+from zlib import adler32
+
+from toolwatch.protocol.plain_json import from_json, to_json
 
 if not hasattr(os, "memfd_create") and os.name == "posix":
-    import _posixshmem
+    import _posixshmem  # type: ignore[import-not-found]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    Report = tuple[Any, ...]
+    Subject = tuple[Any, ...]
+    Report = tuple[Subject, float, float, bytes]
 
 LAP_BYTES = 2**18
 """After this much, the writer waits for the viewer and begins again. The rest is used while the viewer is stopped."""
@@ -40,7 +50,9 @@ _URGENT = 0
 """This byte is 1 while the journal holds a report that the viewer must read before any other text."""
 _START = 2
 _HEAD = Struct("II")
-_MARSHAL_VERSION = 2  # The quickest, and the same in every Python.
+_NUMBERS = Struct("dd")
+_pack_head, _pack_numbers = _HEAD.pack, _NUMBERS.pack
+_CACHED_SUBJECTS = 256
 _PIECE = "piece"
 
 
@@ -63,21 +75,34 @@ def new_memory() -> int:
                 raise
 
 
+class _Cache(dict["Any", "Any"]):
+    def __init__(self, convert: Callable[[Any], Any]) -> None:
+        self._convert = convert
+
+    def __missing__(self, key: Any) -> Any:
+        if len(self) >= _CACHED_SUBJECTS:
+            self.clear()
+        self[key] = value = self._convert(key)
+        return value
+
+
 class JournalWriter:
-    def __init__(self, fd: int, wait_for_viewer: Callable[[bool], bool]) -> None:
-        """`wait_for_viewer(is_full)` waits for a moment. It returns `False` if waiting is of no use."""
+    def __init__(self, fd: int, wait_for_viewer: Callable[[bool, int], bool]) -> None:
+        """`wait_for_viewer(is_full, earlier_waits)` waits for a moment. It returns `False` if waiting is of no use."""
         self._memory = mmap(fd, os.fstat(fd).st_size)
         self._memory.seek(_START)
         self._wait_for_viewer = wait_for_viewer
+        self._subjects = _Cache(lambda subject: f"\n{to_json(subject)}".encode())
         self._long_reports = count()
         self._waiting_threads: set[int] = set()
 
-    def write(self, report: Report) -> None:
-        body, memory = dumps(report, _MARSHAL_VERSION), self._memory
-        if len(body) > _PIECE_BYTES:
+    def write(self, subject: Subject, time: float, number: float, payload: bytes) -> None:
+        # The subject comes last, so that a frame never ends in a zero.
+        body, memory = _pack_numbers(time, number) + payload + self._subjects[subject], self._memory
+        if (size := len(body)) > _PIECE_BYTES:
             self._write_in_pieces(body)
             return
-        frame = _HEAD.pack(len(body), crc32(body)) + body + b"\n"
+        frame = _pack_head(size, adler32(body)) + body
         while True:
             try:
                 memory.write(frame)
@@ -111,17 +136,17 @@ class JournalWriter:
     def _write_in_pieces(self, body: bytes) -> None:
         number, size = next(self._long_reports), _PIECE_BYTES - 100
         for start in range(0, len(body), size):
-            self.write((_PIECE, number, body[start : start + size], start + size >= len(body)))
+            self.write((_PIECE, start + size >= len(body)), 0.0, number, body[start : start + size])
 
     def _begin_again(self, is_full: bool) -> bool:
         """Wait until the viewer has read everything, and go back to the start. Returns `False` on giving up."""
-        memory = self._memory
-        limit = len(memory) - _PIECE_BYTES - _HEAD.size - 1 if is_full else LAP_BYTES
+        memory, waits = self._memory, count()
+        limit = len(memory) - _PIECE_BYTES - _HEAD.size if is_full else LAP_BYTES
         while memory.tell() > limit:
             # In one call, so that nothing is appended in between: `if not memory[memory.tell() - 1]: seek(_START)`.
             last_byte = map(memory.__getitem__, map((-1).__add__, iter(memory.tell, None)))
             next(map(memory.seek, compress([_START], map(not_, last_byte))), None)
-            if memory.tell() > limit and not self._wait_for_viewer(is_full):
+            if memory.tell() > limit and not self._wait_for_viewer(is_full, next(waits)):
                 return False
         return True
 
@@ -133,7 +158,8 @@ class JournalReader:
     def __init__(self, fd: int) -> None:
         self._memory = mmap(fd, os.fstat(fd).st_size)
         self._position = _START
-        self._pieces: dict[int, list[bytes]] = {}
+        self._pieces: dict[float, list[bytes]] = {}
+        self._subjects = _Cache(lambda text: tuple(from_json(text.decode())))
 
     @property
     def has_unread(self) -> bool:
@@ -158,10 +184,10 @@ class JournalReader:
             size, checksum = _HEAD.unpack_from(memory, at)
             end = at + _HEAD.size + size
             body = memory[at + _HEAD.size : end]
-            if not size or memory[end : end + 1] != b"\n" or crc32(body) != checksum:
+            if not size or adler32(body) != checksum:
                 break
-            at, report = end + 1, loads(body)
-            if report[0] != _PIECE or (report := self._joined(*report[1:])):
+            at = end
+            if report := self._decoded(body):
                 reports.append(report)
         if at > start:
             memory[start : at - 1] = bytes(at - 1 - start)
@@ -175,6 +201,12 @@ class JournalReader:
     def _has_frame_at(self, at: int) -> bool:
         return any(self._memory[at : at + _HEAD.size])
 
-    def _joined(self, number: int, piece: bytes, is_last: bool) -> Any:
-        self._pieces.setdefault(number, []).append(piece)
-        return loads(b"".join(self._pieces.pop(number))) if is_last else None
+    def _decoded(self, body: bytes) -> Report | None:
+        """`None` for a piece of a long report, but for its last."""
+        time, number = _NUMBERS.unpack_from(body)
+        payload, _, text = body[_NUMBERS.size :].rpartition(b"\n")
+        subject = self._subjects[text]
+        if subject[0] != _PIECE:
+            return subject, time, number, payload
+        self._pieces.setdefault(number, []).append(payload)
+        return self._decoded(b"".join(self._pieces.pop(number))) if subject[1] else None

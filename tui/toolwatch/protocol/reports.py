@@ -1,11 +1,12 @@
 """The messages from a probe to the viewer. `Reporter` writes each, and `deliver` reads it.
 
-A report is a tuple: its name, its time by `perf_counter`, and its fields. Fields that can hold the program's own
-values are JSON, which makes plain data of a subclass of `str` and of anything else.
+`journal.py` describes the four parts of a report. Times are those of `perf_counter`. Output, progress and the bodies of
+HTTP exchanges come in floods, and are the payload as they are. For every other report, the payload is its fields as JSON.
 """
 
 from __future__ import annotations
 
+from _operator import itemgetter
 from itertools import groupby
 from time import perf_counter
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
     from toolwatch.core.events import StreamEvent
     from toolwatch.core.traffic import HttpStep
-    from toolwatch.protocol.journal import Report
+    from toolwatch.protocol.journal import Report, Subject
 
     Writer = tuple[str | None, int, str, str]
     Metadata = dict[str, Any] | None
@@ -42,15 +43,16 @@ if TYPE_CHECKING:
         def exit(self) -> None: ...
 
 
-ABOUT_SECRETS = ("secret", "environment")
-"""The viewer takes these as soon as it reads them, ahead of their turn."""
+ABOUT_SECRETS = (("secret",), ("environment",))
+"""The viewer takes reports with these subjects as soon as it reads them, ahead of their turn."""
 
 _EVENT_FIELDS = ("timestamp", "content", "tool_call", "metadata", "error", "is_reasoning", "agent_id")
 _LONG_TEXT = 2**16
+_NO_NUMBER = float("nan")
 
 
 class Reporter:
-    def __init__(self, write: Callable[[Report], None]) -> None:
+    def __init__(self, write: Callable[[Subject, float, float, bytes], None]) -> None:
         self.write = write
 
     def send_hello(self, pid: int, argv: list[str], parent: str | None) -> None:
@@ -66,19 +68,21 @@ class Reporter:
 
     def send_output(self, writer: Writer, time: float, text: str) -> None:
         if len(text) <= _LONG_TEXT:
-            self.write(("output", time, writer, text))
+            self.write(("output", writer), time, _NO_NUMBER, text.encode("utf-8", "surrogatepass"))
             return
         for start in range(0, len(text), _LONG_TEXT):
-            self.write(("output", time, writer, text[start : start + _LONG_TEXT]))
+            self.send_output(writer, time, text[start : start + _LONG_TEXT])
 
     def send_progress(
         self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: Metadata
     ) -> None:
-        self.write(("progress", time, call_id, text, fraction, None if metadata is None else to_json(metadata)))
+        subject = "progress", call_id, text is not None, None if metadata is None else to_json(metadata)
+        payload = text.encode("utf-8", "surrogatepass") if text else b""
+        self.write(subject, time, _NO_NUMBER if fraction is None else fraction, payload)
 
     def send_http(self, step: HttpStep) -> None:
         details = None if step.details is None else to_json(step.details)
-        self.write(("http", step.time, step.kind, step.exchange, step.body, details))
+        self.write(("http", step.kind, step.exchange, details), step.time, _NO_NUMBER, step.body)
 
     def send_secret(self, secret: str) -> None:
         self._write_json("secret", secret)
@@ -108,26 +112,29 @@ class Reporter:
         self._write_json("exit")
 
     def _write_json(self, name: str, *fields: object) -> None:
-        self.write((name, perf_counter(), to_json(fields)))
+        self.write((name,), perf_counter(), _NO_NUMBER, to_json(fields).encode())
 
 
 def deliver(report: Report, listener: Listener) -> None:
-    match report:
-        case "output", time, writer, text:
-            listener.output(writer, time, text)
-        case "progress", time, call_id, text, fraction, metadata:
+    subject, time, number, payload = report
+    match subject:
+        case "output", writer:
+            listener.output(tuple(writer), time, payload.decode("utf-8", "surrogatepass"))
+        case "progress", call_id, has_text, metadata:
+            text = payload.decode("utf-8", "surrogatepass") if has_text else None
+            fraction = number if number == number else None  # NaN alone differs from itself.
             listener.progress(call_id, time, text, fraction, metadata and from_json(metadata))
-        case "http", time, kind, exchange, body, details:
-            listener.http(kind, exchange, time, body, details and from_json(details))
-        case name, _, fields:
-            getattr(listener, name)(*from_json(fields))
+        case "http", kind, exchange, details:
+            listener.http(kind, exchange, time, payload, details and from_json(details))
+        case (name,):
+            getattr(listener, name)(*from_json(payload.decode()))
 
 
 def with_output_joined(reports: Iterable[Report]) -> Iterator[Report]:
     """Each run of one writer's pieces of text as one report, with the time of the last piece."""
-    for writer, run in groupby(reports, lambda report: report[2] if report[0] == "output" else None):
-        if writer is None:
-            yield from run
-        else:
+    for subject, run in groupby(reports, itemgetter(0)):
+        if subject[0] == "output":
             pieces = list(run)
-            yield "output", pieces[-1][1], writer, "".join([piece[3] for piece in pieces])
+            yield subject, pieces[-1][1], _NO_NUMBER, b"".join(map(itemgetter(3), pieces))
+        else:
+            yield from run
