@@ -1,6 +1,7 @@
 """What a process reports reaches the viewer, whatever happens to either of them."""
 
 import json
+import os
 import random
 import signal
 import subprocess
@@ -160,3 +161,18 @@ def test_binary_output_is_delivered_and_not_kept(project, size):
     assert text.startswith("before\n… binary output not shown\n")
     assert text.endswith("after\n")
     assert len(text) < 1_000
+
+
+def test_a_python_in_the_background_still_prints_after_the_run(project):
+    project.script("print('early', flush=True); open('ready', 'w').close(); gate(); print('late')", "child.py")
+    os.mkfifo(project.folder / "ready")
+    script = project.script("""
+        import subprocess
+        with tool_call("start"):
+            subprocess.Popen([sys.executable, "child.py"], start_new_session=True)
+            open("ready").read()
+    """)
+    terminal = project.on_terminal("-c", f"{COMMAND} run --ui plain {script}; echo over; read line", command="/bin/sh")
+    terminal.shows("early", "over")
+    project.open_gate()
+    terminal.shows("late")

@@ -123,9 +123,9 @@ class Connection:
 
     def _wait_for_viewer(self, is_full: bool, earlier_waits: int) -> bool:
         """A slow viewer slows a flood down. A stopped one does not, as long as there is room."""
+        self.wake_viewer()
         if viewer.link is None or not (is_full or self._is_viewer_running()):
             return False
-        self.wake_viewer()
         _held_lock().acquire(timeout=_PAUSE_S * 2 ** min(earlier_waits, 4))
         return True
 

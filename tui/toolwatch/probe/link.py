@@ -106,8 +106,7 @@ class SocketLink(Reporter):
 
     def _write_first(self, *report: Any) -> None:
         """From now on, output takes the link. The viewer first reads what has gone through the terminal so far."""
-        if not self._unsent:
-            self._about_process.send_catch_up(None)
+        self._about_process.send_catch_up(None)
         self._write_about_process(*report)
         if self._connection:
             self.write, self.takes_all_output = self._connection.journal.write, True
@@ -122,11 +121,10 @@ class SocketLink(Reporter):
             if self._connection is None and not self._is_connecting:  # A signal handler may report meanwhile.
                 try:
                     self._connect()
-                except OSError as error:  # With no descriptor left, the next report tries again.
+                except OSError as error:
                     if error.errno is None:  # Not from the system: a signal handler's `TimeoutError`.
                         raise
-                    if isinstance(error, ConnectionError | FileNotFoundError | PermissionError):
-                        viewer.link = None
+                    viewer.link = None
             if self._connection:
                 unsent, self._unsent = self._unsent, []
                 for waiting in unsent:

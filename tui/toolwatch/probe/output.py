@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _REAL_STREAMS = (io.TextIOWrapper, io.StringIO)
 _TAPPED = "_toolwatch_tapped"
+_FLUSH_EVERY_S = 0.005
 
 
 class Output:
@@ -86,6 +87,7 @@ def _after_subprocesses(write: Callable[[Any], Any]) -> Callable[[Any], Any]:
 class _Tap:
     def __init__(self, destinations: Destinations, stream: Any, name: str, is_first: bool) -> None:
         self._stream, self._name = stream, name
+        self._next_flush = 0.0
         self._write, self._flush = stream.write, getattr(stream, "flush", lambda: None)
         try:
             self._fd: int = stream.fileno()
@@ -113,7 +115,10 @@ class _Tap:
                 if data is None and not text.isascii():
                     text.encode(self._stream.encoding, self._stream.errors)  # Raises what the write would.
                 link.send_output((call_id, get_ident(), self._name, PRINTED), now, text)
-                if viewer.link:  # Or the viewer has just turned out to be gone.
+                if now >= self._next_flush:  # It shows the text at once, or finds that the viewer has gone.
+                    self._next_flush = now + _FLUSH_EVERY_S
+                    link.flush()
+                if viewer.link:
                     return len(text if data is None else data)
             written = self._write(text) if data is None else self._write_bytes(data)
             if reader or call:

@@ -1,7 +1,7 @@
 """The messages from a probe to the viewer. `Reporter` writes each, and `deliver` reads it.
 
-`journal.py` describes the four parts of a report. Times are those of `perf_counter`. Output, progress and the bodies of
-HTTP exchanges come in floods, and are the payload as they are. For every other report, the payload is its fields as JSON.
+`journal.py` describes the four parts of a report. Times are those of `perf_counter`. Output, progress and the bodies
+of HTTP exchanges come in floods, and are the payload as they are. Any other payload is the report's fields as JSON.
 """
 
 from __future__ import annotations

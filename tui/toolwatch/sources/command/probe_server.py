@@ -52,13 +52,15 @@ class ProbeServer:
             self._closed.set()
             if not paused:
                 return
-            self._read(everything=True)
-            self._receiver.read_connections = self.producers.learn_new_secrets = lambda: None
+            # The sockets are closed first, so that no process goes on writing to a journal that nobody will read.
+            self._read_sockets()
             for key in list(self._sockets.get_map().values()):
                 self._drop(key)
             for own in (self._listener, self._alarm):
                 self._receiver.forget(own.fileno())
                 own.close()
+            self._read(everything=True)
+            self._receiver.read_connections = self.producers.learn_new_secrets = lambda: None
 
     def _watch_journals(self) -> None:
         """A thread of its own, so that the heartbeat goes on while the receiving thread is busy."""
@@ -79,7 +81,7 @@ class ProbeServer:
 
         That order is known only up to the moment to which every journal has been read. Later reports wait.
         """
-        with suppress(BlockingIOError):
+        with suppress(OSError):
             self._alarm.recv(_READ_BYTES)
         started = perf_counter()
         self._read_sockets()
