@@ -6,9 +6,9 @@ from typing import Any
 
 from toolwatch.core import secret_options
 from toolwatch.core.known_secrets import KnownSecrets
-from toolwatch.core.secret_names import Secrecy, is_password_name, is_secret, secrecy_of
+from toolwatch.core.secret_names import Secrecy, is_secret, is_secret_elsewhere, secrecy_of
 from toolwatch.core.secret_search import search, with_masks
-from toolwatch.core.secret_values import is_distinctive, looks_generated, looks_like_credential
+from toolwatch.core.secret_values import looks_generated, looks_like_credential
 from toolwatch.core.text import uncoloured
 from toolwatch.core.values import MASK
 
@@ -139,7 +139,7 @@ class DataMasker:
         """Learn what stood under a secret's name. A dict there may also hold such things as a user's name."""
         if isinstance(value, str | int):
             for part in str(value).split("…"):
-                if looks_like_credential(part) or (is_password_name(name) and is_distinctive(part)):
+                if is_secret_elsewhere(name, part):
                     self._known.add(part)
         elif isinstance(value, dict | list | tuple) and depth < _MAX_DEPTH:
             for key, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):

@@ -89,6 +89,12 @@ def is_secret(name: str, value: str, at_most: Secrecy = Secrecy.CERTAIN) -> bool
     return not (is_variable_name or is_count or is_models_token)
 
 
+def is_secret_elsewhere(name: str, value: str) -> bool:
+    """Whether a secret should also be masked away from its name. A `token` may be `ethereum`, which should not."""
+    is_key_of_words = name.lower().endswith("key") and "-" in value and value.replace("-", "").isalpha()
+    return is_distinctive(value) if is_password_name(name) or is_key_of_words else looks_like_credential(value)
+
+
 def is_password_name(name: str) -> bool:
     """A password may be a plain word, which a token or a key never is."""
     return "".join(_words(name)).endswith(_PASSWORDS) or (name.isupper() and name.endswith("_PASS"))
