@@ -1,5 +1,7 @@
 """An agent's own callbacks get no secret of a call's, since they often write to a log or a chat."""
 
+import os
+
 from toolwatch.core.events import StreamEvent, StreamEventEmitter
 from toolwatch.core.masking import Masker
 
@@ -10,7 +12,7 @@ class MaskingEmitter(StreamEventEmitter):
     def __init__(self, target: StreamEventEmitter) -> None:
         super().__init__()
         self._target = target
-        self._masker = Masker()
+        self._masker = Masker(os.environ)
 
     @property
     def has_callbacks(self) -> bool:

@@ -1,5 +1,6 @@
 """The one rule for a failure that a tool returns as its result. It goes by structure, never by a word in the text."""
 
+import ast
 import json
 import re
 from typing import Any
@@ -73,8 +74,6 @@ def _parsed(text: str) -> object:
     except (ValueError, RecursionError):
         if not text.startswith(("{'", "[{'")):
             return None
-    import ast  # Slow to load, and seldom needed.
-
     try:
         return ast.literal_eval(text)
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):

@@ -5,7 +5,6 @@ from enum import IntEnum
 from functools import lru_cache
 
 from toolwatch.core.secret_values import (
-    LONGEST_SECRET,
     SHORTEST_SECRET,
     is_distinctive,
     is_file,
@@ -14,8 +13,6 @@ from toolwatch.core.secret_values import (
     looks_generated,
     looks_like_credential,
 )
-
-__all__ = ["LONGEST_SECRET", "is_distinctive"]
 
 NAME_PARTS = ("token", "pass", "pwd", "secret", "key", "auth", "cookie", "credential", "login", "_pat", "salt")
 """Text that holds none of these holds no secret's name."""

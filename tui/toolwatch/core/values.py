@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from toolwatch.core import objects
-from toolwatch.core.secret_names import LONGEST_SECRET, is_distinctive
+from toolwatch.core.secret_values import LONGEST_SECRET, is_distinctive
 from toolwatch.core.text import keep_ends
 
 MASK = "***"
