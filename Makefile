@@ -9,11 +9,11 @@ compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
 # Unstreamed, LlamaIndex 0.13 runs only the first call of a reply.
 compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k "not own_agent and not (llama and parallel)"
 compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
-compat-older: TESTS := tests/probe/adapters tests/sources/model_apis/test_prices.py
-compat-oldest: TESTS := tests/probe/adapters
-compat-python3.14: TESTS := tests/probe/test_tracking.py tests/probe/test_calls.py tests/core/test_objects.py \
+compat-older: TESTS := tests/probe/adapters tests/probe/progress tests/sources/model_apis/test_prices.py
+compat-oldest: TESTS := tests/probe/adapters tests/probe/progress
+compat-python3.14: TESTS := tests/probe/calls/test_tracking.py tests/probe/calls/test_calls.py tests/values/test_objects.py \
 	tests/end_to_end/test_changed_standard_library.py tests/end_to_end/test_process_pools.py \
-	tests/end_to_end/test_dotenv.py tests/probe/test_trio_stacks.py
+	tests/end_to_end/test_dotenv.py tests/probe/calls/test_trio_stacks.py
 
 # A Python 3.14 that runs is taken from PATH. Otherwise micromamba installs one, or without micromamba uv does.
 COMPAT_PYTHON = $(BIN)/python

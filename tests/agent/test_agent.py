@@ -8,7 +8,7 @@ import pytest
 from tests.support.api_replies import requests_in
 from tests.support.linked import linked_to
 from toolwatch import Agent, Run, ScriptedModel, emit_tool_progress, fold, tool_progress_channel, tracked
-from toolwatch.core.usage_error import UsageError
+from toolwatch.usage_error import UsageError
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from tests.support.api_replies import DONE, chat_chunk, chat_message, requests_i
 from tests.support.linked import linked_to, listeners_attached
 from tests.support.reply_server import ReplyServer, events, whole
 from toolwatch import Agent, Run, fold
-from toolwatch.core.usage_error import UsageError
+from toolwatch.usage_error import UsageError
 
 
 def count(folder: Path, json: Literal["flat", "deep"] = "flat", limit: int | None = None, note=""):

@@ -10,7 +10,7 @@ import pytest
 from tests.conformance.test_conformance import driver, framework  # noqa: F401  # Fixtures.
 from tests.support.linked import linked_to, listeners_attached
 from toolwatch import StreamEventType
-from toolwatch.probe.calls import open_calls, report_stack
+from toolwatch.probe.calls.tool_call import open_calls, report_stack
 
 PATIENCE_S = 30  # Only so that a broken test ends.
 GATE = threading.Lock()

@@ -5,8 +5,8 @@ import pytest
 from demo_tools.scenarios import LOCK_WAIT_S, SCENARIOS
 from tests.support.linked import linked_to
 from toolwatch import Run, fold
-from toolwatch.core.notes import REPEATED_FROM, SILENT_AFTER_S
-from toolwatch.core.run import UNLIMITED
+from toolwatch.core.analysis.notes import REPEATED_FROM, SILENT_AFTER_S
+from toolwatch.core.model.run import UNLIMITED
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import pytest
 
-from toolwatch.sources.program.drawing import Drawing
-from toolwatch.sources.program.lines import Writer
+from toolwatch.sources.probes.drawing import Drawing
+from toolwatch.sources.probes.lines import Writer
 
 KEYBOARD = "\x1d"
 SCREENS = {

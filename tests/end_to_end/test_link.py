@@ -74,7 +74,7 @@ def test_threads_forks_and_signal_handlers_report_at_once(project):
 
 def test_a_stopped_viewer_does_not_hold_the_program_and_misses_nothing(project):
     script = project.script("""
-        from toolwatch.probe.viewer import viewer
+        from toolwatch.probe.link.viewer import viewer
         with tool_call("work"):
             viewer.link.catch_up(wait=True)  # The viewer has started.
             gate()

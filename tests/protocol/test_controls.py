@@ -3,7 +3,7 @@ import socket
 
 from toolwatch.protocol.controls import Answer, CaughtUp, StackRequest, decode_control
 from toolwatch.protocol.journal import JournalReader, new_memory
-from toolwatch.sources.command.connection import Connection
+from toolwatch.sources.probes.connection import Connection
 
 
 def test_a_probe_that_reads_slowly_or_connects_again_gets_every_message_whole():

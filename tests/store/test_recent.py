@@ -8,7 +8,7 @@ import pytest
 from tests.support.streams import zstd
 from toolwatch.store import agent_sessions, history
 from toolwatch.store.recent import recent_runs
-from toolwatch.views.runs import run_lines, runs_json
+from toolwatch.views.reports.runs import run_lines, runs_json
 
 DAY = 86_400
 

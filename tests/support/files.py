@@ -1,7 +1,7 @@
 """Events as a recording, and that as a replay on a clock that the test moves."""
 
+from toolwatch.sources.files.playback import Replay
 from toolwatch.sources.formats.stream import Stream
-from toolwatch.sources.replay import Replay
 from toolwatch.store import encoding
 
 

@@ -4,14 +4,15 @@ import os
 from contextlib import contextmanager
 from functools import partial
 
-from toolwatch.probe import attaching, threads
-from toolwatch.probe.controls import obey
-from toolwatch.probe.ids import ids
-from toolwatch.probe.imports import after_import
-from toolwatch.probe.patches import Patches
-from toolwatch.probe.viewer import viewer
-from toolwatch.probe.watched_modules import LISTENERS
-from toolwatch.sources.program.producers import Producers
+from toolwatch.probe.boot import attaching
+from toolwatch.probe.boot.watched_modules import LISTENERS
+from toolwatch.probe.calls import threads
+from toolwatch.probe.calls.ids import ids
+from toolwatch.probe.hooking.imports import after_import
+from toolwatch.probe.hooking.patches import Patches
+from toolwatch.probe.link.controls import obey
+from toolwatch.probe.link.viewer import viewer
+from toolwatch.sources.probes.producers import Producers
 
 
 class _Intake:

@@ -8,8 +8,8 @@ import json
 import random
 import string
 
-from toolwatch.core.events import StreamEvent, StreamEventType
-from toolwatch.core.masking import Masker
+from toolwatch.masking.masker import Masker
+from toolwatch.protocol.events import StreamEvent, StreamEventType
 
 _chance = random.Random(1)
 

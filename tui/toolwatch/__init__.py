@@ -9,14 +9,14 @@ TYPE_CHECKING = False  # Importing `typing` for this one name would add millisec
 if TYPE_CHECKING:
     from toolwatch.agent.agent import Agent
     from toolwatch.agent.scripted import ScriptedModel
-    from toolwatch.core.compositor import ProgressLine, merge_progress_line, render_progress
-    from toolwatch.core.config import StreamingConfig
-    from toolwatch.core.events import StreamEvent, StreamEventEmitter, StreamEventType
-    from toolwatch.core.fold import fold
-    from toolwatch.core.run import Run
-    from toolwatch.host.watch import watch
-    from toolwatch.probe.channel import emit_tool_progress, tool_progress_channel
-    from toolwatch.probe.tracking import tool_call, tracked
+    from toolwatch.core.feed.compositor import ProgressLine, merge_progress_line, render_progress
+    from toolwatch.core.feed.config import StreamingConfig
+    from toolwatch.core.fold.fold import fold
+    from toolwatch.core.model.run import Run
+    from toolwatch.host.commands.watch import watch
+    from toolwatch.probe.calls.channel import emit_tool_progress, tool_progress_channel
+    from toolwatch.probe.calls.tracking import tool_call, tracked
+    from toolwatch.protocol.events import StreamEvent, StreamEventEmitter, StreamEventType
 
 __all__ = [
     "Agent",
@@ -40,14 +40,14 @@ __all__ = [
 _MODULES = {
     "agent.agent": ("Agent",),
     "agent.scripted": ("ScriptedModel",),
-    "core.compositor": ("ProgressLine", "merge_progress_line", "render_progress"),
-    "core.config": ("StreamingConfig",),
-    "core.events": ("StreamEvent", "StreamEventEmitter", "StreamEventType"),
-    "core.fold": ("fold",),
-    "core.run": ("Run",),
-    "host.watch": ("watch",),
-    "probe.channel": ("emit_tool_progress", "tool_progress_channel"),
-    "probe.tracking": ("tool_call", "tracked"),
+    "core.feed.compositor": ("ProgressLine", "merge_progress_line", "render_progress"),
+    "core.feed.config": ("StreamingConfig",),
+    "protocol.events": ("StreamEvent", "StreamEventEmitter", "StreamEventType"),
+    "core.fold.fold": ("fold",),
+    "core.model.run": ("Run",),
+    "host.commands.watch": ("watch",),
+    "probe.calls.channel": ("emit_tool_progress", "tool_progress_channel"),
+    "probe.calls.tracking": ("tool_call", "tracked"),
 }
 
 if not TYPE_CHECKING:

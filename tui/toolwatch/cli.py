@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from toolwatch.core.formats import FORMATS
-from toolwatch.core.styles import STYLES
-from toolwatch.core.usage_error import USAGE_EXIT, UsageError
-from toolwatch.host.options import NO_UI, UIS, Options
+from toolwatch.core.feed.styles import STYLES
+from toolwatch.host.config.options import NO_UI, UIS, Options
+from toolwatch.protocol.file_formats import FORMATS
+from toolwatch.usage_error import USAGE_EXIT, UsageError
 
 _INTERRUPTED_EXIT = 130
 
@@ -35,12 +35,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = sys.argv[1:] if argv is None else argv
         if not arguments and all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb":
-            from toolwatch.host import file_commands
+            from toolwatch.host.commands import file_commands
 
             return file_commands.pick_and_view()
         return _dispatch(_parser().parse_args(arguments))
     except UsageError as error:
-        from toolwatch.core.text import one_line
+        from toolwatch.values.text import one_line
 
         print(f"toolwatch: {one_line(str(error))}", file=sys.stderr)
         return USAGE_EXIT
@@ -52,7 +52,7 @@ def _dispatch(given: argparse.Namespace) -> int:
     """Each command imports only what it needs, so that `run` starts its program at once."""
     options = Options(**{name: getattr(given, name) for name in Options._fields if name in given})
     if given.command in ("run", "demo"):
-        from toolwatch.host import run_commands
+        from toolwatch.host.commands import run_commands
 
         if given.command == "demo":
             return run_commands.demo(given.scenario, options)
@@ -61,7 +61,7 @@ def _dispatch(given: argparse.Namespace) -> int:
             raise UsageError("name a command, a script, or a module with -m (see toolwatch run --help)")
         return run_commands.run(words, given.module, options, given.fail_on_error)
 
-    from toolwatch.host import file_commands
+    from toolwatch.host.commands import file_commands
 
     if given.command == "runs":
         return file_commands.runs(given.json)

@@ -7,11 +7,11 @@ import pytest
 
 from tests.probe.adapters.watching import watching
 from toolwatch import tool_call
-from toolwatch.probe.groups import current_group
+from toolwatch.probe.calls.groups import current_group
 
 SUITE = """
 import pytest
-from toolwatch.probe.groups import current_group
+from toolwatch.probe.calls.groups import current_group
 
 def note(name):
     print("\\nseen", name, current_group.get())
@@ -26,7 +26,7 @@ def test_scan(shelf, n):
 """
 RUNNER = """
 from tests.support.linked import listeners_attached
-from toolwatch.probe.groups import current_group
+from toolwatch.probe.calls.groups import current_group
 
 with listeners_attached():
     import pytest

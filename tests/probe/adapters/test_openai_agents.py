@@ -12,7 +12,7 @@ from openai import AsyncOpenAI
 from openai.types import responses
 
 from tests.probe.adapters.watching import watching
-from toolwatch.probe.groups import current_agent
+from toolwatch.probe.calls.groups import current_agent
 
 
 def scan() -> str:

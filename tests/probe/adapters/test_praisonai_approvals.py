@@ -13,8 +13,9 @@ from praisonaiagents.tools.shell_tools import execute_command
 
 from tests.probe.adapters.test_praisonai import agent_with, ask, model, own_backend  # noqa: F401
 from tests.probe.adapters.watching import watching
-from toolwatch.core.masking import Masker
-from toolwatch.probe.questions import YES, questions
+from toolwatch.masking.masker import Masker
+from toolwatch.probe.link.questions import questions
+from toolwatch.protocol.controls import YES
 
 CALL = "shred", {"path": "old.log", "token": "hunter2hunter2"}
 

@@ -26,7 +26,7 @@ from pydantic_ai.models.test import TestModel as AutoModel
 
 from tests.probe.adapters.versions import has, needs
 from tests.probe.adapters.watching import watching
-from toolwatch.probe.groups import current_agent
+from toolwatch.probe.calls.groups import current_agent
 
 needs_capabilities = needs("pydantic-ai-slim", "1.80")
 

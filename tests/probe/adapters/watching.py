@@ -3,8 +3,8 @@
 from contextlib import contextmanager, nullcontext
 
 from tests.support.linked import linked_to, listeners_attached
-from toolwatch.core.fold import fold
-from toolwatch.core.run import Run
+from toolwatch.core.fold.fold import fold
+from toolwatch.core.model.run import Run
 
 
 class Watched:

@@ -20,7 +20,7 @@ import requests
 from tests.support.api_replies import assert_is_the_whole_reply, chat, chat_chunk, chat_message
 from tests.support.linked import listeners_attached
 from tests.support.reply_server import CUT, HANG, Reply, events, whole
-from toolwatch.probe.viewer import viewer
+from toolwatch.probe.link.viewer import viewer
 
 PATH = "/v1/chat/completions"
 BODY = {"model": "m", "messages": [{"role": "user", "content": "Hello"}], "stream": True}

@@ -15,7 +15,7 @@ from google import genai
 from tests.support.api_replies import DONE, REPLIES, assert_is_the_whole_reply, chat, chat_chunk
 from tests.support.reply_server import CUT, HANG, Reply, events, whole
 from toolwatch import tracked
-from toolwatch.probe.groups import current_agent, current_group
+from toolwatch.probe.calls.groups import current_agent, current_group
 
 HELLO = [{"role": "user", "content": "Hello"}]
 

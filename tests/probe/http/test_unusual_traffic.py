@@ -21,7 +21,7 @@ from tests.probe.http.test_clients import BODY, CLIENTS, PATH
 from tests.support.api_replies import assert_is_the_whole_reply, chat, chat_message
 from tests.support.linked import listeners_attached
 from tests.support.reply_server import Reply, whole
-from toolwatch.probe.viewer import viewer
+from toolwatch.probe.link.viewer import viewer
 
 ENCODED = json.dumps(BODY).encode()
 

@@ -16,9 +16,9 @@ from tests.support.streams import (
     zstd,
 )
 from toolwatch import StreamEventType
-from toolwatch.core.timing import time_split
-from toolwatch.core.usage_error import UsageError
+from toolwatch.core.analysis.timing import time_split
 from toolwatch.sources.formats.codex.rollout import CodexRolloutReader
+from toolwatch.usage_error import UsageError
 
 
 def codex(*lines, finish=True):

@@ -7,7 +7,7 @@ import pytest
 from tests.support.events import began, done, ended, failed, progress, replied, requested, start, wrote
 from tests.support.files import recording
 from tests.support.streams import Follower, json_lines, requests, run_in, states, tools
-from toolwatch.core.timing import wall_time
+from toolwatch.core.analysis.timing import wall_time
 from toolwatch.sources.formats.stream import Stream
 
 

@@ -8,10 +8,10 @@ import pytest
 from tests.support.events import began, done, ended, progress, run_of, start
 from tests.support.files import recording
 from tests.support.streams import json_lines, run_in
-from toolwatch.core.formats import FORMATS
-from toolwatch.core.usage_error import UsageError
+from toolwatch.protocol.file_formats import FORMATS
 from toolwatch.sources.formats import READERS, parsing, stream
 from toolwatch.sources.formats.stream import Stream
+from toolwatch.usage_error import UsageError
 
 CLEAN = recording([began(), start("a"), progress("a", "語"), done("a"), ended()])
 RECORDS = [json.loads(line) for line in CLEAN.splitlines()]

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tests.support.api_replies import requests_in
-from toolwatch.core.traffic import HttpStep
+from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis.traffic import ModelTraffic
 
 

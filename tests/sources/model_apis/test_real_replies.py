@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.support.reply_server import Reply
-from toolwatch.probe.http.recognising import recognise
+from toolwatch.protocol.recognising import recognise
 
 FILES = sorted((Path(__file__).parents[4] / "shared" / "model_replies").glob("*.json"))
 

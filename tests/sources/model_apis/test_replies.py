@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.api_replies import DONE, REPLIES, TEXT, assert_is_the_whole_reply, chat, chat_chunk, chat_message
 from tests.support.reply_server import Reply, events, json_lines, whole
-from toolwatch.core.traffic import HttpStep
+from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis import framing
 from toolwatch.sources.model_apis.apis import APIS
 from toolwatch.sources.model_apis.reading import CUT_SHORT

@@ -7,8 +7,8 @@ import pytest
 from tests.support.events import done, progress, run_of, start
 from tests.views.app.readings import CONVERSATION, LONG_LOG, STUCK
 from toolwatch import Run, fold
-from toolwatch.core.run import Limits
-from toolwatch.core.values import portable
+from toolwatch.core.model.run import Limits
+from toolwatch.values.json_data import portable
 from toolwatch.views.app import search as search_module
 from toolwatch.views.app.search import Search
 

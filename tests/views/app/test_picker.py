@@ -4,9 +4,9 @@ from datetime import datetime
 
 import pytest
 
-from toolwatch.core.run import Ending
-from toolwatch.core.run_entry import RunEntry
-from toolwatch.core.statistics import Usage
+from toolwatch.core.model.run import Ending
+from toolwatch.core.model.run_entry import RunEntry
+from toolwatch.core.model.statistics import Usage
 from toolwatch.views.app.picker import Picker
 
 NOW = datetime(2026, 3, 12, 15, 30).timestamp()

@@ -10,12 +10,12 @@ from toolwatch.agent.masking_emitter import MaskingEmitter
 from toolwatch.agent.model import Extra, Fragment, Message, Model, Piece, Text, Tool
 from toolwatch.agent.scripted import ScriptedModel
 from toolwatch.agent.scripted_requests import reported
-from toolwatch.core.events import StreamEvent, StreamEventEmitter
-from toolwatch.core.usage_error import UsageError
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.groups import current_agent
-from toolwatch.probe.replies import reply_end, text_delta
-from toolwatch.probe.viewer import viewer
+from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.replies import reply_end, text_delta
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.link.viewer import viewer
+from toolwatch.protocol.events import StreamEvent, StreamEventEmitter
+from toolwatch.usage_error import UsageError
 
 
 class Agent:

@@ -13,8 +13,8 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from toolwatch.agent.model import Fragment, Message, Model, Tool
-from toolwatch.core.errors import describe
-from toolwatch.probe.calls import ToolCall
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.values.errors import describe
 
 _WAKE_S = 0.1
 

@@ -2,8 +2,8 @@
 
 import os
 
-from toolwatch.core.events import StreamEvent, StreamEventEmitter
-from toolwatch.core.masking import Masker
+from toolwatch.masking.masker import Masker
+from toolwatch.protocol.events import StreamEvent, StreamEventEmitter
 
 
 class MaskingEmitter(StreamEventEmitter):

@@ -8,7 +8,7 @@ from openai import OpenAI
 
 from toolwatch.agent.model import Extra, Fragment, Message, Piece, Text, Tool
 from toolwatch.agent.schemas import ToolSchema
-from toolwatch.core.usage_error import UsageError
+from toolwatch.usage_error import UsageError
 
 DEFAULT_MODEL = "gpt-4o-mini"
 

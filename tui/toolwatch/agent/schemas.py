@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field, PydanticUserError, ValidationError, create_model
 
 from toolwatch.agent.model import Tool
-from toolwatch.core.usage_error import UsageError
+from toolwatch.usage_error import UsageError
 
 _PREFIX = "given_"  # A parameter may be called `json` or `_x`, which a Pydantic field may not.
 

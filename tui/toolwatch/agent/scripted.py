@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from toolwatch.agent.model import Fragment, Message, Text
-from toolwatch.core.text import cut_at_word
-from toolwatch.core.usage_error import UsageError
+from toolwatch.usage_error import UsageError
+from toolwatch.values.text import cut_at_word
 
 Part = str | tuple[str, Mapping[str, Any] | str]
 Reply = Part | Iterable[Part]

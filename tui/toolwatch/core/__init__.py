@@ -1,1 +1,1 @@
-"""Events, their masking, and the fold that makes a run of them: standard library only, no I/O."""
+"""The fold that makes a `Run` of events, and what can be read from one: standard library only, no I/O."""

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from signal import SIGINT
 from typing import Protocol
 
-from toolwatch.core.events import StreamEvent
-from toolwatch.core.run import Run
+from toolwatch.core.model.run import Run
+from toolwatch.protocol.events import StreamEvent
 
 
 class ProgramTerminal(Protocol):

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from time import monotonic
 
-from toolwatch.core.events import StreamEvent
-from toolwatch.core.output_tails import OutputTails
+from toolwatch.core.feed.output_tails import OutputTails
+from toolwatch.protocol.events import StreamEvent
 
 LIMIT = 1024
 _LIMIT_WHILE_LOADING = 50 * LIMIT

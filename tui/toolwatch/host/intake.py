@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from toolwatch.core.checking import checked
-from toolwatch.core.events import StreamEvent, notice
-from toolwatch.core.masking import Masker
 from toolwatch.host.bridge import Bridge
+from toolwatch.masking.masker import Masker
+from toolwatch.protocol.checking import checked
+from toolwatch.protocol.events import StreamEvent, notice
 
 
 class Outlet(Protocol):

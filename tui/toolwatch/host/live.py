@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Sequence
 from signal import SIGINT
 
-from toolwatch.core.events import StreamEvent, cut_short
-from toolwatch.core.fold import fold_checked
+from toolwatch.core.fold.fold import fold_checked
 from toolwatch.core.source import Source
 from toolwatch.host.bridge import LIMIT, Bridge
 from toolwatch.host.intake import EventIntake, Outlet
 from toolwatch.host.silences import MOST_AT_ONCE, Silences
+from toolwatch.protocol.events import StreamEvent, cut_short
 from toolwatch.sources.live_input import LiveInput
 
 _LARGEST_BATCH = 4 * LIMIT

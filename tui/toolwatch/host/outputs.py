@@ -5,11 +5,11 @@ import shlex
 import sys
 from typing import TYPE_CHECKING
 
-from toolwatch.core.events import StreamEvent
-from toolwatch.core.run import Run
+from toolwatch.core.model.run import Run
 from toolwatch.core.source import Source
 from toolwatch.host.intake import Outlet
 from toolwatch.host.setup import Setup
+from toolwatch.protocol.events import StreamEvent
 from toolwatch.store.recording import Recorder
 from toolwatch.store.shortening import Shortener
 

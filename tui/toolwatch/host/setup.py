@@ -8,16 +8,16 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from toolwatch.host.config.options import Options
 from toolwatch.host.leaving import EndingSignals
-from toolwatch.host.options import Options
 from toolwatch.sources.program.streams import ProgramStreams
 from toolwatch.store.files import create_file
 from toolwatch.views.terminal import Terminal, stdout_is_piped
 
 if TYPE_CHECKING:
+    from toolwatch.host.config.settings import Settings
     from toolwatch.host.live import Live
-    from toolwatch.host.settings import Settings
-    from toolwatch.sources.replay import Replay
+    from toolwatch.sources.files.playback import Replay
     from toolwatch.views.otlp import SpanExport
 
 APP_UIS = ("full", "inline")
@@ -44,7 +44,7 @@ class Setup(ExitStack):
 
             self.spans = otlp.SpanExport(options.otlp)
         if self.channel and self.channel.telegram:
-            from toolwatch.views.telegram import TelegramMessage
+            from toolwatch.views.telegram.message import TelegramMessage
 
             self.telegram: TelegramMessage | None = TelegramMessage(
                 self.channel.telegram,
@@ -57,7 +57,7 @@ class Setup(ExitStack):
 
     @cached_property
     def settings(self) -> "Settings":
-        from toolwatch.host.settings import settings_of
+        from toolwatch.host.config.settings import settings_of
 
         return settings_of(self.options)
 

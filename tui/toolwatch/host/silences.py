@@ -1,7 +1,7 @@
 """When to ask for the stack of a call that has gone silent."""
 
-from toolwatch.core.notes import Notes
-from toolwatch.core.run import Run
+from toolwatch.core.analysis.notes import Notes
+from toolwatch.core.model.run import Run
 
 MOST_AT_ONCE = 20
 _LOOK_EVERY_S = 0.5

@@ -7,21 +7,21 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from toolwatch import posix
-from toolwatch.core.errors import describe
-from toolwatch.core.events import Sink
-from toolwatch.core.run import Run
+from toolwatch.core.model.run import Run
+from toolwatch.host.config.options import NO_UI
 from toolwatch.host.leaving import FROM_KEYS, exit_at_deadline
 from toolwatch.host.live import Live
-from toolwatch.host.options import NO_UI
 from toolwatch.host.outputs import LAST_MESSAGE_S, Outputs
 from toolwatch.host.setup import APP_UIS, Setup
+from toolwatch.protocol.events import Sink
 from toolwatch.sources.command.command import Command
+from toolwatch.sources.files.playback import Replay
 from toolwatch.sources.live_input import LiveInput
 from toolwatch.sources.program.program import Program
-from toolwatch.sources.replay import Replay
-from toolwatch.sources.worker import Worker
-from toolwatch.views.plain import PlainLog
-from toolwatch.views.summary import printed_lines, summary_lines
+from toolwatch.sources.worker.worker import Worker
+from toolwatch.values.errors import describe
+from toolwatch.views.reports.plain import PlainLog
+from toolwatch.views.reports.summary import printed_lines, summary_lines
 
 _LOG_EVERY_S = 0.05
 _DEADLINE_S = 1.85

@@ -1,12 +1,15 @@
 """The messages from the viewer to a probe. Each is a class here, and crosses the socket as one line of JSON.
 
-The viewer sends one with `Producer.control(message)`, and the probe acts on it in `probe/controls.py`. Ids and keys
-are those of the probe's own process.
+The viewer sends one with `Producer.control(message)`, and the probe acts on it in `probe/link/controls.py`. Ids and
+keys are those of the probe's own process.
 """
 
 from __future__ import annotations
 
 from toolwatch.protocol.plain_json import from_json, to_json
+
+YES = "yes"
+"""The one answer that approves a `confirm` question."""
 
 
 class Control:

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any, Protocol
 
-    from toolwatch.core.events import StreamEvent
-    from toolwatch.core.traffic import HttpStep
+    from toolwatch.protocol.events import StreamEvent
+    from toolwatch.protocol.http_steps import HttpStep
     from toolwatch.protocol.journal import Report, Subject
 
     Writer = tuple[str | None, int, str, str]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import Protocol
 
-from toolwatch.core.events import StreamEvent
-from toolwatch.core.run import Run
+from toolwatch.core.model.run import Run
 from toolwatch.core.source import ProgramTerminal
+from toolwatch.protocol.events import StreamEvent
 
 
 class Intake(Protocol):

@@ -12,10 +12,10 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from toolwatch.core.events import payload
-from toolwatch.core.masking import Masker
-from toolwatch.core.run_entry import RunEntry
-from toolwatch.core.text import cut_at_word, one_line
+from toolwatch.core.model.run_entry import RunEntry
+from toolwatch.masking.masker import Masker
+from toolwatch.protocol.events import payload
+from toolwatch.values.text import cut_at_word, one_line
 
 _HEAD_BYTES = 512 * 1024
 _TAIL_BYTES = 32 * 1024

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from toolwatch.core.events import StreamEvent, StreamEventType
-from toolwatch.core.formats import RECORDING_FORMAT, RECORDING_VERSION
+from toolwatch.protocol.events import StreamEvent, StreamEventType
+from toolwatch.protocol.file_formats import RECORDING_FORMAT, RECORDING_VERSION
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7e]+")
 _PARTIAL_CALL = StreamEventType.DELTA_TOOL_CALL

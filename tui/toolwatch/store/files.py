@@ -3,7 +3,7 @@
 import os
 import stat
 
-from toolwatch.core.usage_error import UsageError
+from toolwatch.usage_error import UsageError
 
 _PRIVATE = 0o600
 

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from toolwatch import posix
-from toolwatch.core.masking import Masker
-from toolwatch.core.run import Ending, Run
-from toolwatch.core.run_entry import RunEntry
-from toolwatch.core.statistics import Usage
-from toolwatch.core.text import cut_at_word, one_line
-from toolwatch.core.timing import wall_time
+from toolwatch.core.analysis.timing import wall_time
+from toolwatch.core.model.run import Ending, Run
+from toolwatch.core.model.run_entry import RunEntry
+from toolwatch.core.model.statistics import Usage
+from toolwatch.masking.masker import Masker
 from toolwatch.store.shortening import MAX_RUN_BYTES
+from toolwatch.values.text import cut_at_word, one_line
 
 if posix.AVAILABLE:  # Other systems have a history without locks.
     import fcntl

@@ -5,8 +5,8 @@ import os
 import time
 from collections.abc import Iterator
 
-from toolwatch.core.masking import Masker
-from toolwatch.core.run_entry import RunEntry
+from toolwatch.core.model.run_entry import RunEntry
+from toolwatch.masking.masker import Masker
 from toolwatch.store import history
 from toolwatch.store.agent_sessions import SessionFile, describe, session_files
 

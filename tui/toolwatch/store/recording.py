@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 
-from toolwatch.core.events import StreamEvent
+from toolwatch.protocol.events import StreamEvent
 from toolwatch.store.encoding import encode_lines, header
 from toolwatch.store.spool import Spool
 

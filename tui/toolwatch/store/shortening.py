@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from toolwatch.core.details import DONE, outcome_of
-from toolwatch.core.events import StreamEvent, StreamEventType, notice
-from toolwatch.core.output_tails import OutputTails
-from toolwatch.core.values import portable
+from toolwatch.core.feed.details import DONE, outcome_of
+from toolwatch.core.feed.output_tails import OutputTails
+from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
+from toolwatch.values.json_data import portable
 
 MAX_RUN_BYTES = 200_000_000
 

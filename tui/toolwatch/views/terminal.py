@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import Self
 
 from toolwatch import posix
-from toolwatch.views.glyphs import encode_for_screen
+from toolwatch.views.wording.glyphs import encode_for_screen
 
 
 class Terminal(ExitStack):

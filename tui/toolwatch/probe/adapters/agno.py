@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import HookedFunction, Invocation
-from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, pause, refuse
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.groups import current_agent
-from toolwatch.probe.replies import report_reply
-from toolwatch.probe.wrappers import wrapper_for
+from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.replies import report_reply
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import HookedFunction, Invocation
+from toolwatch.probe.hooking.library import Library
+from toolwatch.probe.hooking.wrappers import wrapper_for
 
 LIBRARY = Library("Agno", "agno", "agno", oldest="2.5", marker_module="agno.models.base")
 

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from toolwatch.core.failures import failure_in
-from toolwatch.core.values import as_text, portable
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
-from toolwatch.probe.adapters.library import Library
+from toolwatch.core.feed.failures import failure_in
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, fail_current, pause
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.groups import current_agent
-from toolwatch.probe.replies import report_reply
+from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.replies import report_reply
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
+from toolwatch.probe.hooking.library import Library
+from toolwatch.values.json_data import as_text, portable
 
 LIBRARY = Library("Google ADK", "google-adk", "google.adk", oldest="2.17")
 

@@ -1,12 +1,12 @@
 """LlamaIndex. Its agents are workflows, and a call is one run of their `call_tool` step."""
 
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
-from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import pause
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.groups import current_agent
-from toolwatch.probe.replies import report_reply
+from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.replies import report_reply
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
+from toolwatch.probe.hooking.library import Library
 
 LIBRARY = Library("LlamaIndex", "llama-index-core", "llama_index.core", oldest="0.13.6")
 

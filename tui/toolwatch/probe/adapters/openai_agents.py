@@ -7,14 +7,14 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from toolwatch.core.values import portable
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
-from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, fail_current, pause, refuse, text_of
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.groups import current_agent
-from toolwatch.probe.replies import report_reply
+from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.replies import report_reply
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
+from toolwatch.probe.hooking.library import Library
+from toolwatch.values.json_data import portable
 
 LIBRARY = Library("the OpenAI Agents SDK", "openai-agents", "agents", "0.14", marker_module="agents.strict_schema")
 _SOURCE = "openai_agents"

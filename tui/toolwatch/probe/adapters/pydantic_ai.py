@@ -6,14 +6,14 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 from typing import Any
 
-from toolwatch.core.values import as_text
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
-from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import FOR_APPROVAL, note_attempt, pause, refuse, show_update
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.groups import current_agent
-from toolwatch.probe.replies import report_reply
+from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.replies import report_reply
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
+from toolwatch.probe.hooking.library import Library
+from toolwatch.values.json_data import as_text
 
 LIBRARY = Library("Pydantic AI", "pydantic-ai-slim", "pydantic_ai", oldest="1.0", marker_module="pydantic_ai.messages")
 _SOURCE = "pydantic_ai"

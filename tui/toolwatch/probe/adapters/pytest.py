@@ -1,11 +1,11 @@
 """pytest. A call or a model request belongs to the test that made it, fixtures included."""
 
-from toolwatch.core.events import StreamEvent, StreamEventType
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
-from toolwatch.probe.adapters.library import Library
-from toolwatch.probe.groups import current_group
-from toolwatch.probe.viewer import viewer
+from toolwatch.probe.calls.groups import current_group
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
+from toolwatch.probe.hooking.library import Library
+from toolwatch.probe.link.viewer import viewer
+from toolwatch.protocol.events import StreamEvent, StreamEventType
 
 LIBRARY = Library("pytest", "pytest", "_pytest", oldest="7.0", lost="Rows do not say which test they belong to.")
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from toolwatch.core.values import as_text
-from toolwatch.probe.adapters.invocation import innermost
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.context import current_call
+from toolwatch.probe.calls.context import current_call
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.invocation import innermost
+from toolwatch.values.json_data import as_text
 
 FOR_APPROVAL = "waiting for approval"
 

@@ -3,13 +3,13 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
-from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import refuse
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.groups import current_agent
-from toolwatch.probe.replies import report_reply
+from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.replies import report_reply
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
+from toolwatch.probe.hooking.library import Library
 
 LIBRARY = Library("smolagents", "smolagents", "smolagents", oldest="1.22", marker_module="smolagents.agents")
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
-from toolwatch.probe.adapters.library import Library
-from toolwatch.probe.groups import current_group
+from toolwatch.probe.calls.groups import current_group
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
+from toolwatch.probe.hooking.library import Library
 
 LIBRARY = Library("Starlette", "starlette", "starlette", lost="Rows do not say which HTTP request they belong to.")
 _named_scope: ContextVar[object] = ContextVar("toolwatch_asgi_scope", default=None)

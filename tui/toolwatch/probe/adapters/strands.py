@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from toolwatch.core.values import as_text
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
-from toolwatch.probe.adapters.library import Library
 from toolwatch.probe.adapters.reports import pause
-from toolwatch.probe.calls import ToolCall
-from toolwatch.probe.groups import current_agent
-from toolwatch.probe.replies import report_reply
+from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.replies import report_reply
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
+from toolwatch.probe.hooking.library import Library
+from toolwatch.values.json_data import as_text
 
 LIBRARY = Library("Strands", "strands-agents", "strands", oldest="1.15", marker_module="strands.agent.agent")
 

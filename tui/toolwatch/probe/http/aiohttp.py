@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request, note_websocket
 
 _VCR_STUBS = "vcr.stubs.aiohttp_stubs"

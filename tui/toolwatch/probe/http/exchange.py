@@ -10,13 +10,13 @@ from time import perf_counter
 from typing import Any
 from urllib.parse import urlsplit
 
-from toolwatch.core.errors import describe
-from toolwatch.core.events import StreamEvent, StreamEventType
-from toolwatch.core.traffic import HttpStep
-from toolwatch.probe.context import current_call
-from toolwatch.probe.groups import current_agent, current_group
-from toolwatch.probe.http.recognising import is_model_path, is_poll, recognise
-from toolwatch.probe.viewer import viewer
+from toolwatch.probe.calls.context import current_call
+from toolwatch.probe.calls.groups import current_agent, current_group
+from toolwatch.probe.link.viewer import viewer
+from toolwatch.protocol.events import StreamEvent, StreamEventType
+from toolwatch.protocol.http_steps import HttpStep
+from toolwatch.protocol.recognising import is_model_path, is_poll, recognise
+from toolwatch.values.errors import describe
 
 _REPORTED_HEADERS = ("content-type", "retry-after", "retry-after-ms")
 _GZIP_START = b"\x1f\x8b"

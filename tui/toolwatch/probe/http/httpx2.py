@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.http.httpx_clients import attach_to_clients
 
 

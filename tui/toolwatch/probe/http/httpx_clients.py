@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request
 
 _ERROR_READ_S = 0.025

@@ -5,7 +5,7 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request
 
 

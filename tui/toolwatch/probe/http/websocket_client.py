@@ -2,7 +2,7 @@
 
 import sys
 
-from toolwatch.probe.adapters.hooks import Hooks
+from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.http.exchange import note_websocket
 
 

@@ -2,8 +2,8 @@
 
 import sys
 
-from toolwatch.probe.adapters.hooks import Hooks
-from toolwatch.probe.adapters.invocation import Invocation
+from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.hooking.invocation import Invocation
 from toolwatch.probe.http.exchange import note_websocket
 
 

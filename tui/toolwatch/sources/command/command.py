@@ -6,14 +6,14 @@ import threading
 from contextlib import suppress
 
 from toolwatch import posix
-from toolwatch.core.events import StreamEvent, StreamEventType, notice
-from toolwatch.probe import environment
+from toolwatch.protocol import environment
+from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.command.launch import Launch
 from toolwatch.sources.command.missing_probes import MissingProbes
-from toolwatch.sources.command.probe_server import ProbeServer
 from toolwatch.sources.live_input import Intake
+from toolwatch.sources.probes.probe_server import ProbeServer
+from toolwatch.sources.probes.producers import Producers
 from toolwatch.sources.program.descendants import ProcessTree
-from toolwatch.sources.program.producers import Producers
 from toolwatch.sources.program.program import GRACE_S, Program
 
 _TERMINATION_S = 0.3

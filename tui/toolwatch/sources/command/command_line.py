@@ -8,7 +8,7 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from toolwatch.core.usage_error import UsageError
+from toolwatch.usage_error import UsageError
 
 
 class CommandLine(NamedTuple):
@@ -20,7 +20,7 @@ class CommandLine(NamedTuple):
     @property
     def title(self) -> str:
         """It holds no secret. The masker is loaded only here, when the command has been started."""
-        from toolwatch.core.masking import Masker
+        from toolwatch.masking.masker import Masker
 
         return " ".join(Masker(os.environ).mask_command(self.title_words))
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from time import perf_counter
 
 from toolwatch import posix
-from toolwatch.probe import environment
+from toolwatch.protocol import environment
 from toolwatch.sources.command.command_line import CommandLine
 from toolwatch.sources.command.process import Process
 from toolwatch.sources.program.streams import ProgramStreams

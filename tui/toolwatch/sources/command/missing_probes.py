@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 
-from toolwatch.core.events import Sink, StreamEvent, StreamEventType
-from toolwatch.probe.environment import BOOT_FOLDER
+from toolwatch.protocol.environment import BOOT_FOLDER
+from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
 from toolwatch.sources.program.descendants import ProcessTree
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?", re.IGNORECASE)

@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import IO, NoReturn
 
 from toolwatch import posix
-from toolwatch.core.usage_error import UsageError
-from toolwatch.probe.environment import FOLDER
+from toolwatch.protocol.environment import FOLDER
 from toolwatch.sources.command.command_line import CommandLine
 from toolwatch.sources.program.descendants import ProcessTree
 from toolwatch.sources.program.streams import ProgramStreams
+from toolwatch.usage_error import UsageError
 
 
 class Process:

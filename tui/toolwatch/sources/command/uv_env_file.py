@@ -1,6 +1,6 @@
 """Prints the PYTHONPATH that `uv run --env-file` would have set, had toolwatch not set the variable first.
 
-uv leaves a variable alone if it is set. So `probe/boot/sitecustomize.py` runs this module in a Python that uv has
+uv leaves a variable alone if it is set. So `probe/boot/site/sitecustomize.py` runs this module in a Python that uv has
 started, at whatever depth of the command, and adds what it prints. uv itself reads the files, by its own rules.
 """
 
@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import psutil
 
-from toolwatch.probe import environment
+from toolwatch.protocol import environment
 
 _TIMEOUT_S = 10
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from toolwatch.core.events import StreamEvent, StreamEventType, notice
-from toolwatch.core.text import cut_at_word, one_line
-from toolwatch.sources.formats.list_prices import list_price
+from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.model_apis.reply import TRUNCATED
-from toolwatch.sources.model_apis.usage import Usage
+from toolwatch.sources.pricing.list_prices import list_price
+from toolwatch.sources.pricing.usage import Usage
+from toolwatch.values.text import cut_at_word, one_line
 
 _TITLE_CHARS = 50
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from toolwatch.core.values import as_number
+from toolwatch.values.json_data import as_number
 
 
 def number(value: object) -> float | None:

@@ -8,8 +8,8 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
-from toolwatch.core.usage_error import UsageError
 from toolwatch.sources.formats.stream import Stream
+from toolwatch.usage_error import UsageError
 
 
 def open_stream(path: str, format: str | None = None, *, follow: bool = False, seekable: bool = False) -> Stream:

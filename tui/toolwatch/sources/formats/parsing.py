@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from toolwatch.core.events import StreamEvent, notice
+from toolwatch.protocol.events import StreamEvent, notice
 from toolwatch.sources.formats.reader import Record
 
 LONGEST_LINE = 64 * 2**20

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar
 
-from toolwatch.core.events import StreamEvent
+from toolwatch.protocol.events import StreamEvent
 
 Record = dict[str, Any]
 

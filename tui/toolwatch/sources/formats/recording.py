@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from toolwatch.core.events import StreamEvent, StreamEventType, cut_short, notice, payload
-from toolwatch.core.formats import RECORDING_FORMAT, RECORDING_VERSION
-from toolwatch.core.scoping import scope_prefix, scoped
-from toolwatch.core.usage_error import UsageError
+from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short, notice, payload
+from toolwatch.protocol.file_formats import RECORDING_FORMAT, RECORDING_VERSION
+from toolwatch.protocol.scoping import scope_prefix, scoped
 from toolwatch.sources.formats.numbers import number, seconds
 from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.usage_error import UsageError
 
 _TYPES: dict[Any, StreamEventType] = {kind.value: kind for kind in StreamEventType}
 _RUN_START, _RUN_END = StreamEventType.RUN_START, StreamEventType.RUN_END

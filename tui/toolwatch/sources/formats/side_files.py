@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from toolwatch.core.events import StreamEvent, notice
+from toolwatch.protocol.events import StreamEvent, notice
 from toolwatch.sources.formats.parsing import Line, Parser, Skipped
 from toolwatch.sources.formats.reader import Reader, Record
 

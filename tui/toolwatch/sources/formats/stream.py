@@ -12,12 +12,12 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import NamedTuple
 
-from toolwatch.core.events import StreamEvent, StreamEventType, cut_short
-from toolwatch.core.text import one_line
-from toolwatch.core.usage_error import UsageError
+from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short
 from toolwatch.sources.formats.parsing import Line, Parser, Skipped
 from toolwatch.sources.formats.side_files import SideFiles
 from toolwatch.sources.formats.translation import Translation
+from toolwatch.usage_error import UsageError
+from toolwatch.values.text import one_line
 
 _CHUNK = 2**16
 _POLL_S = 0.1

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from toolwatch.core.events import payload
+from toolwatch.protocol.events import payload
 from toolwatch.sources.formats.numbers import number
 
 FieldNames = dict[str, tuple[str, ...]]

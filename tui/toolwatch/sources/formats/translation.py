@@ -2,11 +2,11 @@
 
 import re
 
-from toolwatch.core.events import StreamEvent
-from toolwatch.core.usage_error import UsageError
+from toolwatch.protocol.events import StreamEvent
 from toolwatch.sources.formats import READERS
 from toolwatch.sources.formats.parsing import Line, Skipped
 from toolwatch.sources.formats.reader import Reader
+from toolwatch.usage_error import UsageError
 
 _CALL_TYPE = re.compile(r"tool|function", re.IGNORECASE)
 _CALL_KEY = re.compile(r"(tool|function)_?calls?", re.IGNORECASE)

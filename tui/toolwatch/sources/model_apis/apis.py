@@ -1,10 +1,19 @@
-"""The model APIs that can be read. To add one, write a parser, and list it here and in `probe/http/recognising.py`."""
+"""The model APIs that can be read. To add one, write a parser, and list it here and in `protocol/recognising.py`."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
-from toolwatch.sources.model_apis import anthropic, chat, converse, embeddings, gemini, interactions, ollama, responses
 from toolwatch.sources.model_apis.content import Json, Prompt
+from toolwatch.sources.model_apis.parsers import (
+    anthropic,
+    chat,
+    converse,
+    embeddings,
+    gemini,
+    interactions,
+    ollama,
+    responses,
+)
 from toolwatch.sources.model_apis.reply import Reply
 
 

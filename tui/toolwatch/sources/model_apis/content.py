@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from toolwatch.core.values import as_text, portable
+from toolwatch.values.json_data import as_text, portable
 
 Json = dict[str, Any]
 Part = dict[str, Any]

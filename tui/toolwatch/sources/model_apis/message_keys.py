@@ -7,8 +7,8 @@ import marshal
 from itertools import compress, count, repeat
 from operator import ne, not_
 
-from toolwatch.core.values import canonical_json
 from toolwatch.sources.model_apis.content import Message, UnreadMessages
+from toolwatch.values.json_data import canonical_json
 
 _MOST_KNOWN = 200_000
 _EMPTY = -1  # No hash is ever -1.

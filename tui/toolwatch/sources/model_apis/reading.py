@@ -5,13 +5,13 @@ import time
 from contextlib import suppress
 from http import HTTPStatus
 
-from toolwatch.core.events import logger, payload
-from toolwatch.core.text import keep_ends
-from toolwatch.core.values import as_number
+from toolwatch.protocol.events import logger, payload
 from toolwatch.sources.model_apis.content import Json, count, known, objects, string
 from toolwatch.sources.model_apis.framing import MAX_DOCUMENT_BYTES, Framer, TooLarge
-from toolwatch.sources.model_apis.history import bounded
 from toolwatch.sources.model_apis.reply import DeltaKind, Reply, error_message
+from toolwatch.sources.model_apis.sent_messages import bounded
+from toolwatch.values.json_data import as_number
+from toolwatch.values.text import keep_ends
 
 ERROR_CHARS = 4000
 CUT_SHORT = "the stream ended before the reply was complete"

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Literal
 
-from toolwatch.core.events import payload
-from toolwatch.core.values import as_text
+from toolwatch.protocol.events import payload
 from toolwatch.sources.model_apis.content import Json, Part, call_part, string
-from toolwatch.sources.model_apis.usage import Usage
+from toolwatch.sources.pricing.usage import Usage
+from toolwatch.values.json_data import as_text
 
 DeltaKind = Literal["text", "reasoning", "writing_call"]
 

@@ -4,14 +4,14 @@ import json
 import threading
 from urllib.parse import urlsplit
 
-from toolwatch.core.events import Sink, StreamEvent, StreamEventType
-from toolwatch.core.traffic import HttpStep
+from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
+from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis.apis import APIS, provider_at
 from toolwatch.sources.model_apis.content import Json, known, string
-from toolwatch.sources.model_apis.costs import CostReporter
-from toolwatch.sources.model_apis.history import History
 from toolwatch.sources.model_apis.reading import ResponseReader
-from toolwatch.sources.model_apis.usage import Usage
+from toolwatch.sources.model_apis.sent_messages import History
+from toolwatch.sources.pricing.costs import CostReporter
+from toolwatch.sources.pricing.usage import Usage
 
 
 class OpenRequest:

@@ -2,13 +2,13 @@
 
 from time import perf_counter
 
-from toolwatch.core.events import Sink, logger
-from toolwatch.core.traffic import HttpStep
+from toolwatch.protocol.events import Sink, logger
+from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis.content import string
-from toolwatch.sources.model_apis.costs import CostReporter
-from toolwatch.sources.model_apis.history import History
 from toolwatch.sources.model_apis.reading import ResponseReader
 from toolwatch.sources.model_apis.request import OpenRequest
+from toolwatch.sources.model_apis.sent_messages import History
+from toolwatch.sources.pricing.costs import CostReporter
 
 
 class ModelTraffic:

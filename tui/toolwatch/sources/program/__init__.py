@@ -1,1 +1,1 @@
-"""What a command and a worker thread share: the streams, and turning a probe's reports into events."""
+"""What a command and a worker thread share: their streams, their start and their end."""

@@ -5,9 +5,9 @@ import threading
 import time
 from time import perf_counter
 
-from toolwatch.core.events import StreamEvent, StreamEventType, notice
+from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.live_input import Intake, LiveInput
-from toolwatch.sources.program.producers import Producers
+from toolwatch.sources.probes.producers import Producers
 from toolwatch.sources.program.streams import ProgramStreams
 
 GRACE_S = 0.8

@@ -9,8 +9,8 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from toolwatch import posix
-from toolwatch.probe.environment import READ_BY_VIEWER, REDIRECTED, RunStreams, identity
-from toolwatch.sources.program.drawing import Drawing
+from toolwatch.protocol.environment import READ_BY_VIEWER, REDIRECTED, RunStreams, identity
+from toolwatch.sources.probes.drawing import Drawing
 from toolwatch.sources.relay.client import Relay
 
 _NAMES = {1: "stdout", 2: "stderr"}

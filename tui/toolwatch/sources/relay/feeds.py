@@ -9,7 +9,7 @@ from contextlib import suppress
 from time import monotonic, sleep
 
 from toolwatch import posix
-from toolwatch.probe.sampling import Sampler
+from toolwatch.probe.capture.sampling import Sampler
 
 _READ_BYTES = 2**16
 _READS_TO_CATCH_UP = 256  # More than a pty or a pipe holds, and still an end where a writer never stops.

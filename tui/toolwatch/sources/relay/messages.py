@@ -1,4 +1,4 @@
-"""What the relay and the viewer say to each other. The probes' requests are in `probe/relay.py`."""
+"""What the relay and the viewer say to each other. The probes' requests are in `probe/link/relay.py`."""
 
 import struct
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from toolwatch import posix
-from toolwatch.probe import relay
+from toolwatch.probe.link import relay
 from toolwatch.sources.relay.backlog import Backlog
 from toolwatch.sources.relay.feeds import LogFile, Stream
 from toolwatch.sources.relay.messages import CATCH_UP, CAUGHT_UP, LEAVE

@@ -7,10 +7,9 @@ from textual import events
 from textual.geometry import Size
 from textual.theme import Theme
 
-from toolwatch.core.config import StreamingConfig
+from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.source import Source
-from toolwatch.probe.questions import YES
-from toolwatch.views import words
+from toolwatch.protocol.controls import YES
 from toolwatch.views.app.boxes import Boxes
 from toolwatch.views.app.chat import END_OF_INPUT
 from toolwatch.views.app.drawing import DrawingApp
@@ -20,6 +19,7 @@ from toolwatch.views.app.keys import Key, action_for
 from toolwatch.views.app.panes.terminal import TerminalPane
 from toolwatch.views.app.prompts import LineInput
 from toolwatch.views.app.theme import DARK
+from toolwatch.views.wording import words
 
 _QUIT = "Quit?"
 _ECHO_S = 0.015

@@ -6,9 +6,9 @@ It lives in the viewer alone. No event carries what a person types, so no record
 import re
 from collections import deque
 
-from toolwatch.core.output import Output
-from toolwatch.core.run import Question, Run
-from toolwatch.core.text import one_line, uncoloured
+from toolwatch.core.model.output import Output
+from toolwatch.core.model.run import Question, Run
+from toolwatch.values.text import one_line, uncoloured
 
 END_OF_INPUT = None
 _Line = tuple[str, str]

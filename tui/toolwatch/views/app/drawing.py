@@ -10,8 +10,8 @@ from textual import events
 from textual.app import App
 from textual.theme import Theme
 
-from toolwatch.core.config import StreamingConfig
-from toolwatch.core.notes import Notes
+from toolwatch.core.analysis.notes import Notes
+from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.source import Playable, Source
 from toolwatch.views.app.frame import Frame, Playback
 from toolwatch.views.app.theme import DARK, LIGHT, Palette

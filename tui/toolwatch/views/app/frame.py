@@ -4,10 +4,10 @@ from collections.abc import Set
 from enum import Enum, auto
 from typing import NamedTuple
 
-from toolwatch.core.call import Call
-from toolwatch.core.config import StreamingConfig
-from toolwatch.core.notes import Notes
-from toolwatch.core.run import Question, Run
+from toolwatch.core.analysis.notes import Notes
+from toolwatch.core.feed.config import StreamingConfig
+from toolwatch.core.model.call import Call
+from toolwatch.core.model.run import Question, Run
 from toolwatch.views.app.chat import Chat
 from toolwatch.views.app.theme import Palette
 

@@ -6,8 +6,7 @@ from functools import partial
 from textual import events
 
 from toolwatch.core.source import Playable
-from toolwatch.core.text import cut_at_word
-from toolwatch.views import words
+from toolwatch.values.text import cut_at_word
 from toolwatch.views.app.browsing import BrowsingApp
 from toolwatch.views.app.clipboard import copy_with_command
 from toolwatch.views.app.frame import Focus, Frame
@@ -16,6 +15,7 @@ from toolwatch.views.app.keys import FULL_KEYS
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.search import Search
 from toolwatch.views.app.theme import DARK, LIGHT
+from toolwatch.views.wording import words
 
 _LONGEST_COMMAND = 200
 

@@ -6,9 +6,9 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from toolwatch.views import call_words
 from toolwatch.views.app.keys import HELP_SECTIONS
 from toolwatch.views.app.spans import fit
+from toolwatch.views.wording import call_words
 
 _LABEL_CELLS = 16
 _TWO_COLUMNS_FROM = 146

@@ -6,7 +6,7 @@ The rule behind the others: a key that was meant for one thing must not answer a
 from collections.abc import Callable
 from typing import NamedTuple
 
-from toolwatch.core.run import Question
+from toolwatch.core.model.run import Question
 from toolwatch.core.source import Source
 from toolwatch.views.app.chat import Chat
 from toolwatch.views.app.frame import Focus

@@ -7,8 +7,8 @@ applies is taken.
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
-from toolwatch.core.details import RUNNING
-from toolwatch.core.group import FAILED
+from toolwatch.core.feed.details import RUNNING
+from toolwatch.core.model.group import FAILED
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.panes.pane import ALL_THE_WAY
 

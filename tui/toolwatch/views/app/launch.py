@@ -12,7 +12,7 @@ from typing import Any
 
 from textual.driver import Driver
 
-from toolwatch.core.config import StreamingConfig
+from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.source import Source
 from toolwatch.views.app.base import WatchApp
 from toolwatch.views.app.full import FullApp

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from operator import attrgetter
 
-from toolwatch.core.call import Call
-from toolwatch.core.details import ERROR, RUNNING
-from toolwatch.core.run import Run
+from toolwatch.core.feed.details import ERROR, RUNNING
+from toolwatch.core.model.call import Call
+from toolwatch.core.model.run import Run
 
 Entry = tuple[str, int]
 """A call's id, and how deep it is indented."""

@@ -13,10 +13,11 @@ from textual.content import Content
 from textual.theme import Theme
 from textual.widgets import Input, Static
 
-from toolwatch.core.run_entry import RunEntry
-from toolwatch.views import runs, words
+from toolwatch.core.model.run_entry import RunEntry
 from toolwatch.views.app.picker_list import RunList
 from toolwatch.views.app.theme import DARK, TERMINAL, Palette
+from toolwatch.views.reports import runs
+from toolwatch.views.wording import words
 
 _BATCH = 50
 _HINTS = (("↑↓", "select"), ("enter", "open"), ("esc", "quit"))

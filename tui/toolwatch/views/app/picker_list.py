@@ -9,12 +9,12 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from toolwatch.core.details import DONE
-from toolwatch.core.run_entry import RunEntry
-from toolwatch.views import words
+from toolwatch.core.feed.details import DONE
+from toolwatch.core.model.run_entry import RunEntry
 from toolwatch.views.app.spans import fit
 from toolwatch.views.app.theme import Palette
-from toolwatch.views.runs import UNKNOWN, Row
+from toolwatch.views.reports.runs import UNKNOWN, Row
+from toolwatch.views.wording import words
 
 _WHEN, _OUTCOME, _TIME, _COST = 15, 25, 8, 9
 _OUTCOME_FROM, _FIGURES_FROM = 96, 64  # The widths at which there is room for these columns.

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from toolwatch.core.text import one_line
+from toolwatch.values.text import one_line
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.keys import ANSWER, APPROVE, REFUSE, TAKE_KEYBOARD, TYPE, Key
 from toolwatch.views.app.panes.pane import ScrollingPane

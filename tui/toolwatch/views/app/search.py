@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from toolwatch.core.call import Call, Request
-from toolwatch.core.run import Run
-from toolwatch.core.text import plain, uncoloured
-from toolwatch.core.values import was_cut
-from toolwatch.views import call_words, words
+from toolwatch.core.model.call import Call, Request
+from toolwatch.core.model.run import Run
+from toolwatch.values.json_data import was_cut
+from toolwatch.values.text import plain, uncoloured
 from toolwatch.views.app.reading.kinds import json_in
 from toolwatch.views.app.reading.request import new_settings
+from toolwatch.views.wording import call_words, words
 
 _MAX_DEPTH = 40
 _CHARS_PER_STEP = 500_000

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from itertools import islice
 
-from toolwatch.core.call import Call
-from toolwatch.core.run import Run
+from toolwatch.core.model.call import Call
+from toolwatch.core.model.run import Run
 from toolwatch.views.app.order import was_retried
 
 _CANDIDATES = 20

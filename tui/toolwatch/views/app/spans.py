@@ -3,7 +3,7 @@
 from rich.cells import cell_len, set_cell_size
 
 from toolwatch.views.app.theme import Tone
-from toolwatch.views.words import STATE_GLYPHS
+from toolwatch.views.wording.words import STATE_GLYPHS
 
 Span = tuple[str, Tone]
 Row = list[Span]

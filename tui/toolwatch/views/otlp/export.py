@@ -9,10 +9,10 @@ from time import monotonic
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from toolwatch.core.errors import describe
-from toolwatch.core.events import PROGRESS, StreamEvent, StreamEventType
-from toolwatch.core.text import cut_at_word, one_line
-from toolwatch.core.usage_error import UsageError
+from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType
+from toolwatch.usage_error import UsageError
+from toolwatch.values.errors import describe
+from toolwatch.values.text import cut_at_word, one_line
 
 if TYPE_CHECKING:
     from toolwatch.views.otlp.collector import Collector

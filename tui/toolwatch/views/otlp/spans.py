@@ -11,15 +11,15 @@ from opentelemetry.context import Context
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from toolwatch.core.call import Call, Request
-from toolwatch.core.details import DONE, INTERRUPTED, RUNNING
-from toolwatch.core.events import StreamEvent, StreamEventType, cut_short, payload
-from toolwatch.core.fold import fold_checked
-from toolwatch.core.ledger import Ledger
-from toolwatch.core.run import UNLIMITED, Run
-from toolwatch.core.text import keep_ends, plain
-from toolwatch.core.values import as_number, portable
-from toolwatch.views import run_words
+from toolwatch.core.feed.details import DONE, INTERRUPTED, RUNNING
+from toolwatch.core.fold.fold import fold_checked
+from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.model.call import Call, Request
+from toolwatch.core.model.run import UNLIMITED, Run
+from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short, payload
+from toolwatch.values.json_data import as_number, portable
+from toolwatch.values.text import keep_ends, plain
+from toolwatch.views.wording import run_words
 
 _VALUE_CHARS = 10_000
 _KEPT_CALLS = 500  # Of those that were sent. A later request may still answer one, and a late child name its parent.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from toolwatch.core.events import payload
+from toolwatch.protocol.events import payload
 from toolwatch.sources.formats.numbers import number
 from toolwatch.sources.formats.reader import Record
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from toolwatch.core.events import StreamEvent, StreamEventType, payload
-from toolwatch.core.failures import failure_in
+from toolwatch.core.feed.failures import failure_in
+from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
 from toolwatch.sources.formats.agent_events import MAIN, Agent, ForeignCall, text_of
 from toolwatch.sources.formats.claude.background import Task, launched_task, reported_task
 from toolwatch.sources.formats.claude.plans import Plans

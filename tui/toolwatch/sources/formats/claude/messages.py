@@ -1,6 +1,6 @@
 """The messages that stream-json and transcripts have in common, with their blocks of text, calls and results."""
 
-from toolwatch.core.events import StreamEvent, payload
+from toolwatch.protocol.events import StreamEvent, payload
 from toolwatch.sources.formats.agent_events import Agent
 from toolwatch.sources.formats.claude.calls import Calls
 from toolwatch.sources.formats.claude.replies import Replies

@@ -1,6 +1,6 @@
 """Claude Code's plans, which it keeps through tool calls."""
 
-from toolwatch.core.events import StreamEvent, payload
+from toolwatch.protocol.events import StreamEvent, payload
 from toolwatch.sources.formats.agent_events import MAIN, Agent, plan
 from toolwatch.sources.formats.reader import Record
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
-from toolwatch.core.events import StreamEvent, notice, payload
+from toolwatch.protocol.events import StreamEvent, notice, payload
 from toolwatch.sources.formats.agent_events import (
     MAIN,
     Agent,

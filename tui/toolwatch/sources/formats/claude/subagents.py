@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from toolwatch.core.events import payload
+from toolwatch.protocol.events import payload
 from toolwatch.sources.formats.agent_events import Agent, text_of
 from toolwatch.sources.formats.claude.calls import Calls
 from toolwatch.sources.formats.parsing import LONGEST_LINE

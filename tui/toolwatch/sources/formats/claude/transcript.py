@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from toolwatch.core.events import StreamEvent, StreamEventType, notice, payload
+from toolwatch.protocol.events import StreamEvent, StreamEventType, notice, payload
 from toolwatch.sources.formats.agent_events import MAIN, Agent, run_end, run_failure, run_start, text_of, user_message
 from toolwatch.sources.formats.claude import subagents
 from toolwatch.sources.formats.claude.background import NOTIFICATION, notified_tasks

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from toolwatch.core.events import StreamEvent, notice, payload
-from toolwatch.core.text import last_line
+from toolwatch.protocol.events import StreamEvent, notice, payload
 from toolwatch.sources.formats.agent_events import (
     MAIN,
     ForeignCall,
@@ -20,6 +19,7 @@ from toolwatch.sources.formats.agent_events import (
 from toolwatch.sources.formats.numbers import number
 from toolwatch.sources.formats.reader import Reader, Record
 from toolwatch.sources.formats.totals import CODEX_TOKENS, Totals, figures
+from toolwatch.values.text import last_line
 
 _TURN_RECORDS = ("thread.started", "turn.started", "turn.completed", "turn.failed")
 _ITEM_RECORDS = ("item.started", "item.updated", "item.completed")

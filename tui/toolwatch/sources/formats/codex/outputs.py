@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from toolwatch.core.events import payload
+from toolwatch.protocol.events import payload
 from toolwatch.sources.formats.agent_events import text_of
 from toolwatch.sources.formats.numbers import number
 

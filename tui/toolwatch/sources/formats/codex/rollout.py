@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import ClassVar
 
-from toolwatch.core.events import StreamEvent, notice, payload
+from toolwatch.protocol.events import StreamEvent, notice, payload
 from toolwatch.sources.formats.agent_events import (
     MAIN,
     run_end,

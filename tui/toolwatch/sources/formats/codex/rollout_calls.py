@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from toolwatch.core.events import StreamEvent, payload
-from toolwatch.core.text import last_line
+from toolwatch.protocol.events import StreamEvent, payload
 from toolwatch.sources.formats.agent_events import MAIN, ForeignCall, plan, text_of
 from toolwatch.sources.formats.codex.outputs import Outcome, outcome_of
 from toolwatch.sources.formats.numbers import number
 from toolwatch.sources.formats.reader import Record
+from toolwatch.values.text import last_line
 
 SAME_MOMENT_S = 0.002
 """Lines this close were written together, after the fact, so the time between them is no duration."""

@@ -1,8 +1,8 @@
 """Answer: what the models wrote, and the prompts of a transcript."""
 
-from toolwatch.core.replies import Reply, StreamedText
-from toolwatch.core.run import Run
-from toolwatch.core.text import plain
+from toolwatch.core.model.replies import Reply, StreamedText
+from toolwatch.core.model.run import Run
+from toolwatch.values.text import plain
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.reading.document import Document, Section, hint

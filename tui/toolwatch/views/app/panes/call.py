@@ -2,11 +2,10 @@
 
 from rich.cells import cell_len
 
-from toolwatch.core.call import Call
-from toolwatch.core.details import ERROR
-from toolwatch.core.group import FAILED
-from toolwatch.core.text import one_line, plain
-from toolwatch.views import call_words, run_words
+from toolwatch.core.feed.details import ERROR
+from toolwatch.core.model.call import Call
+from toolwatch.core.model.group import FAILED
+from toolwatch.values.text import one_line, plain
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.panes.wrapping import wrapped
@@ -17,6 +16,7 @@ from toolwatch.views.app.reading.stack import STACK
 from toolwatch.views.app.reading.tool_call import tool_call_document
 from toolwatch.views.app.reading.values import raw_text
 from toolwatch.views.app.spans import Row, spread
+from toolwatch.views.wording import call_words, run_words
 
 _MAX_ID_CHARS = 24
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from toolwatch.core.call import Call
-from toolwatch.views import call_words
+from toolwatch.core.model.call import Call
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Listing
 from toolwatch.views.app.panes.pane import ScrollingPane
 from toolwatch.views.app.spans import CURSOR, Row, glyph
+from toolwatch.views.wording import call_words
 
 _DEEPEST_INDENT = 4
 

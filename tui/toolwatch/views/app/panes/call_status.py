@@ -4,14 +4,14 @@ import re
 
 from rich.cells import cell_len
 
-from toolwatch.core.call import Call, Request
-from toolwatch.core.details import DONE, RUNNING
-from toolwatch.core.notes import inference
-from toolwatch.core.timing import elapsed, time_left
-from toolwatch.core.waiting import may_be_retried
-from toolwatch.views import call_words, words
+from toolwatch.core.analysis.notes import inference
+from toolwatch.core.analysis.timing import elapsed, time_left
+from toolwatch.core.analysis.waiting import may_be_retried
+from toolwatch.core.feed.details import DONE, RUNNING
+from toolwatch.core.model.call import Call, Request
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.spans import Row, bar, fit_row, pulse, spread, width_of
+from toolwatch.views.wording import call_words, words
 
 _WIDEST_BAR = 24
 _NARROWEST_BAR = 6

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from toolwatch.core.call import Call
-from toolwatch.core.details import ERROR, RUNNING
-from toolwatch.core.run import Run
-from toolwatch.core.timing import elapsed
-from toolwatch.views import call_words, run_words, words
+from toolwatch.core.analysis.timing import elapsed
+from toolwatch.core.feed.details import ERROR, RUNNING
+from toolwatch.core.model.call import Call
+from toolwatch.core.model.run import Run
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Listing, running_first
 from toolwatch.views.app.panes.call_list import CallList, label
 from toolwatch.views.app.panes.call_status import request_status, tool_status, wanted_cells
 from toolwatch.views.app.panes.wrapping import wrapped
 from toolwatch.views.app.spans import Row, fit, fit_end, fit_row, width_of
+from toolwatch.views.wording import call_words, run_words, words
 
 _TIME_CELLS = 8
 _NARROW = 56

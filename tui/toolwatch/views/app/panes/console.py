@@ -1,14 +1,14 @@
 """Console: output of no call, toolwatch's notices, the groups that failed, and the error that ended the run."""
 
-from toolwatch.core.details import ERROR
-from toolwatch.core.group import FAILED
-from toolwatch.core.output import Output
-from toolwatch.core.text import last_line
-from toolwatch.views import call_words, run_words, words
+from toolwatch.core.feed.details import ERROR
+from toolwatch.core.model.group import FAILED
+from toolwatch.core.model.output import Output
+from toolwatch.values.text import last_line
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.text_pane import TextPane
 from toolwatch.views.app.reading.document import Document, Section, dropped_section, hint, output_section
 from toolwatch.views.app.reading.passages import Passage, lines_of
+from toolwatch.views.wording import call_words, run_words, words
 
 
 class ConsolePane(TextPane):

@@ -1,7 +1,7 @@
 """Feed: the compositor's rolling window."""
 
-from toolwatch.core.compositor import DASH, render_line
-from toolwatch.core.details import ERROR, RUNNING
+from toolwatch.core.feed.compositor import DASH, render_line
+from toolwatch.core.feed.details import ERROR, RUNNING
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.call_status import shortened_error
 from toolwatch.views.app.panes.pane import Pane

@@ -1,15 +1,15 @@
 """The header: what is being watched, what it is waiting for, the counts, the tokens and cost, and the clock."""
 
-from toolwatch.core.compositor import status_line
-from toolwatch.core.details import ERROR
-from toolwatch.core.group import FAILED
-from toolwatch.core.stopwatch import MODEL, TOOLS
-from toolwatch.core.timing import wall_time
-from toolwatch.core.waiting import RETRY, waiting_for
-from toolwatch.views import run_words, words
+from toolwatch.core.analysis.timing import wall_time
+from toolwatch.core.analysis.waiting import RETRY, waiting_for
+from toolwatch.core.feed.compositor import status_line
+from toolwatch.core.feed.details import ERROR
+from toolwatch.core.model.group import FAILED
+from toolwatch.core.model.stopwatch import MODEL, TOOLS
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.panes.pane import Pane
 from toolwatch.views.app.spans import Row, bar, fit, spread, width_of
+from toolwatch.views.wording import run_words, words
 
 _SHORTEST_TITLE, _LONGEST_TITLE = 16, 40
 

@@ -1,10 +1,10 @@
 """A line under the header for toolwatch's latest notice and the limits that bite. Absent while there is none."""
 
-from toolwatch.views import run_words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import Pane
 from toolwatch.views.app.panes.wrapping import wrapped
 from toolwatch.views.app.spans import Row
+from toolwatch.views.wording import run_words
 
 _MOST_ROWS = 2
 

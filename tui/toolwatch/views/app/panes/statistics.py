@@ -2,12 +2,12 @@
 
 from rich.cells import cell_len
 
-from toolwatch.core.statistics import Statistics
-from toolwatch.views import run_words, words
+from toolwatch.core.model.statistics import Statistics
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import ScrollingPane
 from toolwatch.views.app.panes.wrapping import wrapped
 from toolwatch.views.app.spans import Row, fit, fit_row
+from toolwatch.views.wording import run_words, words
 
 _LEAST_NAME_CELLS = 12
 _DROPPED_FIRST = ("slowest", "median", "tokens", "cost", "failed")

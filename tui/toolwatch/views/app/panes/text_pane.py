@@ -3,8 +3,7 @@
 from functools import partial
 from itertools import islice
 
-from toolwatch.core.text import uncoloured
-from toolwatch.views import words
+from toolwatch.values.text import uncoloured
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import ALL_THE_WAY, ScrollingPane
 from toolwatch.views.app.reading.document import Document, Section
@@ -12,6 +11,7 @@ from toolwatch.views.app.reading.layout import laid_out
 from toolwatch.views.app.reading.pager import START, Pager, Place
 from toolwatch.views.app.reading.passages import joined
 from toolwatch.views.app.spans import Row, Span
+from toolwatch.views.wording import words
 
 _MAX_LINES_COUNTED = 200
 _CURRENT_MATCH: Span = ("▶", "warning")

@@ -2,10 +2,10 @@
 
 from itertools import accumulate
 
-from toolwatch.views import call_words, run_words, words
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panes.pane import Pane
 from toolwatch.views.app.spans import Row, Span, fit_row, glyph, spread, width_of
+from toolwatch.views.wording import call_words, run_words, words
 
 _TITLE = "Where the time went"
 # The shades differ as well as the colours, for a terminal without colour.

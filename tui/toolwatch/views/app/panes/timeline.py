@@ -4,15 +4,15 @@ import math
 from itertools import accumulate
 from typing import NamedTuple
 
-from toolwatch.core.call import Call
-from toolwatch.core.details import RUNNING
-from toolwatch.core.run import Run
-from toolwatch.core.timing import critical_path, elapsed, wall_time
-from toolwatch.views import call_words, words
+from toolwatch.core.analysis.timing import critical_path, elapsed, wall_time
+from toolwatch.core.feed.details import RUNNING
+from toolwatch.core.model.call import Call
+from toolwatch.core.model.run import Run
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.order import Listing, start_order
 from toolwatch.views.app.panes.call_list import CallList, label
 from toolwatch.views.app.spans import Row, Span, fit, fit_row
+from toolwatch.views.wording import call_words, words
 
 _TIME_CELLS = 9
 _CELLS_PER_TICK = 12

@@ -5,9 +5,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
-from toolwatch.core.output import Output, StderrLine
-from toolwatch.views import run_words, words
+from toolwatch.core.model.output import Output, StderrLine
 from toolwatch.views.app.reading.passages import Passage, lines_of
+from toolwatch.views.wording import run_words, words
 
 
 class Passages(Protocol):

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from rich.text import Text
 
-from toolwatch.core.text import uncoloured
+from toolwatch.values.text import uncoloured
 from toolwatch.views.app.panes.wrapping import MATCH, rows_of, styled
 from toolwatch.views.app.reading.passages import Passage
 from toolwatch.views.app.spans import Row

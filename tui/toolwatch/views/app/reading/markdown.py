@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from toolwatch.core.text import plain
+from toolwatch.values.text import plain
 from toolwatch.views.app.reading.passages import BLANK, MAX_CHARS, Passage, code_of, cut, lines_of
 
 _FENCE = re.compile(r"(?P<indent> *)(?P<marks>`{3,}(?=[^`]*$)|~{3,})\s*(?P<language>[^\s`]*)")

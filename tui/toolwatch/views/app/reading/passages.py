@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from toolwatch.core.text import plain
+from toolwatch.values.text import plain
 
 MAX_CHARS = 4_000
 _OVERLAP_CHARS = 200

@@ -15,7 +15,7 @@ from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.text import Text
 from rich.theme import Theme
 
-from toolwatch.core.text import plain
+from toolwatch.values.text import plain
 from toolwatch.views.app.theme import Palette
 
 _CODE_TONES = {

@@ -6,16 +6,16 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from toolwatch.core.call import AskedCall, Call, Request
-from toolwatch.core.conversation import Message, conversation
-from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
-from toolwatch.core.replies import StreamedText
-from toolwatch.core.run import Run
-from toolwatch.views import call_words, words
+from toolwatch.core.analysis.conversation import Message, conversation
+from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.model.call import AskedCall, Call, Request
+from toolwatch.core.model.replies import StreamedText
+from toolwatch.core.model.run import Run
 from toolwatch.views.app.reading.document import Document, Section
 from toolwatch.views.app.reading.markdown import markdown_passages
 from toolwatch.views.app.reading.passages import Passage, indented, lines_of
 from toolwatch.views.app.reading.values import argument_passages, raw_text, value_passages
+from toolwatch.views.wording import call_words, words
 
 _STEP = "  "
 _HEADING = "key"  # This tone is bold, so it stands out without colour too.

@@ -2,12 +2,12 @@
 
 from itertools import groupby
 
-from toolwatch.core.call import Call, Stack, StackFrame, Subprocess
-from toolwatch.core.details import RUNNING
-from toolwatch.views import words
+from toolwatch.core.feed.details import RUNNING
+from toolwatch.core.model.call import Call, Stack, StackFrame, Subprocess
 from toolwatch.views.app.reading.document import Section
 from toolwatch.views.app.reading.passages import Passage, code_of, lines_of
-from toolwatch.views.call_words import folded_frames, short_path
+from toolwatch.views.wording import words
+from toolwatch.views.wording.call_words import folded_frames, short_path
 
 STACK = "stack"
 """The key of the first of these sections."""

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from toolwatch.core.call import Call
-from toolwatch.core.details import DONE, ERROR, INTERRUPTED, RUNNING
-from toolwatch.core.values import was_cut
-from toolwatch.views import call_words, words
+from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.model.call import Call
+from toolwatch.values.json_data import was_cut
 from toolwatch.views.app.reading.document import Document, Section, dropped_section, output_section
 from toolwatch.views.app.reading.kinds import language_of_result
 from toolwatch.views.app.reading.passages import Passage, lines_of
 from toolwatch.views.app.reading.stack import STACK, stack_sections
 from toolwatch.views.app.reading.values import argument_passages, result_passages
+from toolwatch.views.wording import call_words, words
 
 _OUTCOME = "outcome"
 _SHORT_RESULT_CHARS = 120

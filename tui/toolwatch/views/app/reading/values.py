@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
-from toolwatch.core.command_results import EXIT_KEYS, outputs_in
-from toolwatch.core.failures import unwrapped
-from toolwatch.core.text import plain
+from toolwatch.core.feed.command_results import EXIT_KEYS, outputs_in
+from toolwatch.core.feed.failures import unwrapped
+from toolwatch.values.text import plain
 from toolwatch.views.app.reading.kinds import edit_keys, json_in, language_of_field, language_of_text
 from toolwatch.views.app.reading.passages import Passage, code_of, cut, each_line_of
 

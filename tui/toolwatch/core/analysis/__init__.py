@@ -1,0 +1,1 @@
+"""Questions about a `Run`, answered as plain data."""

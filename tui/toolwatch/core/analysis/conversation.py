@@ -1,0 +1,67 @@
+"""What a model was sent. Each request holds only its new messages, so a long conversation is stored once."""
+
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from toolwatch.core.model.call import Call, Request, Stretch
+from toolwatch.core.model.run import Run
+
+Message = dict[str, Any]
+"""`role` and `parts`, as in a `MODEL_REQUEST_START` event. Its texts are raw."""
+
+
+class Conversation(NamedTuple):
+    system: str | None
+    tools: tuple[dict[str, Any], ...]
+    messages: list[Message]
+    """`earlier` and `new` together, in the order that they were sent."""
+    earlier: list[Message]
+    """The messages that the previous request had too, oldest first."""
+    new: list[Message]
+    missing: int
+    """How many of its messages are no longer held."""
+
+
+def conversation(run: Run, call: Call) -> Conversation:
+    """Everything that the request `call` sent, as far as it is held."""
+    request = call.request or Request()
+    pieces: list[tuple[int, Sequence[Message]]] = []
+    wanted = list(request.reused)
+    link = request
+    while wanted and (previous := run.calls.get(link.previous or "")) and previous.request:
+        if previous.number >= call.number:
+            break
+        call, link = previous, previous.request
+        for own in _own_stretches(link):
+            for part in _through(wanted, own):
+                pieces.append((part.at, link.messages[part.source_at : part.source_at + part.length]))
+        wanted = [part for reused in link.reused for part in _through(wanted, reused)]
+    earlier = _in_order(pieces)
+    pieces += [(at, request.messages[first : first + length]) for at, first, length in _own_stretches(request)]
+    messages = _in_order(pieces)
+    missing = sum(stretch.length for stretch in request.reused) + request.message_count - len(messages)
+    return Conversation(request.system, request.tools, messages, earlier, list(request.messages), missing)
+
+
+def _in_order(pieces: list[tuple[int, Sequence[Message]]]) -> list[Message]:
+    return [message for _, piece in sorted(pieces, key=itemgetter(0)) for message in piece]
+
+
+def _own_stretches(request: Request) -> Iterator[Stretch]:
+    """Where a request's own `messages` stand: in the gaps between those that it reuses, and after them."""
+    at = taken = 0
+    for reused in request.reused:
+        if reused.at > at:
+            yield Stretch(at, taken, reused.at - at)
+            taken += reused.at - at
+        at = reused.at + reused.length
+    yield Stretch(at, taken, request.message_count - taken)
+
+
+def _through(wanted: list[Stretch], stretch: Stretch) -> Iterator[Stretch]:
+    """The parts of `wanted` whose source lies in `stretch`, each now pointing at that stretch's own source."""
+    for at, source_at, length in wanted:
+        first, end = max(source_at, stretch.at), min(source_at + length, stretch.at + stretch.length)
+        if first < end:
+            yield Stretch(at + first - source_at, stretch.source_at + first - stretch.at, end - first)

@@ -1,0 +1,268 @@
+"""`fold`: the only way from one `Run` to the next. `_HANDLERS` says what each type of event does."""
+
+from collections.abc import Callable, Iterable
+
+from toolwatch.core.feed.compositor import (
+    correlation_id,
+    question_id,
+    update_call_line,
+    update_plan_lines,
+    update_question_line,
+)
+from toolwatch.core.feed.details import DONE, RUNNING, error_detail, outcome_of, progress_detail, tidy, with_cause
+from toolwatch.core.fold import budget, inference, model_requests, run_events, tool_calls
+from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.model.group import OUTCOMES
+from toolwatch.core.model.output import line_type
+from toolwatch.core.model.run import Question, Run
+from toolwatch.core.model.stopwatch import OTHER, PERSON
+from toolwatch.masking.masker import without_secrets
+from toolwatch.protocol.checking import checked
+from toolwatch.protocol.events import StreamEvent, payload
+from toolwatch.protocol.events import StreamEventType as Type
+from toolwatch.values.text import cut_at_word
+
+_OTHER_LINES = 1_000  # Feed lines held that are no call's: plan steps, questions and anonymous output.
+_NOTICES = 50
+_GROUP_ERROR_CHARS = 300
+
+
+def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
+    """The run after `events`. Pure: any split of the same events into batches gives an equal `Run`.
+
+    The containers are copied once a batch, so fold about a thousand events at a time, or a whole stream at once.
+    """
+    return fold_checked(run, map(without_secrets, filter(None, map(checked, events))))
+
+
+def fold_checked(run: Run, events: Iterable[StreamEvent]) -> Run:
+    """`fold` for events that have been through `checked` and the masking."""
+    ledger = Ledger(run)
+    draft, call_bytes = ledger.run, budget.call_share(run.limits)
+    for event in events:
+        if (handler := _HANDLERS.get(event.type)) is None:
+            continue
+        draft.events += 1
+        if (now := event.timestamp) is not None:
+            if draft.clock_shift is None:
+                draft.clock_shift = max((draft.latest or now) - now, 0.0)
+            now += draft.clock_shift
+            if draft.latest is None:
+                draft.started = draft.latest = now
+            elif now > draft.latest:
+                draft.latest = now
+        handler(ledger, event, now)
+        if draft.call_bytes > call_bytes:
+            budget.enforce(ledger)
+    if draft.all_replies.held != run.all_replies.held:
+        draft.replies = draft.all_replies.visible()
+    return draft
+
+
+def _call_announced(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if (key := correlation_id(event)) and tool_calls.call_for(ledger, key, event):
+        update_call_line(ledger.run.lines, key, event, RUNNING, "")
+
+
+def _call_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if (key := correlation_id(event)) and (call := tool_calls.call_for(ledger, key, event)):
+        update_call_line(ledger.run.lines, key, event, RUNNING, "")
+        tool_calls.start(ledger, call, event, now)
+        if not ledger.run.requests and call.parent is None:  # With no requests, a call is the only sign of asking.
+            ledger.run.all_replies.mark_call()
+        if ledger.run.unanswered and call.asked_by is None:
+            inference.claim(ledger, call)
+
+
+def _call_progressed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    """Output that names no call goes to the console."""
+    if (key := correlation_id(event)) is None:
+        update_call_line(ledger.run.lines, None, event, RUNNING, progress_detail(event.content))
+        _limit_other_lines(ledger.run)
+        _console_written(ledger, event, now)
+    elif call := tool_calls.call_for(ledger, key, event):
+        tool_calls.progress(ledger, call, event, now)
+
+
+def _call_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    """An error that names no call is the run's."""
+    run, key, outcome = ledger.run, correlation_id(event), outcome_of(event)
+    if key is None:
+        if event.type is Type.ERROR:
+            update_call_line(run.lines, None, event, outcome.state, outcome.detail)
+            _limit_other_lines(run)
+            run.error, run.error_time = ledger.held_text(outcome.error) or "the run failed", run.latest
+            run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), run.limits.reply_chars)
+            run.traceback_printed = bool(payload(event.metadata).get("printed"))
+    elif call := tool_calls.call_for(ledger, key, event):
+        outcome = with_cause(outcome, call.output)
+        update_call_line(run.lines, key, event, outcome.state, outcome.detail)
+        tool_calls.end(ledger, call, event, outcome, now)
+        if run.unanswered:
+            if not call.begun and call.asked_by is None:
+                inference.claim(ledger, call)
+            inference.close_batches(ledger, key, call.failed, now)
+
+
+def _stack_taken(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if call := ledger.edit(correlation_id(event)):
+        tool_calls.set_stack(ledger, call, event, now)
+
+
+def _subprocess_changed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if call := ledger.edit(correlation_id(event)):
+        tool_calls.set_subprocess(call, event, event.type is Type.SUBPROCESS_START, now)
+
+
+def _request_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if (found := model_requests.request_for(ledger, event)) and found[0].state == RUNNING and not found[0].begun:
+        model_requests.start(ledger, *found, event, now)
+        if ledger.run.unanswered:
+            inference.read_results(ledger, *found, now)
+
+
+def _request_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if found := model_requests.request_for(ledger, event):
+        model_requests.write(ledger, *found, event, now)
+
+
+def _request_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    if found := model_requests.request_for(ledger, event):
+        call, request = found
+        asked_before = len(request.asked)
+        model_requests.end(ledger, call, request, event, now)
+        if request.asked and call.parent is None:
+            ledger.run.all_replies.mark_call()
+        if call.state == DONE and len(request.asked) > asked_before and call.id in ledger.run.calls:
+            inference.open_batch(ledger, call, request)
+
+
+def _request_priced(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    model_requests.set_cost(ledger, event)
+
+
+def _group_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    """A later outcome replaces an earlier one, as when a test is run again or its teardown fails."""
+    run, metadata = ledger.run, payload(event.metadata)
+    if not (name := tidy(metadata.get("group"))):
+        return
+    group, outcome = ledger.group(name), metadata["outcome"] if metadata.get("outcome") in OUTCOMES else None
+    if group.outcome:
+        run.group_outcomes[group.outcome] -= 1
+    if outcome:
+        run.group_outcomes[outcome] += 1
+    error = cut_at_word(error_detail(event.error or ""), _GROUP_ERROR_CHARS) or None
+    run.held_groups[name] = group._replace(outcome=outcome, score=metadata.get("score"), error=error)
+    run.group_kind = tidy(metadata.get("kind")) or run.group_kind
+
+
+def _text_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    run, parent = ledger.run, payload(event.metadata).get("parent_id")
+    ledger.mark_active(parent, now)
+    if event.content is not None:
+        run.all_replies.write((None, _agent(event), parent), event.content, event.is_reasoning, run.limits.reply_chars)
+        run.all_replies.trim(budget.side_share(run.limits))
+
+
+def _reply_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    ledger.run.all_replies.close_reported(_agent(event), payload(event.metadata).get("parent_id"))
+
+
+def _user_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    """If nothing was running, the pause before a message was the person's."""
+    run = ledger.run
+    run.calls_before_prompt = run.calls_made
+    if run.timing.activity == OTHER:
+        run.timing.activity = PERSON
+        ledger.update_activity(now)
+    if event.content:
+        run.all_replies.add_user_message(event.content, run.limits.reply_chars)
+        run.all_replies.trim(budget.side_share(run.limits))
+
+
+def _plan_updated(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    ledger.run.plan_ids = update_plan_lines(ledger.run.lines, event, ledger.run.plan_ids)
+    _limit_other_lines(ledger.run)
+
+
+def _question_asked(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    run, key, metadata = ledger.run, question_id(event), payload(event.metadata)
+    update_question_line(run.lines, event)
+    _limit_other_lines(run)
+    call = metadata.get("call_id") or payload(event.tool_call).get("id") or (key if key in run.running else None)
+    run.questions[key] = Question(
+        key, ledger.held_text(event.content) or "", metadata.get("kind") or "confirm", call, now
+    )
+    ledger.update_activity(now)
+
+
+def _question_answered(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    update_question_line(ledger.run.lines, event)
+    _limit_other_lines(ledger.run)
+    if question := ledger.run.questions.pop(question_id(event), None):
+        ledger.mark_active(question.call, now)
+        ledger.update_activity(now)
+
+
+def _console_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    console, limits = ledger.run.console, ledger.run.limits
+    if event.content:
+        console.add(event.content, line_type(payload(event.metadata)), limits.console_lines, limits.line_chars)
+        while console.size > budget.side_share(limits):
+            console.keep_last(len(console) * 3 // 4)
+
+
+def _output_shed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    count = payload(event.metadata).get("count") or 0
+    ledger.run.shed += count
+    if call := ledger.edit(correlation_id(event)):
+        call.shed += count
+
+
+def _noticed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+    run, text = ledger.run, tidy(event.content)
+    if text and text not in run.notices:
+        run.notices = (*run.notices[1 - _NOTICES :], text)
+    if text and payload(event.metadata).get("no_probe"):
+        run.no_probe = text
+    if payload(event.metadata).get("unread_request"):
+        model_requests.count_unread(run)
+
+
+def _limit_other_lines(run: Run) -> None:
+    if len(run.lines) > len(run.calls) + 2 * _OTHER_LINES:
+        for key in [key for key in run.lines if key not in run.calls and key not in run.questions][:-_OTHER_LINES]:
+            del run.lines[key]
+
+
+def _agent(event: StreamEvent) -> str | None:
+    return None if event.agent_id is None else tidy(event.agent_id)
+
+
+_HANDLERS: dict[Type, Callable[[Ledger, StreamEvent, float | None], None]] = {
+    Type.DELTA_TOOL_CALL: _call_announced,
+    Type.TOOL_CALL_START: _call_started,
+    Type.TOOL_PROGRESS: _call_progressed,
+    Type.TOOL_CALL_RESULT: _call_ended,
+    Type.TOOL_CALL_END: _call_ended,
+    Type.ERROR: _call_ended,
+    Type.CALL_STACK: _stack_taken,
+    Type.SUBPROCESS_START: _subprocess_changed,
+    Type.SUBPROCESS_END: _subprocess_changed,
+    Type.MODEL_REQUEST_START: _request_started,
+    Type.MODEL_DELTA: _request_wrote,
+    Type.MODEL_REQUEST_END: _request_ended,
+    Type.MODEL_COST: _request_priced,
+    Type.GROUP_END: _group_ended,
+    Type.DELTA_TEXT: _text_written,
+    Type.STREAM_END: _reply_ended,
+    Type.USER_MESSAGE: _user_wrote,
+    Type.TODO_UPDATED: _plan_updated,
+    Type.APPROVAL_REQUEST: _question_asked,
+    Type.APPROVAL_RESULT: _question_answered,
+    Type.CONSOLE_OUTPUT: _console_written,
+    Type.OUTPUT_SHED: _output_shed,
+    Type.NOTICE: _noticed,
+    Type.RUN_START: run_events.start,
+    Type.RUN_END: run_events.end,
+}

@@ -1,0 +1,223 @@
+"""Rows for tool calls that nobody reports, read from a model's reply and from the results in the next request.
+
+A row opens when the reply asks for the call, and is only a guess until its result is sent back. It is taken away
+if the call itself is reported, or if the program goes on without answering, as it does with structured output.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from toolwatch.core.feed.compositor import update_call_line
+from toolwatch.core.feed.details import INTERRUPTED, RUNNING, outcome_of, with_cause
+from toolwatch.core.fold import matching, tool_calls
+from toolwatch.core.fold.batch_time import count_batch
+from toolwatch.core.fold.budget import charge
+from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.fold.matching import Likeness, Part
+from toolwatch.core.model.call import AskedCall, Call, Request
+from toolwatch.core.model.run import Run
+from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
+from toolwatch.values.json_data import as_text
+from toolwatch.values.tracebacks import functions_in
+
+_MOST_UNANSWERED = 500
+_MOST_TOOLS_KNOWN = 1_000
+_LOOK_BACK = 200
+
+
+def open_batch(ledger: Ledger, call: Call, request: Request) -> None:
+    """A reply has asked for calls."""
+    run = ledger.run
+    run.unanswered[call.id] = call.origin
+    # A framework may start a call while the reply is still being read.
+    since = list(islice(reversed(run.calls.values()), min(run.calls_made - call.number - 1, _LOOK_BACK)))
+    for other in reversed(since):
+        is_unclaimed = other.number > call.number and not (other.request or other.inferred or other.asked_by)
+        if is_unclaimed and (early := ledger.edit(other.id)):
+            claim(ledger, early)
+    if request.calls_reported or request.forced_call or (call.pid, None) in run.exactly_seen:
+        expected = []
+    else:
+        expected = [
+            at for at in _open_places(run, request) if (call.pid, request.asked[at].name) not in run.exactly_seen
+        ]
+    for at in expected:
+        _open_row(ledger, call, request, at)
+    if len(run.unanswered) > _MOST_UNANSWERED:
+        _close_batch(ledger, next(iter(run.unanswered)))
+
+
+def claim(ledger: Ledger, call: Call) -> None:
+    """If a reported call is one that a model asked for, it takes the place of the inferred row."""
+    run = ledger.run
+    best, found = Likeness.NONE, None
+    for key, origin in reversed(run.unanswered.items()):
+        # A call that has only been announced, or only ended, does not say where it belongs.
+        if call.begun and (origin.pid != call.pid or origin.group != call.group):
+            continue
+        if key in run.calls and (request := run.calls[key].request):
+            for at in _open_places(run, request):
+                if (likeness := matching.likeness(request.asked[at], call, origin.parent == call.parent)) > best:
+                    best, found = likeness, (key, at)
+    if found and (asker := ledger.edit(found[0])) and (request := asker.request):
+        _withdraw(ledger, request, found[1])
+        _set_row(request, found[1], call.id)
+        call.asked_by = asker.id
+        if (seen := (asker.pid, None if best is Likeness.ID else call.name)) not in run.exactly_seen:
+            known = run.exactly_seen if len(run.exactly_seen) < _MOST_TOOLS_KNOWN else frozenset()
+            run.exactly_seen = known | {seen}
+        if not _open_places(run, request):
+            del run.unanswered[asker.id]
+
+
+def read_results(ledger: Ledger, call: Call, request: Request, now: float | None) -> None:
+    """A new request ends the batch that it answers. If it answers none, the guesses before it were wrong."""
+    if request.api == "embeddings":  # It is no turn of a conversation. A tool that searches makes one.
+        return
+    run, origin = ledger.run, call.origin
+    batches = [key for key, other in reversed(run.unanswered.items()) if other[:2] == origin[:2] and key in run.calls]
+    batches.sort(key=lambda key: key != request.previous)
+    if answered := _answered_batch(run, call, request, batches):
+        key, results = answered
+        _end_batch(ledger, key, {} if _asks_again(run.calls[key].request, request) else results, now)
+    elif not matching.all_results(request.messages):
+        for key in batches:
+            if run.unanswered[key] == origin and (asker := ledger.edit(key)) and asker.request:
+                for at in _open_places(run, asker.request):  # The batch stays: its results may yet come.
+                    _withdraw(ledger, asker.request, at)
+
+
+def close_batches(
+    ledger: Ledger, parent: str | None, killed: bool, now: float | None, crash: StreamEvent | None = None
+) -> None:
+    """No results will come for the requests of the call `parent`, or with `None`, for any."""
+    run = ledger.run
+    for key in [key for key, origin in run.unanswered.items() if parent in (None, origin.parent)]:
+        if killed and key in run.calls and (request := run.calls[key].request):
+            _end_unanswered(ledger, request, now, crash)
+        _close_batch(ledger, key)
+
+
+def _answered_batch(run: Run, call: Call, request: Request, batches: list[str]) -> tuple[str, dict[int, Part]] | None:
+    """Which batch a request answers, and the result for each call of it: by ids, or else by what was asked."""
+    asked = {key: batch.asked for key in batches if (batch := run.calls[key].request)}
+    echoed, results = matching.latest_turn(request.messages)
+    every_result = matching.all_results(request.messages)
+    signature = [(part.get("name"), part.get("arguments")) for part in echoed]
+    repeated = [key for key in asked if [(one.name, one.arguments) for one in asked[key]] == signature]
+    for key in (*repeated, *asked):
+        # Older results are this batch's only if the request follows it directly; otherwise they are history.
+        if paired := matching.by_id(asked[key], every_result if key == request.previous else results):
+            return key, matching.by_name(asked[key], results, paired)
+    names = [name for name, _ in signature]
+    fitting = [
+        key
+        for key in asked
+        if run.unanswered[key] == call.origin and (not names or names == [one.name for one in asked[key]])
+    ]
+    for key in (*repeated, *fitting)[:1]:
+        if paired := matching.by_name(asked[key], results, {}):
+            return key, paired
+        if text := matching.observation(request.messages):
+            return key, dict.fromkeys(range(len(asked[key])), text)
+    return None
+
+
+def _asks_again(earlier: Request | None, request: Request) -> bool:
+    """The model must call its only tool once more. So no tool ran: structured output was sent back as not valid."""
+    if earlier is None or not (earlier.forced_call and request.forced_call):
+        return False
+    return len(request.tools) <= 1 and request.tools == earlier.tools
+
+
+def _end_batch(ledger: Ledger, key: str, results: dict[int, Part], now: float | None) -> None:
+    run, asker = ledger.run, ledger.edit(key)
+    if asker and (request := asker.request) and not request.calls_reported:
+        places = [at for at in _open_places(run, request) if at in results]
+        for at in places:
+            row = ledger.edit(request.asked[at].row) or _open_row(ledger, asker, request, at)
+            _end_row(ledger, row, _result_event(results[at], now), now)
+            if at == places[0]:
+                count_batch(run, request, row)
+    _close_batch(ledger, key)
+
+
+def _result_event(result: Part, now: float | None) -> StreamEvent:
+    if result.get("is_error"):
+        return StreamEvent(StreamEventType.ERROR, now, error=as_text(result.get("result") or "failed"))
+    given = {"result": result.get("result"), "errors_as_text": True}
+    return StreamEvent(StreamEventType.TOOL_CALL_RESULT, now, tool_call=given)
+
+
+def _open_row(ledger: Ledger, asker: Call, request: Request, at: int) -> Call:
+    run, asked = ledger.run, request.asked[at]
+    key = f"{asker.id}:{at + 1}"
+    while key in run.calls:
+        key += "+"
+    row = ledger.add(key, asked.name)
+    row.inferred, row.batch_size, row.asked_by, row.arguments = True, len(request.asked), asker.id, asked.arguments
+    row.agent, row.group, row.pid = asker.agent, asker.group, asker.pid
+    ledger.place(row, asker.parent, asker.ended)
+    _set_row(request, at, key)
+    run.latest_tool = row.name
+    start = StreamEvent(StreamEventType.TOOL_CALL_START, asker.ended, tool_call={"name": row.name})
+    update_call_line(run.lines, key, start, RUNNING, "")
+    return row
+
+
+def _end_row(ledger: Ledger, row: Call, event: StreamEvent, now: float | None) -> None:
+    outcome = with_cause(outcome_of(event), row.output)
+    charge(ledger, row, tool_calls.count_repeat(ledger, row))
+    update_call_line(ledger.run.lines, row.id, event, outcome.state, outcome.detail)
+    tool_calls.end(ledger, row, event, outcome, now)
+
+
+def _end_unanswered(ledger: Ledger, request: Request, now: float | None, crash: StreamEvent | None) -> None:
+    """End the rows of a batch whose results will never come. Only a crash's traceback can tell which tool ran."""
+    rows = list(_running_rows(ledger, request))
+    functions = functions_in(payload(crash.metadata).get("traceback") or "") if crash else set()
+    crashed = [row for row in rows if row.name in functions]
+    for row in rows:
+        if crash and not crashed:
+            row.started = None  # It may never have run.
+        unseen = StreamEvent(StreamEventType.ERROR, now, metadata={INTERRUPTED: True})
+        _end_row(ledger, row, crash if crash and len(crashed) == 1 and row is crashed[0] else unseen, now)
+    if rows:
+        count_batch(ledger.run, request, rows[0])
+
+
+def _close_batch(ledger: Ledger, key: str) -> None:
+    run = ledger.run
+    run.unanswered.pop(key, None)
+    if (asker := ledger.edit(key)) and asker.request:
+        for at in _open_places(run, asker.request):
+            _withdraw(ledger, asker.request, at)
+    else:  # The request is no longer held, so its rows have to be looked for.
+        for row in [row for row in map(run.calls.__getitem__, run.running) if row.inferred and row.asked_by == key]:
+            ledger.remove(row.id)
+
+
+def _withdraw(ledger: Ledger, request: Request, at: int) -> None:
+    if row := request.asked[at].row:
+        ledger.remove(row)
+        if ledger.run.latest_tool == request.asked[at].name and not ledger.run.total:
+            ledger.run.latest_tool = None
+        _set_row(request, at, None)
+
+
+def _open_places(run: Run, request: Request) -> list[int]:
+    """The places in `request.asked` of the calls that nobody is yet known to have run."""
+    return [at for at, asked in enumerate(request.asked) if asked.row is None or _is_guess(run, asked)]
+
+
+def _is_guess(run: Run, asked: AskedCall) -> bool:
+    return asked.row is not None and asked.row in run.running and run.calls[asked.row].inferred
+
+
+def _running_rows(ledger: Ledger, request: Request) -> Iterator[Call]:
+    return filter(None, (ledger.edit(asked.row) for asked in request.asked if _is_guess(ledger.run, asked)))
+
+
+def _set_row(request: Request, at: int, row: str | None) -> None:
+    key, name, arguments, _ = request.asked[at]
+    request.asked = (*request.asked[:at], AskedCall(key, name, arguments, row), *request.asked[at + 1 :])

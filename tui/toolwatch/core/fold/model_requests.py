@@ -1,0 +1,253 @@
+"""What the events of a model request do to its `Call`, to the replies and to the totals."""
+
+from typing import Any
+
+from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, tidy
+from toolwatch.core.fold.budget import charge, side_share, size_of
+from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.model.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request, Stretch
+from toolwatch.core.model.run import Run
+from toolwatch.core.model.statistics import Usage
+from toolwatch.core.model.stopwatch import MODEL, OTHER, PERSON, STARTUP
+from toolwatch.protocol.events import StreamEvent
+from toolwatch.values.text import cut_at_word, keep_ends
+
+_UNNAMED = "model"
+_NO_USAGE = Usage()
+_MOST_REASONS = 5
+_REASON_CHARS = 120
+
+
+def request_for(ledger: Ledger, event: StreamEvent) -> tuple[Call, Request] | None:
+    """The request that an event is about, made if this is the first of it. `None` if the id is a tool call's."""
+    run, metadata = ledger.run, event.metadata or {}
+    if not (key := metadata.get("request_id")):
+        return None
+    call = ledger.edit(key)
+    if call is None:
+        call = ledger.add(key, tidy(metadata.get("model")) or _UNNAMED)
+        call.request = Request()
+        run.running_requests[key] = None
+        run.requests += 1
+    return (call, call.request) if call.request else None
+
+
+def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+    run, metadata = ledger.run, event.metadata or {}
+    ledger.attribute(call, event)
+    ledger.place(call, metadata.get("parent_id"), now)
+    ledger.update_activity(now)
+    request.reported_late_s = run.timing.counted_s - ledger.wall_s(now)
+    request.api = tidy(metadata.get("api")) or None
+    request.provider = tidy(metadata.get("provider")) or None
+    request.host = tidy(metadata.get("host")) or None
+    request.stream = metadata.get("stream") is True
+    request.calls_reported = bool(metadata.get("calls_reported"))
+    request.forced_call = bool(metadata.get("forced_call"))
+    request.previous, request.reused = metadata.get("previous_id"), _reused(metadata)
+    previous = run.calls.get(request.previous or "")
+    if previous and previous.request:
+        request.system, request.tools = previous.request.system, previous.request.tools
+        call.trimmed = previous.trimmed and (metadata.get("system") is None or metadata.get("tools") is None)
+    _hold_prompt(ledger, call, request, metadata)
+    if previous and previous.state == ERROR and not request.messages:
+        _note_retry(ledger, previous.id, request, now)
+
+
+def write(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+    run, piece = ledger.run, event.content
+    writing_call = (event.metadata or {}).get("writing_call")
+    if not piece and not writing_call:
+        return
+    if request.phase == WAITING and request.stream and now is not None and call.started is not None:
+        request.first_token_s = max(now - call.started, 0.0)
+    if now is not None:
+        call.last_active = now
+    if not piece:
+        request.phase, request.writing_call = WRITING_CALL, tidy(writing_call)
+        return
+    limit = run.limits.reply_chars
+    if event.is_reasoning:
+        before = request.streamed_reasoning
+        request.phase, request.streamed_reasoning = THINKING, (after := before.plus(piece, limit))
+    else:
+        before = request.streamed_text
+        request.phase, request.streamed_text = WRITING, (after := before.plus(piece, limit))
+    call.trimmed |= after.written > limit
+    charge(ledger, call, after.size - before.size)
+    run.all_replies.write((call.id, call.agent, call.parent), piece, event.is_reasoning, limit)
+    run.all_replies.trim(side_share(run.limits))
+
+
+def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+    """A second end restates the first: a transcript writes one reply over several lines, with growing usage."""
+    metadata, counted = event.metadata or {}, _usage(call, request)
+    status = metadata.get("status")
+    request.status = status if isinstance(status, int) else request.status
+    request.reply_model = tidy(metadata.get("model")) or request.reply_model
+    request.response_id = tidy(metadata.get("response_id")) or request.response_id
+    request.stop_reason = tidy(metadata.get("stop_reason")) or request.stop_reason
+    if metadata.get("truncated") and not request.truncated:
+        request.truncated = True
+        ledger.run.truncated_requests += 1
+    request.unreadable, request.retry_after_s = bool(metadata.get("unreadable")), metadata.get("retry_after_s")
+    request.input_tokens = metadata.get("input_tokens")
+    request.cached_tokens = metadata.get("cached_tokens")
+    request.output_tokens = metadata.get("output_tokens")
+    if calls := (metadata.get("calls") or [])[len(request.asked) :]:
+        request.asked += tuple(
+            AskedCall(new.get("id") or None, tidy(new["name"]), new.get("arguments")) for new in calls
+        )
+        charge(ledger, call, size_of(calls))
+    if call.state != RUNNING:
+        _extend(ledger, call, request, now)
+        _recount_usage(ledger, call, request, counted)
+        return
+    if call.name is _UNNAMED and request.reply_model:
+        call.name = request.reply_model
+    call.error = ledger.held_text(event.error) or None
+    charge(ledger, call, 2 * size_of(call.error))
+    if metadata.get("interrupted"):
+        state, call.detail = INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, tidy(call.error)]))
+    elif event.error is not None or (request.status or 0) >= 400:
+        state, call.detail = ERROR, error_detail(call.error or "")
+    else:
+        state = DONE
+    finish(ledger, call, request, state, now)
+
+
+def finish(ledger: Ledger, call: Call, request: Request, state: str, now: float | None) -> None:
+    run, counted = ledger.run, _usage(call, request)
+    del run.running_requests[call.id]
+    ledger.finish(call, state, now)
+    ledger.update_activity(now)
+    _recount_usage(ledger, call, request, counted)
+    late_s = min(request.reported_late_s, call.duration or 0.0)
+    late_s -= run.timing.move(late_s, OTHER, MODEL)
+    if run.requests == 1:
+        run.timing.move(late_s, STARTUP, MODEL)
+    request.other_s_at_end, request.person_s_at_end = run.timing.seconds[OTHER], run.timing.seconds[PERSON]
+    if state != DONE and request.streamed_text.written:
+        run.all_replies.mark_unfinished(call.id)
+    run.all_replies.close((call.id, call.agent, call.parent))
+    if state == ERROR:
+        run.failed_requests += 1
+        run.all_replies.discard(call.id)  # The next attempt writes it again. The request keeps its own text.
+
+
+def set_cost(ledger: Ledger, event: StreamEvent) -> None:
+    """A later cost replaces an earlier one, but an estimate never replaces what the provider stated."""
+    run, metadata = ledger.run, event.metadata or {}
+    cost, unpriced = metadata.get("cost_usd"), cut_at_word(tidy(metadata.get("unpriced")), _REASON_CHARS) or None
+    stated = cost is not None and bool(metadata.get("stated"))
+    call = ledger.edit(metadata.get("request_id"))
+    if call and (request := call.request):
+        if (request.cost_stated and not stated) or (cost is None and unpriced is None):
+            return
+        counted = _usage(call, request)
+        request.cost_usd, request.cost_stated, request.unpriced = cost, stated, unpriced
+        _recount_usage(ledger, call, request, counted)
+    elif cost is not None and run.usage.without_cost:  # Its request is no longer held.
+        late = Usage(cost_usd=cost, without_cost=-1, partly_priced=bool(unpriced), stated_usd=cost if stated else None)
+        run.usage = run.usage.plus(late)
+    if unpriced:
+        _note_unpriced(run, unpriced)
+
+
+def count_unread(run: Run) -> None:
+    """A request was made that has no row, so no total is whole."""
+    run.usage = run.usage.plus(Usage(without_tokens=1, without_cost=1))
+    _note_unpriced(run, "a model request that could not be read")
+
+
+def _note_unpriced(run: Run, reason: str) -> None:
+    if reason not in run.unpriced and len(run.unpriced) < _MOST_REASONS:
+        run.unpriced += (reason,)
+
+
+def _reused(metadata: dict[str, Any]) -> tuple[Stretch, ...]:
+    further = (Stretch(it["at"], it["previous_at"], it["count"]) for it in metadata.get("reused") or ())
+    return tuple(stretch for stretch in (Stretch(0, 0, metadata.get("kept") or 0), *further) if stretch.length)
+
+
+def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: dict[str, Any]) -> None:
+    limit = ledger.run.limits.reply_chars
+
+    def held(text: str) -> str:
+        call.trimmed |= len(text) > limit
+        return keep_ends(text, limit)
+
+    def held_part(part: dict[str, Any]) -> dict[str, Any]:
+        return part | {"text": held(part["text"])} if part.get("text") else part
+
+    size = 0
+    if messages := metadata.get("messages"):
+        request.messages = tuple(message | {"parts": list(map(held_part, message["parts"]))} for message in messages)
+        request.message_count = len(messages)
+        size += size_of(request.messages)
+    if (system := metadata.get("system")) is not None:
+        request.system = held(system) or None
+        size += size_of(request.system)
+    if (tools := metadata.get("tools")) is not None:
+        request.tools = tuple(tools)
+        size += size_of(tools)
+    charge(ledger, call, size)
+
+
+def _note_retry(ledger: Ledger, failed_id: str, retry: Request, now: float | None) -> None:
+    """The wait between two attempts is the provider's doing, so it counts as the model's time."""
+    failed = ledger.edit(failed_id)
+    if failed and failed.request and failed.request.retried_after_s is None:
+        retry.attempt = failed.request.attempt + 1
+        if now is not None and failed.ended is not None:
+            failed.request.retried_after_s = max(now - failed.ended, 0.0)
+            ledger.run.timing.explain(failed.request.other_s_at_end, MODEL)
+
+
+def _extend(ledger: Ledger, call: Call, request: Request, now: float | None) -> None:
+    run = ledger.run
+    run.all_replies.close((call.id, call.agent, call.parent))
+    if now is None or call.ended is None or now <= call.ended or (before := call.duration) is None:
+        return
+    call.ended = now
+    figures = ledger.statistics_of(call)
+    figures.add_duration(before, -1)
+    figures.add_duration(call.duration or 0.0)
+    ledger.rank(call)
+    ledger.update_activity(now)
+    run.timing.explain(request.other_s_at_end, MODEL)
+    run.shape += 1
+
+
+def _usage(call: Call, request: Request) -> Usage:
+    """What a request adds to the totals. One that was refused before it wrote anything leaves no gap in them."""
+    if call.state == RUNNING:
+        return _NO_USAGE
+    accepted = call.state != ERROR or request.status == 200
+    answered = accepted or request.phase != WAITING or request.input_tokens is not None
+    return Usage(
+        request.input_tokens,
+        request.cached_tokens,
+        request.output_tokens,
+        request.cost_usd,
+        without_tokens=int(answered and (request.input_tokens is None or request.output_tokens is None)),
+        without_cost=int(answered and request.cost_usd is None),
+        partly_priced=int(request.cost_usd is not None and request.unpriced is not None),
+        stated_usd=request.cost_usd if request.cost_stated else None,
+    )
+
+
+def _recount_usage(ledger: Ledger, call: Call, request: Request, counted: Usage) -> None:
+    """Bring the totals of the run, group, model and calling tool up to date. They had `counted` for this request."""
+    run, change = ledger.run, _usage(call, request)
+    if counted is not _NO_USAGE:
+        change = change.plus(counted.negated())
+    if call.number not in run.in_stated_total:
+        run.usage = run.usage.plus(change)
+    if call.group:
+        group = ledger.group(call.group)
+        run.held_groups[group.name] = group._replace(usage=group.usage.plus(change))
+    parent = run.calls.get(call.parent or "")
+    for owner in (call, parent) if parent else (call,):
+        figures = ledger.statistics_of(owner)
+        figures.usage = figures.usage.plus(change)

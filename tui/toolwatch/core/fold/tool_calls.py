@@ -1,0 +1,182 @@
+"""What the events of a tool call do to its `Call` and to its line of the feed."""
+
+from itertools import islice
+
+from toolwatch.core.feed.compositor import UNNAMED, update_call_line
+from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, tidy
+from toolwatch.core.fold.budget import charge, size_of, size_of_text
+from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.model.call import Call, Stack, StackFrame, Subprocess
+from toolwatch.core.model.output import line_type
+from toolwatch.protocol.events import StreamEvent
+from toolwatch.values.json_data import canonical_json, was_cut
+from toolwatch.values.text import keep_ends
+
+_SIGNATURES = 5_000
+_MOST_FRAMES = 200
+_MOST_SUBPROCESSES = 100
+_SOURCE_CHARS = 300
+
+
+def call_for(ledger: Ledger, key: str, event: StreamEvent) -> Call | None:
+    """The tool call that an event is about, made if this is the first of it. `None` if the id is a request's."""
+    call = ledger.edit(key)
+    if call is None:
+        call = ledger.add(key, tidy((event.tool_call or {}).get("name")) or UNNAMED)
+        ledger.run.latest_tool = call.name
+    elif call.request:
+        return None
+    elif call.name is UNNAMED and call.state == RUNNING:
+        call.name = tidy((event.tool_call or {}).get("name")) or UNNAMED
+    if not call.begun or (event.agent_id is not None and call.agent is None):
+        ledger.attribute(call, event)
+    return call
+
+
+def start(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
+    given = event.tool_call or {}
+    if call.arguments is None and given.get("arguments") is not None:
+        call.arguments = given["arguments"]
+        charge(ledger, call, count_repeat(ledger, call))
+    if call.state == RUNNING and not call.begun:
+        _begin(ledger, call, given.get("parent_id"), now)
+
+
+def progress(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
+    run, text, metadata = ledger.run, event.content, event.metadata or {}
+    detail = progress_detail(text)
+    update_call_line(run.lines, call.id, event, RUNNING, detail)
+    if call.state == RUNNING:
+        if not call.begun:
+            _begin(ledger, call, None, now)
+        call.last_active = now
+        if detail:
+            call.detail = detail
+        fraction = metadata.get("progress")
+        if fraction is None:
+            if metadata.get("no_fraction"):
+                call.fraction = call.pace = call.advanced = None
+        elif fraction != call.fraction:
+            _advance(call, fraction, now)
+    if text:
+        output, limits = call.output, run.limits
+        before = output.size
+        output.add(text, line_type(metadata), limits.call_lines, limits.line_chars)
+        run.call_bytes += output.size - before
+
+
+def end(ledger: Ledger, call: Call, event: StreamEvent, outcome: Outcome, now: float | None) -> None:
+    """A call may be ended twice. A failure then wins over a success, in either order."""
+    if call.state == INTERRUPTED or (call.state == ERROR and outcome.state == DONE):
+        return
+    given, size = event.tool_call or {}, 0
+    if call.arguments is None and given.get("arguments") is not None:
+        call.arguments = given["arguments"]
+        size += size_of(call.arguments)
+    if (result := given.get("result")) is not None:
+        call.result = result
+        size += size_of(result)
+    if outcome.state != DONE:
+        call.error = ledger.held_text(outcome.error) or call.error
+        call.traceback = ledger.held_text((event.metadata or {}).get("traceback")) or call.traceback
+        size += size_of(call.error) + size_of(call.traceback)
+    if outcome.detail or call.state != outcome.state:
+        call.detail = outcome.detail
+    charge(ledger, call, size + 2 * size_of(call.detail))  # The feed holds the detail too.
+    if call.state == RUNNING:
+        finish(ledger, call, outcome.state, now)
+    elif call.state == DONE and outcome.state != DONE:
+        _fail_after_success(ledger, call)
+
+
+def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
+    run = ledger.run
+    if state == DONE:
+        run.done += 1
+    elif state == ERROR:
+        run.errors += 1
+    else:
+        run.interrupted += 1
+    if state != INTERRUPTED:
+        call.subprocesses = ()
+    if call.begun and not call.inferred:
+        change = 0 if call.running_children else -1
+        if call.depth and (parent := _running_parent(ledger, call)):
+            parent.running_children -= 1
+            change += not parent.running_children
+        run.timing.change_working(change, now)
+    ledger.finish(call, state, now)
+    ledger.update_activity(now)
+
+
+def count_repeat(ledger: Ledger, call: Call) -> int:
+    """Set `call.repeat`, and return the size of its arguments, which takes the same JSON text."""
+    run, arguments = ledger.run, canonical_json(call.arguments)
+    if "…" in arguments and was_cut(call.arguments):  # They may differ in the part that was cut.
+        return size_of_text(arguments)
+    signature = hash((call.name, call.group, arguments))
+    call.repeat = run.signatures[signature] = run.signatures.pop(signature, 0) + 1
+    if len(run.signatures) > 2 * _SIGNATURES:
+        run.signatures = dict(islice(run.signatures.items(), _SIGNATURES, None))
+    return size_of_text(arguments)
+
+
+def set_stack(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
+    metadata = event.metadata or {}
+    frames = tuple(
+        StackFrame(
+            tidy(frame["file"]),
+            frame.get("line"),
+            tidy(frame["function"]),
+            keep_ends(tidy(frame["source"]), _SOURCE_CHARS),
+            frame["user"],
+        )
+        for frame in (metadata.get("frames") or [])[-_MOST_FRAMES:]
+    )
+    replaced = size_of(call.stack)
+    call.stack = Stack(frames, tidy(metadata.get("unavailable")) or None, ledger.run.latest if now is None else now)
+    charge(ledger, call, max(size_of(call.stack) - replaced, 0))
+
+
+def set_subprocess(call: Call, event: StreamEvent, running: bool, now: float | None) -> None:
+    metadata = event.metadata or {}
+    if call.state != RUNNING or (pid := metadata.get("pid")) is None:
+        return
+    others = tuple(process for process in call.subprocesses[-_MOST_SUBPROCESSES:] if process.pid != pid)
+    call.subprocesses = (*others, Subprocess(pid, tidy(metadata.get("command")))) if running else others
+    if now is not None:
+        call.last_active = now
+
+
+def _begin(ledger: Ledger, call: Call, parent_id: str | None, now: float | None) -> None:
+    ledger.place(call, parent_id, now)
+    change = 1
+    if call.depth and (parent := _running_parent(ledger, call)):
+        change = int(parent.running_children > 0)
+        parent.running_children += 1
+    ledger.run.timing.change_working(change, now)
+    ledger.update_activity(now)
+
+
+def _running_parent(ledger: Ledger, call: Call) -> Call | None:
+    parent = ledger.edit(call.parent) if call.parent in ledger.run.running else None
+    return parent if parent and parent.number < call.number and not (parent.request or parent.inferred) else None
+
+
+def _advance(call: Call, fraction: float, now: float | None) -> None:
+    """A bar's rate is measured from the call's start, or from where the bar last went back."""
+    if now is not None and (call.fraction is None or fraction < call.fraction):
+        from_start = call.fraction is None and fraction > 0 and call.started is not None
+        call.pace = (call.started or 0.0, 0.0) if from_start else (now, fraction)
+    call.fraction, call.advanced = fraction, now
+
+
+def _fail_after_success(ledger: Ledger, call: Call) -> None:
+    run = ledger.run
+    call.state = ERROR
+    run.done, run.errors, run.shape = run.done - 1, run.errors + 1, run.shape + 1
+    ledger.statistics_of(call).failures += 1
+    from_end = next(at for at, key in enumerate(reversed(run.successes), 1) if key == call.id)
+    del run.successes[-from_end]
+    run.failures.append(call.id)
+    ledger.rank(call)

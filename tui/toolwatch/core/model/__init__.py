@@ -1,0 +1,1 @@
+"""The state that every view draws: a `Run`, with its calls, requests, groups and totals."""

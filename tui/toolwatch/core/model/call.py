@@ -1,0 +1,218 @@
+"""A row of the run: one tool call or model request. Only the fold changes one, and only a copy of its own."""
+
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from toolwatch.core.feed.details import ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.model.output import Output
+from toolwatch.core.model.replies import StreamedText
+
+TOOL, REQUEST = "tool", "request"
+"""The kinds of `Call`."""
+WAITING, THINKING, WRITING, WRITING_CALL = "waiting", "thinking", "writing", "writing_call"
+"""The phases of a running `Request`."""
+
+
+class StackFrame(NamedTuple):
+    file: str
+    line: int | None
+    function: str
+    source: str
+    user: bool
+    """It is the user's code, not a library's."""
+
+
+class Stack(NamedTuple):
+    frames: tuple[StackFrame, ...]
+    """Outermost first."""
+    unavailable: str | None
+    """Why there are no frames."""
+    taken: float | None
+
+
+class Subprocess(NamedTuple):
+    pid: int
+    command: str
+
+
+class AskedCall(NamedTuple):
+    """A tool call as the model wrote it."""
+
+    id: str | None
+    name: str
+    arguments: Any
+    row: str | None = None
+    """The id of its `Call`, exact or inferred. `None` while nobody is known to have run it."""
+
+
+class Stretch(NamedTuple):
+    """Messages in a row: their place in a request, their place in the list that they come from, and how many."""
+
+    at: int
+    source_at: int
+    length: int
+
+
+@dataclass(slots=True)
+class Request:
+    """What a model request has beyond what every `Call` has. `None` is unknown."""
+
+    api: str | None = None
+    provider: str | None = None
+    host: str | None = None
+    stream: bool = False
+    calls_reported: bool = False
+    """Its source reports the tool calls itself, so none are inferred."""
+
+    # What was sent. `conversation.conversation` puts the whole of it together.
+    previous: str | None = None
+    reused: tuple[Stretch, ...] = ()
+    """The messages that the request `previous` had too. `messages` fills the other places."""
+    messages: tuple[dict[str, Any], ...] = ()
+    message_count: int = 0
+    """The length of `messages`, also once the budget has dropped them."""
+    system: str | None = None
+    tools: tuple[dict[str, Any], ...] = ()
+
+    # What came back.
+    phase: str = WAITING
+    writing_call: str | None = None
+    first_token_s: float | None = None
+    streamed_text: StreamedText = field(default_factory=StreamedText)
+    streamed_reasoning: StreamedText = field(default_factory=StreamedText)
+    asked: tuple[AskedCall, ...] = ()
+    status: int | None = None
+    reply_model: str | None = None
+    """The model as the reply names it. The `Call`'s name is the model that was asked for."""
+    response_id: str | None = None
+    stop_reason: str | None = None
+    """In the provider's own word."""
+    truncated: bool = False
+    """The reply was cut short by a limit on its length."""
+    unreadable: bool = False
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    cost_stated: bool = False
+    """The provider stated the cost, so it is no estimate."""
+    unpriced: str | None = None
+    """The billable usage that `cost_usd` leaves out, or why there is no cost."""
+
+    attempt: int = 1
+    retry_after_s: float | None = None
+    """The wait that the provider asked for."""
+    retried_after_s: float | None = None
+    """The wait that really came before the next attempt."""
+    forced_call: bool = False
+    """The model had to call one named tool, which is how structured output is asked for."""
+    reported_late_s: float = 0.0
+    """How far the run's clock had passed its start when it was reported, as in a transcript."""
+    other_s_at_end: float = 0.0
+    """The run's unexplained time when this request ended. See `Stopwatch.explain`."""
+    person_s_at_end: float = 0.0
+
+    @property
+    def text(self) -> str:
+        """Raw, as is `reasoning`: pass it through `text.plain` to show it."""
+        return str(self.streamed_text)
+
+    @property
+    def reasoning(self) -> str:
+        return str(self.streamed_reasoning)
+
+
+@dataclass(slots=True)
+class Call:
+    """One tool call or model request. Times are on the run's clock, and `None` where the source gave none."""
+
+    id: str
+    name: str
+    """The tool's name, or the model's."""
+    number: int
+    """Its place in start order."""
+    request: Request | None = None
+    state: str = RUNNING
+    detail: str = ""
+    """One plain line: the latest progress, the result or the error. A request has `call_words.request_detail`."""
+    parent: str | None = None
+    depth: int = 0
+    agent: str | None = None
+    group: str | None = None
+    pid: int | None = None
+    inferred: bool = False
+    """Nobody saw it run: it was read from a model's reply and the next request. Its times are its batch's."""
+    batch_size: int = 1
+    """How many calls the model asked for together with an inferred one, itself included."""
+    asked_by: str | None = None
+    """The request whose reply asked for it."""
+    arguments: Any = None
+    repeat: int = 1
+    """How many calls of this tool have had these arguments, up to and with this one."""
+    begun: bool = False
+    """False while the model is still writing the call."""
+    running_children: int = 0
+    """Exact tool calls only."""
+    started: float | None = None
+    last_active: float | None = None
+    fraction: float | None = None
+    pace: tuple[float, float] | None = None
+    """The time and fraction from which its rate is measured."""
+    advanced: float | None = None
+    """When its fraction last changed."""
+    output: Output = field(default_factory=Output)
+    shed: int = 0
+    stack: Stack | None = None
+    """The last one taken."""
+    subprocesses: tuple[Subprocess, ...] = ()
+    """Those still running, or that were when it was interrupted."""
+    ended: float | None = None
+    end_number: int = 0
+    """Its place in end order."""
+    ends_before: int = 0
+    """How many calls had ended when it was made. It orders calls where there are no times."""
+    result: Any = None
+    error: str | None = None
+    traceback: str | None = None
+    trimmed: bool = False
+    """Some of its values, error or prompt was dropped to stay in the budget. For its output, see `output.dropped`."""
+    value_bytes: int = 0
+    """What it counts against the budget, apart from its output."""
+
+    def copy(self) -> "Call":
+        call = Call(*_call_fields(self))
+        call.output = self.output.copy()
+        if self.request:
+            call.request = Request(*_request_fields(self.request))
+        return call
+
+    @property
+    def kind(self) -> str:
+        return REQUEST if self.request else TOOL
+
+    @property
+    def origin(self) -> "Origin":
+        return Origin(self.pid, self.group, self.parent)
+
+    @property
+    def duration(self) -> float | None:
+        if self.started is None or self.ended is None:
+            return None
+        return self.ended - self.started if self.ended > self.started else 0.0
+
+    @property
+    def failed(self) -> bool:
+        return self.state in (ERROR, INTERRUPTED)
+
+
+_call_fields = attrgetter(*(field.name for field in fields(Call)))
+_request_fields = attrgetter(*(field.name for field in fields(Request)))
+
+
+class Origin(NamedTuple):
+    """Where a call or request was made. Those of one conversation have the same."""
+
+    pid: int | None
+    group: str | None
+    parent: str | None

@@ -1,0 +1,1 @@
+"""What each command of `toolwatch` does, and `watch()`."""

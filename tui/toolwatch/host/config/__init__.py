@@ -1,0 +1,1 @@
+"""The options, and the settings that a bot file gives."""

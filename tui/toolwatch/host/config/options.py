@@ -1,0 +1,29 @@
+"""The options that `demo`, `run`, `view` and `watch()` share."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from toolwatch.usage_error import UsageError
+
+UIS = ("full", "inline", "plain", "json")
+NO_UI = "none"
+
+
+class Options(NamedTuple):
+    ui: str | None = None
+    record: str | os.PathLike[str] | None = None
+    force: bool = False
+    exit_when_done: bool = False
+    progress_style: str | None = None
+    max_lines: int | None = None
+    max_line_chars: int | None = None
+    config: str | os.PathLike[str] | None = None
+    channel: str | None = None
+    history: bool = False
+    otlp: str | None = None
+
+    def refuse_to_record_over(self, source: str) -> None:
+        with suppress(OSError):
+            if self.record is not None and os.path.samefile(source, self.record):
+                raise UsageError(f"--record would overwrite {source}, which is the input")

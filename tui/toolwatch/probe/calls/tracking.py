@@ -1,0 +1,120 @@
+"""`tool_call` and `@tracked`: reporting calls from a loop of your own."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
+from typing import Any, ParamSpec, TypeVar, cast
+
+from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.hooking.wrappers import Observer, observed, signature_of, wrapper_for
+from toolwatch.probe.link.viewer import viewer
+from toolwatch.values.objects import inherits_from
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+_FUTURES = ("_asyncio.Future", "asyncio.Future", "concurrent.Future")
+_CACHE_METHODS = ("cache_info", "cache_clear")
+
+
+def tool_call(name: str, arguments: object = None) -> ToolCall:
+    """Report the `with` block as a call: done if it ends, failed if it raises. Set `.result` to show a result."""
+    return ToolCall(name, arguments)
+
+
+def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Report each call of a function, with its arguments and result.
+
+    A coroutine or a generator, sync or async, is a call for as long as it runs. So is a function that returns one of
+    these, a task or a future.
+    """
+    declared: Any = function
+    if isinstance(declared, classmethod | staticmethod):
+        return cast(Callable[_P, _R], type(declared)(tracked(declared.__func__)))
+    wrapper = wrapper_for(function, _TrackedFunction(function).begin)
+    return cast(Callable[_P, _R], functools.wraps(function, functools.WRAPPER_ASSIGNMENTS + _CACHE_METHODS)(wrapper))
+
+
+class _TrackedFunction:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._name = getattr(function, "__name__", type(function).__name__)
+        self._signature: inspect.Signature | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """cloudpickle sends this along with a function of the main script, and a signature may not be picklable."""
+        return _TrackedFunction, (self._function,)
+
+    def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Observer:
+        if not viewer.watching:
+            return Observer(args, kwargs)
+        return _TrackedRun(ToolCall(self._name, self._named(args, kwargs)), args, kwargs)
+
+    def _named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        try:
+            self._signature = self._signature or signature_of(self._function)
+            named = self._signature.bind(*args, **kwargs).arguments
+        except Exception:  # It has no signature, or is about to raise its own `TypeError`.
+            return {"args": args, **kwargs}
+        if next(iter(named), None) in ("self", "cls"):
+            del named[next(iter(named))]
+        return named
+
+
+class _TrackedRun(Observer):
+    def __init__(self, call: ToolCall, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._call = call
+        super().__init__(args, kwargs)
+        call.start()
+
+    def __enter__(self) -> None:
+        self._call.enter()
+
+    def __exit__(self, *_: object) -> None:
+        self._call.leave()
+
+    def finish(self, result: Any = None, error: BaseException | None = None) -> Any:
+        if error is not None:
+            self._call.fail(error)
+        elif _is_unstarted_work(result):
+            return observed(result, _ReturnedWork(self._call, (), {}))
+        elif not inherits_from(type(result), _FUTURES):
+            self._call.succeed(result)
+        elif result.done():
+            _finish_with_future(self._call, result)
+        else:
+            result.add_done_callback(functools.partial(_finish_with_future, self._call))
+        return result
+
+
+class _ReturnedWork(_TrackedRun):
+    """The rest of a call whose function has returned a coroutine or a generator."""
+
+    _started = False
+
+    def __enter__(self) -> None:
+        self._started = True
+        super().__enter__()
+
+    def __del__(self) -> None:
+        if not self._started:  # Closing or dropping it before its first step runs none of the wrapper's code.
+            self._call.fail(GeneratorExit())
+
+
+def _is_unstarted_work(result: Any) -> bool:
+    """A generator that has started is somebody else's, and one from `types.coroutine` has to stay awaitable."""
+    if type(result) is GeneratorType:
+        return inspect.getgeneratorstate(result) == inspect.GEN_CREATED and not inspect.isawaitable(result)
+    if type(result) is CoroutineType:
+        return inspect.getcoroutinestate(result) == inspect.CORO_CREATED
+    return type(result) is AsyncGeneratorType
+
+
+def _finish_with_future(call: ToolCall, future: Any) -> None:
+    if future.cancelled():
+        call.fail("cancelled")
+    elif future._exception is not None:  # `exception()` would silence asyncio's "never retrieved" warning.
+        call.fail(future._exception)
+    else:
+        call.succeed(future.result())

@@ -1,0 +1,1 @@
+"""The program's output, its keyboard input and its subprocesses."""

@@ -1,0 +1,142 @@
+"""Making a tool's subprocess part of its call: the hooks in `subprocess`, `asyncio` and `os.system`."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from toolwatch.probe.calls.context import current_call
+from toolwatch.probe.capture.captured import TappedChunks
+from toolwatch.probe.capture.tool_subprocess import ToolSubprocess
+from toolwatch.probe.hooking.imports import after_import
+from toolwatch.probe.hooking.patches import Patches
+from toolwatch.probe.hooking.replacements import hide_own_frame, replace_in_os
+from toolwatch.probe.link.link import SocketLink
+from toolwatch.probe.link.viewer import viewer
+from toolwatch.protocol import environment
+from toolwatch.protocol.environment import RunStreams
+
+_Function = Callable[..., Any]
+_CHILD = "_toolwatch_child"
+_ASK_ABOUT_THE_SYSTEM = frozenset({"platform", "uuid", "ctypes.util", "_osx_support", "distro", "distro.distro"})
+"""Modules whose subprocesses are no work of the tool's. An SDK runs `uname -p` through one to name its platform."""
+
+
+def attach(patches: Patches, streams: RunStreams) -> None:
+    if os.name != "posix":
+        return
+    patches.callback(replace_in_os("system", _running_a_shell))
+    hooks = {
+        "subprocess": lambda: _attach_to_popen(patches, streams),
+        "asyncio.base_subprocess": lambda: _attach_to_asyncio(patches),
+    }
+    patches.enter_context(after_import(hooks))
+
+
+def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
+    popen = sys.modules["subprocess"].Popen
+    if popen.__module__ != "subprocess":  # gevent's class, in place of the standard one.
+        return
+
+    def starting(real: _Function) -> _Function:
+        names = list(inspect.signature(real).parameters)[1:]
+
+        def start(process: Any, *args: Any, **kwargs: Any) -> None:
+            call, link, child = current_call(), viewer.link, None
+            if link:
+                link.flush()
+                is_understood = len(args) <= len(names) and not kwargs.keys() & names[: len(args)]
+                if call and is_understood and _starter() not in _ASK_ABOUT_THE_SYSTEM:
+                    args, kwargs = (), dict(zip(names, args, strict=False), **kwargs)
+                    child = ToolSubprocess(call, link, streams, kwargs)
+            try:
+                real(process, *args, **kwargs)
+            except BaseException as error:
+                if child:
+                    child.close()
+                hide_own_frame(error)
+                raise
+            if child:
+                setattr(process, _CHILD, child)
+                child.started(process)
+
+        return start
+
+    def reaping(real: _Function) -> _Function:
+        def reaped(process: Any, *args: Any, **kwargs: Any) -> None:
+            real(process, *args, **kwargs)
+            _exited(process)
+
+        return reaped
+
+    def keep_chunks(process: Any, chunks: dict[Any, list[bytes]]) -> None:
+        child = getattr(process, _CHILD, None)
+        process._toolwatch_chunks = TappedChunks(child.taps_by_pipe) if child and not chunks else chunks
+
+    def kept_chunks(process: Any) -> Any:
+        return vars(process).get("_fileobj2output") or process._toolwatch_chunks
+
+    patches.wrap(popen, "__init__", starting)
+    patches.wrap(popen, "_handle_exitstatus", reaping)
+    patches.set(popen, "_fileobj2output", property(kept_chunks, keep_chunks))
+
+
+def _starter() -> str:
+    """The module that has called `subprocess`."""
+    frame: Any = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__") in ("subprocess", __name__):
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__"))
+
+
+def _attach_to_asyncio(patches: Patches) -> None:
+    """asyncio starts its subprocess with `Popen`, but reads the pipes and waits for the exit itself."""
+
+    def receiving(real: _Function) -> _Function:
+        def received(transport: Any, fd: int, data: bytes) -> None:
+            if (child := getattr(transport._proc, _CHILD, None)) and (tap := child.taps_by_fd.get(fd)):
+                tap.add(data)
+            real(transport, fd, data)
+
+        return received
+
+    def exiting(real: _Function) -> _Function:
+        def exited(transport: Any, returncode: int) -> None:
+            _exited(transport._proc)
+            real(transport, returncode)
+
+        return exited
+
+    transport_class = sys.modules["asyncio.base_subprocess"].BaseSubprocessTransport
+    patches.wrap(transport_class, "_pipe_data_received", receiving)
+    patches.wrap(transport_class, "_process_exited", exiting)
+
+
+def _exited(process: Any) -> None:
+    if child := getattr(process, _CHILD, None):
+        child.exited()
+    elif link := viewer.link:
+        link.catch_up(wait=False)
+
+
+def _running_a_shell(real: _Function) -> _Function:
+    """`os.system` takes no descriptors, so its output stays the console's. Its Python processes still nest."""
+
+    def system(command: Any) -> Any:
+        link = viewer.link
+        if link is None:
+            return real(command)
+        link.flush()
+        if isinstance(link, SocketLink) and (parent := link.parent_for_a_child()):
+            os.putenv(environment.PARENT, parent)
+        try:
+            return real(command)
+        finally:
+            if environment.PARENT in os.environ:
+                os.putenv(environment.PARENT, os.environ[environment.PARENT])
+            else:
+                os.unsetenv(environment.PARENT)
+            link.catch_up(wait=False)
+
+    return system

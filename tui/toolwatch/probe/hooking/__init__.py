@@ -1,0 +1,1 @@
+"""Running our code around a library's functions, without harm to the program."""

@@ -1,0 +1,1 @@
+"""Progress bars of other libraries, as the bars of calls."""

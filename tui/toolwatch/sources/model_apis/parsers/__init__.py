@@ -1,0 +1,1 @@
+"""One parser for each model API. `../apis.py` lists them."""

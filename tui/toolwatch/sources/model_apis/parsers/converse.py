@@ -1,0 +1,99 @@
+"""Amazon Bedrock's Converse, with a reply that comes whole."""
+
+from urllib.parse import unquote
+
+from toolwatch.protocol.events import payload
+from toolwatch.sources.model_apis.content import (
+    Json,
+    Message,
+    Part,
+    Prompt,
+    UnreadMessages,
+    call_part,
+    count,
+    file_part,
+    message,
+    objects,
+    result_parts,
+    string,
+    text_of,
+    text_parts,
+    tool,
+    unknown_part,
+)
+from toolwatch.sources.model_apis.reply import Reply
+from toolwatch.sources.pricing.usage import Usage
+from toolwatch.values.json_data import as_text
+
+
+def read_prompt(body: Json, path: str) -> Prompt:
+    messages = UnreadMessages(objects(body.get("messages")), _message)
+    config = payload(body.get("toolConfig"))
+    tools = [
+        tool(spec.get("name"), spec.get("description"), payload(spec.get("inputSchema")).get("json"))
+        for item in objects(config.get("tools"))
+        if (spec := payload(item.get("toolSpec") or item.get("systemTool")))
+    ]
+    model = unquote(path.partition("/model/")[2].rpartition("/")[0])
+    system, forced = text_of(_content(body.get("system"))), "tool" in payload(config.get("toolChoice"))
+    return Prompt(model or None, False, system, messages, tools, forced)
+
+
+def _message(item: Json) -> Message:
+    return message(item.get("role"), _content(item.get("content")))
+
+
+def _content(content: object) -> list[Part]:
+    parts: list[Part] = []
+    for block in objects(content):
+        match block:
+            case {"text": text}:
+                parts += text_parts(text)
+            case {"json": value}:
+                parts += text_parts(as_text(value))
+            case {"citationsContent": {"content": cited}}:
+                parts += _content(cited)
+            case {"reasoningContent": dict(reasoning)}:
+                parts += text_parts(payload(reasoning.get("reasoningText")).get("text"), "reasoning")
+            case {"toolUse": dict(call)} if call.get("type") != "server_tool_use":
+                parts.append(call_part(call.get("toolUseId"), call.get("name"), call.get("input")))
+            case {"toolResult": dict(result)}:
+                id, failed = string(result.get("toolUseId")), result.get("status") == "error"
+                parts += result_parts(id, None, _content(result.get("content")), failed)
+            case {"image": dict(file)} | {"document": dict(file)} | {"video": dict(file)} | {"audio": dict(file)}:
+                parts.append(file_part(payload(file.get("source")).get("bytes"), default=next(iter(block))))
+            case _ if "cachePoint" not in block:
+                parts.append(unknown_part(block))
+    return parts
+
+
+class ConverseReply(Reply):
+    def read(self, data: Json) -> None:
+        if "stopReason" not in data:
+            return
+        self.usage = _read_usage(payload(data.get("usage")))
+        self.usage.tier = {
+            "service_tier": string(payload(data.get("serviceTier")).get("type")),
+            "latency": string(payload(data.get("performanceConfig")).get("latency")),
+        }
+        for block in objects(payload(payload(data.get("output")).get("message")).get("content")):
+            if payload(block.get("toolUse")).get("type") == "server_tool_use":
+                self.usage.add_extras(hosted_tools=1)
+                continue
+            for part in _content([block]):
+                if part["type"] == "tool_call":
+                    self.begin_call(part.get("id"), part["name"], part["arguments"])
+                else:
+                    self.say("reasoning" if part["type"] == "reasoning" else "text", part.get("text"))
+        self.stop(data["stopReason"])
+
+
+def _read_usage(counts: Json) -> Usage:
+    read, written = count(counts.get("cacheReadInputTokens")), count(counts.get("cacheWriteInputTokens"))
+    usage = Usage(None, count(counts.get("outputTokens")), read, written)
+    if (uncached := count(counts.get("inputTokens"))) is not None:
+        usage.input_tokens = uncached + (read or 0) + (written or 0)
+    for detail in objects(counts.get("cacheDetails")):
+        if detail.get("ttl") == "1h":
+            usage.add_extras(cache_write_1h_tokens=count(detail.get("inputTokens")))
+    return usage

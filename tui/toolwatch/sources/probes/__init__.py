@@ -1,0 +1,1 @@
+"""From the reports of probes to the events of a run."""

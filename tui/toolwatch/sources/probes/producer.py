@@ -1,0 +1,201 @@
+"""One watched process, as the viewer sees it: what its probe reports becomes events of the run."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from toolwatch.core.feed.details import ERROR, outcome_of
+from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED
+from toolwatch.protocol.controls import Control
+from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.protocol.http_steps import HttpStep
+from toolwatch.protocol.scoping import scoped
+from toolwatch.sources.model_apis.traffic import ModelTraffic
+from toolwatch.sources.probes.binary import BinaryFilter
+from toolwatch.sources.probes.lines import LineJoiner, Writer
+
+if TYPE_CHECKING:
+    from toolwatch.sources.probes.producers import Producers
+
+_STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
+_ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.ERROR)
+_CAPTURED_LINES = 5_000
+_OUTPUT_FLAGS = {
+    PRINTED: {"printed": True},
+    DELIVERED: {"printed": True, "delivered": True},
+    CAPTURED: {"captured": True},
+}
+
+
+ProbeControl = Callable[[Control], None]
+"""The way back to a process's probe. It never blocks, and drops nothing."""
+
+
+@dataclass
+class OpenCall:
+    id: str
+    """In the run."""
+    name: str
+    group: str
+    captured: Counter[str] = field(default_factory=Counter)
+    """Lines that the tool has read from its subprocess. If it reports one as its progress, that shows once."""
+
+
+class Producer:
+    """It is the probe's `Link`: directly in the viewer's own process, and behind a `ProbedProcess` for any other."""
+
+    takes_all_output = True
+
+    def __init__(self, producers: "Producers", control: ProbeControl, pid: int, label: str) -> None:
+        self.control, self.pid = control, pid
+        self.open_calls: dict[str, OpenCall] = {}
+        self.open_questions: dict[str, dict[str, Any]] = {}
+        self.lines = LineJoiner(self._report_lines)
+        self._producers, self._put = producers, producers.put
+        self._label = self._group = label
+        self._binary = BinaryFilter()
+        self._parent: tuple[Producer, str] | None = None
+        self._traffic = ModelTraffic(self.send)
+
+    @cached_property
+    def prefix(self) -> str:
+        """What keeps its ids apart from those of other processes."""
+        return self._producers.next_prefix()
+
+    def nest_under(self, parent: "Producer | None", call_id: str) -> None:
+        self._parent = (parent, call_id) if parent else None
+        call = self._parent_call()
+        self._group = call.group if call else self._label
+
+    def send(self, event: StreamEvent) -> None:
+        kind, own_id = event.type, payload(event.tool_call).get("id", "")
+        if kind is not StreamEventType.NOTICE:
+            event = scoped(event, self.prefix)
+        if kind in _STARTS:
+            event = self._with_origin(event)
+            call = payload(event.tool_call)
+            self.open_calls[own_id] = OpenCall(call["id"], call["name"], payload(event.metadata)["group"])
+        elif kind in _ENDS and own_id:
+            self._producers.end_drawing(self, own_id)
+            self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
+            self.open_calls.pop(own_id, None)
+            if (event.timestamp or 0.0) >= self._producers.quit_at:
+                event = _interrupted_unless_successful(event)
+        elif kind is StreamEventType.MODEL_REQUEST_START:
+            event = self._with_origin(event)
+        elif kind is StreamEventType.MODEL_REQUEST_END and (event.timestamp or 0.0) >= self._producers.quit_at:
+            event = _interrupted_if_failed(event)
+        elif kind is StreamEventType.DELTA_TEXT and self._parent:
+            event = replace(event, metadata={"parent_id": self._parent_id(), **payload(event.metadata)})
+        self._producers.note(event)
+        self._put(event)
+
+    def send_progress(
+        self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: dict[str, Any] | None
+    ) -> None:
+        if fraction is not None:
+            metadata = {**metadata, "progress": fraction} if metadata else {"progress": fraction}
+        call = self.open_calls.get(call_id) if call_id else self._parent_call()
+        if call is None:  # It comes from a thread that has outlived its call.
+            self._put(StreamEvent(PROGRESS, time, text, {"id": self.prefix + call_id} if call_id else None, metadata))
+            return
+        if call.captured and text and call.captured[line := text.strip()]:
+            call.captured[line] -= 1
+            text = None
+        self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
+
+    def send_output(self, writer: tuple[str | None, int, str, str], time: float, text: str) -> None:
+        writer, text = self._producers.without_drawing(Writer(*writer), self._binary.readable(writer, text))
+        self.lines.write(writer, time, text)
+
+    def send_http(self, step: HttpStep) -> None:
+        self._traffic.read(step)
+
+    def send_secret(self, secret: str) -> None:
+        self._producers.intake.learn_secret(secret)
+
+    def send_environment(self, variables: dict[str, str]) -> None:
+        self._producers.intake.learn_environment(variables)
+
+    def send_question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
+        if not text:
+            self.catch_up(wait=False)
+            text = self.lines.finish(lambda writer: writer.thread == thread) or self._producers.finish_terminal_lines()
+        call = self.open_calls.get(call_id) if call_id else self._parent_call()
+        about = {"approval_id": self.prefix + key, "call_id": call and call.id, "kind": kind}
+        self.open_questions[key] = about
+        self._put(StreamEvent(StreamEventType.APPROVAL_REQUEST, content=text, metadata=about))
+
+    def send_answered(self, key: str, approved: bool) -> None:
+        if about := self.open_questions.pop(key, None):
+            self._put(StreamEvent(StreamEventType.APPROVAL_RESULT, metadata={**about, "approved": approved}))
+
+    def flush(self) -> None:
+        """Nothing waits here."""
+
+    def catch_up(self, wait: bool) -> None:
+        self._producers.catch_up()
+
+    def close(self) -> None:
+        """The process has ended, and so has all that it left open."""
+        self.lines.finish(lambda writer: True)
+        self._traffic.close()
+        for key in list(self.open_questions):
+            self.send_answered(key, approved=False)
+        while self.open_calls:
+            call = self.open_calls.popitem()[1]
+            self._put(_interruption({"id": call.id, "name": call.name}))
+
+    def _parent_id(self) -> str | None:
+        return None if self._parent is None else self._parent[0].prefix + self._parent[1]
+
+    def _parent_call(self) -> OpenCall | None:
+        return None if self._parent is None else self._parent[0].open_calls.get(self._parent[1])
+
+    def _with_origin(self, event: StreamEvent) -> StreamEvent:
+        """A row with no group or parent of its own has those of its process."""
+        metadata = {**payload(event.metadata), "pid": self.pid}
+        metadata["group"] = metadata.get("group") or self._group
+        event = replace(event, metadata=metadata, tool_call=event.tool_call and dict(event.tool_call))
+        holder = event.tool_call or metadata
+        if self._parent and holder.get("parent_id") is None:
+            holder["parent_id"] = self._parent_id()
+        return event
+
+    def _report_lines(self, writer: Writer, time: float, text: str) -> None:
+        metadata = {"stream": writer.stream, **_OUTPUT_FLAGS[writer.kind]}
+        call = self.open_calls.get(writer.call_id) if writer.call_id else self._parent_call()
+        if call is None:
+            if writer.kind != CAPTURED:
+                self._put(StreamEvent(StreamEventType.CONSOLE_OUTPUT, time, text, None, metadata))
+            return
+        if writer.kind == CAPTURED and text.endswith("\n"):
+            if len(call.captured) > _CAPTURED_LINES:
+                call.captured.clear()
+            call.captured.update(map(str.strip, text.splitlines()))
+        self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
+
+
+def _interrupted_unless_successful(end: StreamEvent) -> StreamEvent:
+    """After a quit, a cancelled task or a failure is taken as the quit's doing."""
+    metadata = payload(end.metadata)
+    if end.error == "cancelled":
+        return _interruption(payload(end.tool_call))
+    if outcome_of(end).state == ERROR:
+        return replace(end, type=StreamEventType.ERROR, metadata={**metadata, "interrupted": True})
+    return end
+
+
+def _interrupted_if_failed(request_end: StreamEvent) -> StreamEvent:
+    metadata = payload(request_end.metadata)
+    if request_end.error is None and (metadata.get("status") or 0) < 400:
+        return request_end
+    return replace(request_end, metadata={**metadata, "interrupted": True})
+
+
+def _interruption(call: dict[str, Any]) -> StreamEvent:
+    about = {"id": call["id"], "name": call["name"]}
+    return StreamEvent(StreamEventType.ERROR, perf_counter(), tool_call=about, metadata={"interrupted": True})

@@ -1,0 +1,168 @@
+"""All the watched processes of one run, and the output streams that the viewer reads for them."""
+
+import itertools
+import math
+import os
+import threading
+from collections.abc import Callable
+from time import perf_counter
+
+from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED
+from toolwatch.protocol.controls import Answer, StackRequest
+from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
+from toolwatch.protocol.scoping import scope_prefix
+from toolwatch.sources.live_input import Intake
+from toolwatch.sources.probes.drawing import Drawing
+from toolwatch.sources.probes.lines import Writer
+from toolwatch.sources.probes.producer import ProbeControl, Producer
+from toolwatch.sources.probes.receiver import Receiver
+from toolwatch.sources.program.descendants import ProcessTree
+from toolwatch.sources.program.streams import ProgramStreams
+
+_STACK_ANSWER_S = 1.0
+_NO_ANSWER = "The process does not answer: a call into C code may be holding the interpreter lock (GIL)."
+_SUBPROCESS_GRACE_S = 2.0
+
+
+class Producers:
+    def __init__(self, intake: Intake, streams: ProgramStreams | None = None) -> None:
+        self.intake, self.put = intake, intake.put
+        self.draw: Callable[[str], bool] = streams.draw if streams else lambda text: False
+        self.quit_at = math.inf
+        """When the user quit, by `perf_counter`. Infinite until then."""
+        self.on_subprocess: Callable[[str, bool], None] = lambda command, unprobed: None
+        self.learn_new_secrets: Callable[[], None] = lambda: None
+        """Called before text from a pty or pipe is used, which may have overtaken the report of a secret in it."""
+        self._relay = streams.relay if streams else None
+        self.receiver = Receiver(self._tick, self._relay)
+        self._drawing = streams.drawing if streams else Drawing()
+        self._live: dict[Producer, None] = {}
+        self._numbers, self._stream_numbers = itertools.count(1), itertools.count(-1, -1)
+        self._subprocesses: set[int] = set()
+        self._stacks_asked: dict[str, float] = {}
+        self._console = self.add(lambda message: None, 0, "")
+        if streams and streams.relay:
+            for stream, reader in streams.consoles:
+                report = self._reporter(self._console, Writer(None, next(self._stream_numbers), stream, PRINTED))
+                streams.relay.report_to(str(reader), report, streams.encoding, os.isatty(reader))
+
+    @property
+    def pids(self) -> list[int]:
+        return [producer.pid for producer in list(self._live) if producer.pid]
+
+    def add(self, control: ProbeControl, pid: int, label: str) -> Producer:
+        producer = Producer(self, control, pid, label)
+        self._live[producer] = None
+        return producer
+
+    def remove(self, producer: Producer) -> None:
+        if self._live.pop(producer, False) is None:
+            producer.close()
+
+    def close(self) -> None:
+        """Report all that is left. What processes in the background write from now on is no part of the run."""
+        with self.receiver.paused():
+            self.receiver.catch_up()
+            for writer, text in self._drawing.leftovers():
+                self._console.lines.write(writer._replace(call_id=None), perf_counter(), text)
+            for producer in reversed(list(self._live)):
+                self.remove(producer)
+
+    def next_prefix(self) -> str:
+        return scope_prefix(next(self._numbers))
+
+    def note(self, event: StreamEvent) -> None:
+        """Keep track of what the keys can act on."""
+        metadata = payload(event.metadata)
+        if event.type is StreamEventType.SUBPROCESS_START:
+            self._subprocesses.add(metadata["pid"])
+            self.on_subprocess(metadata["command"], bool(metadata.get("unprobed")))
+            self._expect_output(payload(event.tool_call)["id"], metadata["pid"], metadata.pop("relayed", []))
+        elif event.type is StreamEventType.SUBPROCESS_END:
+            self._subprocesses.discard(metadata["pid"])
+        elif event.type is StreamEventType.CALL_STACK:
+            self._stacks_asked.pop(payload(event.tool_call)["id"], None)
+
+    def without_drawing(self, writer: Writer, text: str) -> tuple[Writer, str]:
+        """Put the text on the program's terminal if it was meant for it. Returns what the log gets, and from whom."""
+        if writer.kind == CAPTURED:
+            return writer, text
+        if writer.kind == PRINTED and self.draw(text):
+            return writer._replace(call_id=None, kind=DELIVERED), self._drawing.printed(writer, text)
+        return writer, self._drawing.printed(writer, text)
+
+    def end_drawing(self, producer: Producer, call_id: str) -> None:
+        """A call that ends in the middle of its drawing keeps what it has drawn last."""
+        for writer, text in self._drawing.leftovers(lambda writer: writer.call_id == call_id):
+            producer.lines.write(writer, perf_counter(), text)
+
+    def catch_up(self) -> None:
+        self.receiver.catch_up()
+
+    def finish_terminal_lines(self) -> str:
+        """End the unfinished lines that were read from a pty or pipe. Before a read, the last is the question."""
+        lines = [producer.lines.finish(lambda writer: writer.thread < 0) for producer in list(self._live)]
+        return next(filter(None, reversed(lines)), "")
+
+    def answer(self, key: str, answer: str | None) -> None:
+        for producer in list(self._live):
+            for own_key, about in list(producer.open_questions.items()):
+                if about["approval_id"] == key:
+                    producer.control(Answer(own_key, answer))
+
+    def dismiss_questions(self) -> None:
+        """End every wait for an answer, as the end of input would."""
+        for producer in list(self._live):
+            for key in list(producer.open_questions):
+                producer.control(Answer(key, None))
+
+    def request_stack(self, call_id: str) -> None:
+        if found := self._owner_of(call_id):
+            producer, own_id = found
+            self._stacks_asked.setdefault(call_id, perf_counter())
+            producer.control(StackRequest(own_id))
+
+    def end_subprocess(self, pid: int) -> None:
+        if pid in self._subprocesses:
+            threading.Thread(target=lambda: ProcessTree([pid]).end(_SUBPROCESS_GRACE_S), daemon=True).start()
+
+    def _expect_output(self, call_id: str, pid: int, relayed: list[tuple[str, str, str, bool]]) -> None:
+        """Have what the relay reads for a subprocess shown on its call."""
+        owner, own_id = self._owner_of(call_id) or (self._console, None)
+        for key, stream, kind, is_pty in relayed:
+            writer = Writer(own_id, pid if kind == CAPTURED else next(self._stream_numbers), stream, kind)
+            if self._relay:
+                self._relay.report_to(key, self._reporter(owner, writer), "utf-8", is_pty)
+
+    def _owner_of(self, call_id: str) -> tuple[Producer, str] | None:
+        """The process of an open call, and the id that the call has there."""
+        for producer in list(self._live):
+            own_id = call_id.removeprefix(producer.prefix) if producer.open_calls else call_id
+            if (call := producer.open_calls.get(own_id)) and call.id == call_id:
+                return producer, own_id
+        return None
+
+    def _reporter(self, producer: Producer, writer: Writer) -> Callable[[str], None]:
+        def report(text: str) -> None:
+            if self._console not in self._live:
+                return
+            owner, owners_writer = producer, writer
+            if producer not in self._live:  # The subprocess has outlived the process that started it.
+                owner, owners_writer = self._console, writer._replace(call_id=None)
+            if text:
+                self.learn_new_secrets()
+                owner.send_output(owners_writer, perf_counter(), text)
+            else:
+                owner.lines.finish(lambda other: other == owners_writer)
+
+        return report
+
+    def _tick(self) -> None:
+        for producer in list(self._live):
+            producer.lines.show_drafts()
+        for call_id, asked_at in list(self._stacks_asked.items()):
+            if perf_counter() - asked_at >= _STACK_ANSWER_S:
+                self._stacks_asked.pop(call_id, None)
+                if self._owner_of(call_id):
+                    about, why = {"id": call_id}, {"unavailable": _NO_ANSWER}
+                    self.put(StreamEvent(StreamEventType.CALL_STACK, tool_call=about, metadata=why))

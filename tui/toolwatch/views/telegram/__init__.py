@@ -1,0 +1,1 @@
+"""One Telegram message that follows a run."""

@@ -1,0 +1,1 @@
+"""How every view words a time, a cost, a call and a run."""
