@@ -2,13 +2,17 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
+
+from toolwatch.protocol.payloads import RunEndMetadata, ToolCallFields
 
 logger = logging.getLogger("toolwatch")
+
+_Metadata = TypeVar("_Metadata", bound=Mapping[str, object])
 
 
 class StreamEventType(StrEnum):
@@ -59,13 +63,16 @@ FAILURE = StreamEventType.ERROR
 
 @dataclass(slots=True)
 class StreamEvent:
-    """One thing that happened in a run. `timestamp` is `None` where the source has no times."""
+    """One thing that happened in a run. `timestamp` is `None` where the source has no times.
+
+    `payloads.py` has the keys of `tool_call` and `metadata`. Read them through `call_of` and `metadata_of`.
+    """
 
     type: StreamEventType
     timestamp: float | None = field(default_factory=perf_counter)
     content: str | None = None
-    tool_call: dict[str, Any] | None = None
-    metadata: dict[str, Any] | None = None
+    tool_call: Mapping[str, Any] | None = None
+    metadata: Mapping[str, Any] | None = None
     error: str | None = None
     is_reasoning: bool = False
     agent_id: str | None = None
@@ -76,8 +83,20 @@ class StreamEvent:
 Sink = Callable[[StreamEvent], object]
 
 
+def metadata_of(event: StreamEvent, keys: type[_Metadata]) -> _Metadata:
+    """The event's own `metadata`, or an empty one. `keys` only tells mypy which kind it is."""
+    metadata = event.metadata
+    return metadata if isinstance(metadata, dict) else {}  # type: ignore[return-value]
+
+
+def call_of(event: StreamEvent) -> ToolCallFields:
+    """The event's own `tool_call`, or an empty one."""
+    call = event.tool_call
+    return call if isinstance(call, dict) else {}  # type: ignore[return-value]
+
+
 def payload(value: object) -> dict[str, Any]:
-    """An event's `tool_call` or `metadata` as a dict, whatever its sender put there."""
+    """JSON of another program as a dict, whatever its sender put there."""
     return value if isinstance(value, dict) else {}
 
 
@@ -118,4 +137,4 @@ def notice(text: str) -> StreamEvent:
 
 def cut_short() -> StreamEvent:
     """The end of a run that was not seen to end."""
-    return StreamEvent(StreamEventType.RUN_END, None, metadata={"interrupted": True})
+    return StreamEvent(StreamEventType.RUN_END, None, metadata=RunEndMetadata(interrupted=True))
