@@ -8,6 +8,7 @@ import sys
 import tempfile
 
 from toolwatch.protocol import environment
+from toolwatch.protocol.controls import Answer
 from toolwatch.protocol.events import StreamEventType
 from toolwatch.sources.probes.probe_server import ProbeServer
 from toolwatch.sources.probes.producers import Producers
@@ -41,7 +42,7 @@ def test_an_answer_of_500_kb_reaches_the_program_whole():
         try:
             question = intake.events.get(timeout=60)
             assert question.type is StreamEventType.APPROVAL_REQUEST
-            producers.answer(question.metadata["approval_id"], "word\n" * 100_000)
+            producers.control(Answer(question.metadata["approval_id"], "word\n" * 100_000))
             assert program.communicate(timeout=60)[0] == b"500000 {'word'}\n"
         finally:
             program.kill()

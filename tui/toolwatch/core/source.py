@@ -6,6 +6,7 @@ from signal import SIGINT
 from typing import Protocol
 
 from toolwatch.core.model.run import Run
+from toolwatch.protocol.controls import Answer, Control, EndSubprocess, StackRequest
 from toolwatch.protocol.events import StreamEvent
 
 
@@ -36,8 +37,8 @@ class Source(ABC):
 
     terminal: ProgramTerminal | None = None
 
-    stops_with_us = False
-    """Quitting stops what is being watched."""
+    owns_program = False
+    """The viewer has started the program that it watches, so quitting stops that program."""
 
     def __init__(self) -> None:
         self.run = Run()
@@ -70,14 +71,21 @@ class Source(ABC):
     def finished(self) -> bool:
         return self.run.over
 
-    def answer(self, key: str, answer: str | None) -> None:  # noqa: B027
-        """Answer one of `run.questions`; `None` is the end of input."""
+    def control(self, message: Control) -> None:  # noqa: B027
+        """Send a message back towards the program. Only a source that `owns_program` acts on it."""
 
-    def request_stack(self, call_id: str) -> None:  # noqa: B027
-        """Ask for a running call's stack. It arrives as a `CALL_STACK` event."""
+    @property
+    def stops_with_us(self) -> bool:
+        return self.owns_program
 
-    def end_subprocess(self, pid: int) -> None:  # noqa: B027
-        """End a subprocess of a running call, and its children. Only a source that `stops_with_us` can."""
+    def answer(self, key: str, answer: str | None) -> None:
+        self.control(Answer(key, answer))
+
+    def request_stack(self, call_id: str) -> None:
+        self.control(StackRequest(call_id))
+
+    def end_subprocess(self, pid: int) -> None:
+        self.control(EndSubprocess(pid))
 
     def warn(self, text: str) -> None:  # noqa: B027
         """Show a notice that is about this viewer and not the run, so it is not recorded."""

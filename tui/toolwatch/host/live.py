@@ -11,6 +11,7 @@ from toolwatch.core.source import Source
 from toolwatch.host.bridge import LIMIT, Bridge
 from toolwatch.host.intake import EventIntake, Outlet
 from toolwatch.host.silences import MOST_AT_ONCE, Silences
+from toolwatch.protocol.controls import Control, StackRequest
 from toolwatch.protocol.events import StreamEvent, cut_short
 from toolwatch.sources.live_input import LiveInput
 
@@ -21,7 +22,7 @@ _LAST_STACKS_S = 0.1
 class Live(Source):
     def __init__(self, live_input: LiveInput, outlets: Sequence[Outlet]) -> None:
         super().__init__()
-        self.terminal, self.stops_with_us = live_input.terminal, live_input.stops_with_us
+        self.terminal, self.owns_program = live_input.terminal, live_input.owns_program
         self.takes_answers = live_input.takes_answers
         self._input = live_input
         self._bridge = Bridge()
@@ -50,9 +51,9 @@ class Live(Source):
         if batch:
             self.run = fold_checked(self.run, batch)
         self._folded_all = ended and not self._backlog
-        if self.stops_with_us and not self.behind:
+        if self.owns_program and not self.behind:
             for call_id in self._silences.needing_a_stack(self.run, self.now()):
-                self.request_stack(call_id)
+                self.control(StackRequest(call_id))
         return batch
 
     def wait(self, seconds: float) -> None:
@@ -62,14 +63,8 @@ class Live(Source):
     def now(self) -> float | None:
         return self.run.latest if self.run.over else self._input.now(self.run)
 
-    def answer(self, key: str, answer: str | None) -> None:
-        self._input.answer(key, answer)
-
-    def request_stack(self, call_id: str) -> None:
-        self._input.request_stack(call_id)
-
-    def end_subprocess(self, pid: int) -> None:
-        self._input.end_subprocess(pid)
+    def control(self, message: Control) -> None:
+        self._input.control(message)
 
     def warn(self, text: str) -> None:
         self.intake.warn(text)
@@ -87,9 +82,9 @@ class Live(Source):
 
     def _stop(self, signal: int) -> None:
         if self._begun and not self.intake.ended.is_set():
-            if self.stops_with_us and self.run.running:  # So that the summary can say where each call was.
+            if self.owns_program and self.run.running:  # So that the summary can say where each call was.
                 for call_id in list(self.run.running)[-MOST_AT_ONCE:]:
-                    self.request_stack(call_id)
+                    self.control(StackRequest(call_id))
                 time.sleep(_LAST_STACKS_S)
             self._input.stop(signal)
         self.intake.end(cut_short())

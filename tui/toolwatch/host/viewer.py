@@ -13,6 +13,7 @@ from toolwatch.host.leaving import FROM_KEYS, exit_at_deadline
 from toolwatch.host.live import Live
 from toolwatch.host.outputs import LAST_MESSAGE_S, Outputs
 from toolwatch.host.setup import APP_UIS, Setup
+from toolwatch.protocol.controls import Answer
 from toolwatch.protocol.events import Sink
 from toolwatch.sources.command.command import Command
 from toolwatch.sources.files.playback import Replay
@@ -129,7 +130,7 @@ class Viewer:
                 source.wait(_LOG_EVERY_S)
 
     def _read_answer(self, key: str) -> None:
-        self._source.answer(key, self._terminal.read_line())
+        self._source.control(Answer(key, self._terminal.read_line()))
 
     def _log_batch(self, quiet: bool) -> None:
         source = self._source

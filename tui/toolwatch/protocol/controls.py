@@ -1,7 +1,7 @@
-"""The messages from the viewer to a probe. Each is a class here, and crosses the socket as one line of JSON.
+"""The messages that go back towards a watched program. Each is a class here, sent with `Source.control(message)`.
 
-The viewer sends one with `Producer.control(message)`, and the probe acts on it in `probe/link/controls.py`. Ids and
-keys are those of the probe's own process.
+`Producers.control` is the one place in the viewer that handles them. A message for a probe goes on from there as one
+line of JSON, with the ids of that probe's own process, and the probe acts on it in `probe/link/controls.py`.
 """
 
 from __future__ import annotations
@@ -24,10 +24,17 @@ class Answer(Control):
 
 
 class StackRequest(Control):
-    """Asks where a call is now."""
+    """Asks where a running call is now. The reply is a `CALL_STACK` event."""
 
     def __init__(self, call_id: str) -> None:
         self.call_id = call_id
+
+
+class EndSubprocess(Control):
+    """Ends a subprocess of a running call, and its children. The viewer does this itself."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
 
 
 class CaughtUp(Control):

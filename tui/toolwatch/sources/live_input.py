@@ -7,6 +7,7 @@ from typing import Protocol
 
 from toolwatch.core.model.run import Run
 from toolwatch.core.source import ProgramTerminal
+from toolwatch.protocol.controls import Control
 from toolwatch.protocol.events import StreamEvent
 
 
@@ -32,7 +33,7 @@ class Intake(Protocol):
 
 
 class LiveInput(ABC):
-    stops_with_us = False
+    owns_program = False
     takes_answers = False
     terminal: ProgramTerminal | None = None
 
@@ -51,11 +52,5 @@ class LiveInput(ABC):
         """The time on the clock of a run that is not over."""
         return perf_counter()
 
-    def answer(self, key: str, answer: str | None) -> None:  # noqa: B027
-        """Answer a question; `None` is the end of input."""
-
-    def request_stack(self, call_id: str) -> None:  # noqa: B027
-        """Ask for a running call's stack."""
-
-    def end_subprocess(self, pid: int) -> None:  # noqa: B027
-        """End a subprocess of a running call."""
+    def control(self, message: Control) -> None:  # noqa: B027
+        """Act on a message from a view. It never blocks."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from time import perf_counter
 
 from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED
-from toolwatch.protocol.controls import Answer, StackRequest
+from toolwatch.protocol.controls import Answer, Control, EndSubprocess, StackRequest
 from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
 from toolwatch.protocol.scoping import scope_prefix
 from toolwatch.sources.live_input import Intake
@@ -104,11 +104,17 @@ class Producers:
         lines = [producer.lines.finish(lambda writer: writer.thread < 0) for producer in list(self._live)]
         return next(filter(None, reversed(lines)), "")
 
-    def answer(self, key: str, answer: str | None) -> None:
-        for producer in list(self._live):
-            for own_key, about in list(producer.open_questions.items()):
-                if about["approval_id"] == key:
-                    producer.control(Answer(own_key, answer))
+    def control(self, message: Control) -> None:
+        """Every message from a view is handled here."""
+        match message:
+            case Answer():
+                self._answer(message.key, message.text)
+            case StackRequest():
+                self._request_stack(message.call_id)
+            case EndSubprocess():
+                self._end_subprocess(message.pid)
+            case _:
+                raise TypeError(f"{type(message).__name__} has no handler")
 
     def dismiss_questions(self) -> None:
         """End every wait for an answer, as the end of input would."""
@@ -116,13 +122,19 @@ class Producers:
             for key in list(producer.open_questions):
                 producer.control(Answer(key, None))
 
-    def request_stack(self, call_id: str) -> None:
+    def _answer(self, key: str, answer: str | None) -> None:
+        for producer in list(self._live):
+            for own_key, about in list(producer.open_questions.items()):
+                if about["approval_id"] == key:
+                    producer.control(Answer(own_key, answer))
+
+    def _request_stack(self, call_id: str) -> None:
         if found := self._owner_of(call_id):
             producer, own_id = found
             self._stacks_asked.setdefault(call_id, perf_counter())
             producer.control(StackRequest(own_id))
 
-    def end_subprocess(self, pid: int) -> None:
+    def _end_subprocess(self, pid: int) -> None:
         if pid in self._subprocesses:
             threading.Thread(target=lambda: ProcessTree([pid]).end(_SUBPROCESS_GRACE_S), daemon=True).start()
 

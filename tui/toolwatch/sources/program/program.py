@@ -5,6 +5,7 @@ import threading
 import time
 from time import perf_counter
 
+from toolwatch.protocol.controls import Control
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.live_input import Intake, LiveInput
 from toolwatch.sources.probes.producers import Producers
@@ -18,7 +19,7 @@ _LOST_RELAY = "The relay process that reads the program's output has ended. The 
 
 
 class Program(LiveInput):
-    stops_with_us = True
+    owns_program = True
 
     def __init__(self, title: str, streams: ProgramStreams) -> None:
         self.title, self.streams = title, streams
@@ -35,17 +36,9 @@ class Program(LiveInput):
         if self._producers:
             self._producers.quit_at = perf_counter() - _SIGNAL_LAG_S
 
-    def answer(self, key: str, answer: str | None) -> None:
+    def control(self, message: Control) -> None:
         if self._producers:
-            self._producers.answer(key, answer)
-
-    def request_stack(self, call_id: str) -> None:
-        if self._producers:
-            self._producers.request_stack(call_id)
-
-    def end_subprocess(self, pid: int) -> None:
-        if self._producers:
-            self._producers.end_subprocess(pid)
+            self._producers.control(message)
 
     def close(self) -> None:
         """The viewer is leaving."""
