@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.streams import json_lines, requests, run_in, tokens, tools
 from tests.support.transcripts import returns, says, user, uses
-from toolwatch.sources.pricing.list_prices import list_price
-from toolwatch.sources.pricing.prices import price
+from toolwatch.sources.pricing.cached_rates import list_price
+from toolwatch.sources.pricing.price_lookup import price
 from toolwatch.sources.pricing.usage import Usage
 
 SONNET = "claude-sonnet-4-6"  # $3 in, $15 out, $0.30 from the cache, and $3.75 or $6 into it, per million tokens.

@@ -9,7 +9,9 @@ from tests.support.events import began, done, ended, progress, run_of, start
 from tests.support.files import recording
 from tests.support.streams import json_lines, run_in
 from toolwatch.protocol.file_formats import FORMATS
-from toolwatch.sources.formats import READERS, parsing, stream
+from toolwatch.sources.formats import READERS
+from toolwatch.sources.formats import json_records
+from toolwatch.sources.formats import stream
 from toolwatch.sources.formats.stream import Stream
 from toolwatch.usage_error import UsageError
 
@@ -52,7 +54,7 @@ def test_an_untidy_file_gives_the_clean_result(name, chunk, monkeypatch):
 
 @pytest.mark.parametrize("layout", ["lines", "array", "indented"])
 def test_a_value_past_the_limit_is_skipped_and_never_held_whole(monkeypatch, layout):
-    monkeypatch.setattr(parsing, "LONGEST_LINE", 2**17)
+    monkeypatch.setattr(json_records, "LONGEST_LINE", 2**17)
     records = [RECORDS[0], {"content": ["x" * 2**23, '"}]\\' * 2**15]}, *RECORDS[1:]]
     texts = [json.dumps(record, indent=1 if layout == "indented" else None) for record in records]
     data = ("[" + ",\n".join(texts) + "]" if layout == "array" else "\n".join(texts)).encode()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.api_replies import anthropic_message, chat_message
 from tests.support.reply_server import Reply, whole
-from toolwatch.sources.pricing.prices import Cost, price
+from toolwatch.sources.pricing.price_lookup import Cost, price
 from toolwatch.sources.pricing.usage import Usage
 
 IS_OLD_LIST = version("genai-prices").startswith("0.0.")
@@ -200,7 +200,7 @@ def test_the_price_list_is_not_loaded_for_a_local_model():
     program = """
 import sys
 import toolwatch.sources.model_apis.traffic
-from toolwatch.sources.pricing.prices import Usage, price
+from toolwatch.sources.pricing.price_lookup import Usage, price
 print(price("gpt-4o", Usage(1, 1), url="http://127.0.0.1:8000/v1").usd, "genai_prices" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "None False\n"

@@ -10,7 +10,7 @@ from tests.support.reply_server import Reply, events, json_lines, whole
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis import framing
 from toolwatch.sources.model_apis.apis import APIS
-from toolwatch.sources.model_apis.reading import CUT_SHORT
+from toolwatch.sources.model_apis.response_reader import CUT_SHORT
 
 STREAMED = {"model": "m", "messages": [], "input": [], "contents": [], "stream": True}
 URL = "http://127.0.0.1/models/m:streamGenerateContent"

@@ -4,7 +4,7 @@ from toolwatch.sources.formats.claude.stream_json import ClaudeStreamReader
 from toolwatch.sources.formats.claude.transcript import ClaudeTranscriptReader
 from toolwatch.sources.formats.codex.exec_json import CodexExecReader
 from toolwatch.sources.formats.codex.rollout import CodexRolloutReader
-from toolwatch.sources.formats.reader import Reader
+from toolwatch.sources.formats.format_reader import Reader
 from toolwatch.sources.formats.recording import RecordingReader
 
 READERS: tuple[type[Reader], ...] = (

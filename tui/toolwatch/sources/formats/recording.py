@@ -7,7 +7,7 @@ from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short, n
 from toolwatch.protocol.file_formats import RECORDING_FORMAT, RECORDING_VERSION
 from toolwatch.protocol.scoping import scope_prefix, scoped
 from toolwatch.sources.formats.numbers import number, seconds
-from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.sources.formats.format_reader import Reader, Record
 from toolwatch.usage_error import UsageError
 
 _TYPES: dict[Any, StreamEventType] = {kind.value: kind for kind in StreamEventType}

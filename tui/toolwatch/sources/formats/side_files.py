@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from toolwatch.protocol.events import StreamEvent, notice
-from toolwatch.sources.formats.parsing import Line, Parser, Skipped
-from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.sources.formats.json_records import Line, Parser, Skipped
+from toolwatch.sources.formats.format_reader import Reader, Record
 
 _CHUNK = 2**15
 _BATCH = 500

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short
-from toolwatch.sources.formats.parsing import Line, Parser, Skipped
+from toolwatch.sources.formats.json_records import Line, Parser, Skipped
 from toolwatch.sources.formats.side_files import SideFiles
-from toolwatch.sources.formats.translation import Translation
+from toolwatch.sources.formats.reader_dispatch import Translation
 from toolwatch.usage_error import UsageError
 from toolwatch.values.text import one_line
 

@@ -14,7 +14,7 @@ from toolwatch.sources.model_apis.parsers import (
     ollama,
     responses,
 )
-from toolwatch.sources.model_apis.reply import Reply
+from toolwatch.sources.model_apis.parsed_reply import Reply
 
 
 class Api(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from toolwatch.sources.model_apis.content import Json, Message, Part, Prompt, known, message, text_parts
 from toolwatch.sources.model_apis.message_keys import KeyedMessages, MessageKeys, key_of, shared_stretches
-from toolwatch.sources.model_apis.reply import Reply
+from toolwatch.sources.model_apis.parsed_reply import Reply
 from toolwatch.values.json_data import portable, portable_arguments
 
 MAX_KEYS = 50_000

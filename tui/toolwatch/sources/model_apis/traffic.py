@@ -5,10 +5,10 @@ from time import perf_counter
 from toolwatch.protocol.events import Sink, logger
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis.content import string
-from toolwatch.sources.model_apis.reading import ResponseReader
-from toolwatch.sources.model_apis.request import OpenRequest
+from toolwatch.sources.model_apis.response_reader import ResponseReader
+from toolwatch.sources.model_apis.request_events import OpenRequest
 from toolwatch.sources.model_apis.sent_messages import History
-from toolwatch.sources.pricing.costs import CostReporter
+from toolwatch.sources.pricing.cost_reporter import CostReporter
 
 
 class ModelTraffic:

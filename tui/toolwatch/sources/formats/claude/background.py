@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toolwatch.protocol.events import payload
 from toolwatch.sources.formats.numbers import number
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 
 NOTIFICATION = "<task-notification>"
 

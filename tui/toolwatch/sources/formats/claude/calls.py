@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from toolwatch.core.feed.failures import failure_in
 from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
-from toolwatch.sources.formats.agent_events import MAIN, Agent, ForeignCall, text_of
+from toolwatch.sources.formats.foreign_events import MAIN, Agent, ForeignCall, text_of
 from toolwatch.sources.formats.claude.background import Task, launched_task, reported_task
 from toolwatch.sources.formats.claude.plans import Plans
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 
 INTERRUPTED_BY_USER = "[Request interrupted by user"
 

@@ -1,10 +1,10 @@
 """The messages that stream-json and transcripts have in common, with their blocks of text, calls and results."""
 
 from toolwatch.protocol.events import StreamEvent, payload
-from toolwatch.sources.formats.agent_events import Agent
+from toolwatch.sources.formats.foreign_events import Agent
 from toolwatch.sources.formats.claude.calls import Calls
 from toolwatch.sources.formats.claude.replies import Replies
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 
 ONLY_ON_DISK = frozenset({"parentUuid", "isSidechain", "sessionId"})
 """The fields that tell a transcript's line from a stream's."""

@@ -1,8 +1,8 @@
 """Claude Code's plans, which it keeps through tool calls."""
 
 from toolwatch.protocol.events import StreamEvent, payload
-from toolwatch.sources.formats.agent_events import MAIN, Agent, plan
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.foreign_events import MAIN, Agent, plan
+from toolwatch.sources.formats.format_reader import Record
 
 
 class Plans:

@@ -2,7 +2,7 @@
 
 import re
 
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 
 _ADDED_BY_CLAUDE_CODE = re.compile(
     r"\s*<(system-reminder|local-command-|bash-|ide_|task-notification|user-prompt-submit)"

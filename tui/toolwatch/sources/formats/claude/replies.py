@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from toolwatch.protocol.events import StreamEvent, payload
-from toolwatch.sources.formats.agent_events import Agent, ForeignCall, ForeignRequest
+from toolwatch.sources.formats.foreign_events import Agent, ForeignCall, ForeignRequest
 from toolwatch.sources.formats.numbers import number
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 from toolwatch.sources.model_apis.parsers.anthropic import read_usage
 
 _MOST_CHARS_A_TOKEN = 8

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from toolwatch.protocol.events import StreamEvent, notice, payload
-from toolwatch.sources.formats.agent_events import (
+from toolwatch.sources.formats.foreign_events import (
     MAIN,
     Agent,
     run_end,
@@ -19,7 +19,7 @@ from toolwatch.sources.formats.claude.background import streamed_task
 from toolwatch.sources.formats.claude.calls import Calls
 from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, Messages, blocks_of
 from toolwatch.sources.formats.numbers import number, seconds
-from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.sources.formats.format_reader import Reader, Record
 from toolwatch.sources.formats.totals import ANTHROPIC_TOKENS, FieldNames, Totals, figures
 
 _REQUIRED_FIELD = {

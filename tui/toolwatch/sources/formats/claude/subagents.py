@@ -11,10 +11,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from toolwatch.protocol.events import payload
-from toolwatch.sources.formats.agent_events import Agent, text_of
+from toolwatch.sources.formats.foreign_events import Agent, text_of
 from toolwatch.sources.formats.claude.calls import Calls
-from toolwatch.sources.formats.parsing import LONGEST_LINE
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.json_records import LONGEST_LINE
+from toolwatch.sources.formats.format_reader import Record
 
 FROM_SIDE_FILE = "toolwatchSideFile"
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import ClassVar
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice, payload
-from toolwatch.sources.formats.agent_events import MAIN, Agent, run_end, run_failure, run_start, text_of, user_message
+from toolwatch.sources.formats.foreign_events import MAIN, Agent, run_end, run_failure, run_start, text_of, user_message
 from toolwatch.sources.formats.claude import subagents
 from toolwatch.sources.formats.claude.background import NOTIFICATION, notified_tasks
 from toolwatch.sources.formats.claude.calls import INTERRUPTED_BY_USER, Calls
 from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, Messages, blocks_of
 from toolwatch.sources.formats.claude.prompts import slash_command, typed_text
 from toolwatch.sources.formats.numbers import seconds
-from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.sources.formats.format_reader import Reader, Record
 
 _FIRST_LINES = {
     "file-history-snapshot": "snapshot",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from toolwatch.protocol.events import StreamEvent, notice, payload
-from toolwatch.sources.formats.agent_events import (
+from toolwatch.sources.formats.foreign_events import (
     MAIN,
     ForeignCall,
     plan,
@@ -17,7 +17,7 @@ from toolwatch.sources.formats.agent_events import (
     uncounted_request,
 )
 from toolwatch.sources.formats.numbers import number
-from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.sources.formats.format_reader import Reader, Record
 from toolwatch.sources.formats.totals import CODEX_TOKENS, Totals, figures
 from toolwatch.values.text import last_line
 

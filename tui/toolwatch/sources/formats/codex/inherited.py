@@ -2,7 +2,7 @@
 
 import re
 
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 
 _COPIED_WITHIN_S = 1.0
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7.*")

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from toolwatch.protocol.events import payload
-from toolwatch.sources.formats.agent_events import text_of
+from toolwatch.sources.formats.foreign_events import text_of
 from toolwatch.sources.formats.numbers import number
 
 _HEADER_FIELD = "Command:|Chunk ID:|Wall time|Exit code:|Process |Script |Original token count:|Total output lines:"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from toolwatch.protocol.events import StreamEvent, notice, payload
-from toolwatch.sources.formats.agent_events import (
+from toolwatch.sources.formats.foreign_events import (
     MAIN,
     run_end,
     run_failure,
@@ -18,7 +18,7 @@ from toolwatch.sources.formats.codex.inherited import InheritedLines
 from toolwatch.sources.formats.codex.rollout_calls import RolloutCalls
 from toolwatch.sources.formats.codex.rollout_requests import RolloutRequests
 from toolwatch.sources.formats.numbers import seconds
-from toolwatch.sources.formats.reader import Reader, Record
+from toolwatch.sources.formats.format_reader import Reader, Record
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
 _CALL_ENDS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end")

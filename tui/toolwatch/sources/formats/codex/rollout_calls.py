@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolwatch.protocol.events import StreamEvent, payload
-from toolwatch.sources.formats.agent_events import MAIN, ForeignCall, plan, text_of
+from toolwatch.sources.formats.foreign_events import MAIN, ForeignCall, plan, text_of
 from toolwatch.sources.formats.codex.outputs import Outcome, outcome_of
 from toolwatch.sources.formats.numbers import number
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 from toolwatch.values.text import last_line
 
 SAME_MOMENT_S = 0.002

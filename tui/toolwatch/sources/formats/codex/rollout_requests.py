@@ -1,9 +1,9 @@
 """The model requests in a rollout. Only a usage record, or a rise in the token count, shows that there was one."""
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
-from toolwatch.sources.formats.agent_events import ForeignRequest, uncounted_request
+from toolwatch.sources.formats.foreign_events import ForeignRequest, uncounted_request
 from toolwatch.sources.formats.codex.rollout_calls import SAME_MOMENT_S
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 from toolwatch.sources.formats.totals import CODEX_TOKENS, figures, increase
 from toolwatch.sources.pricing.usage import Usage
 

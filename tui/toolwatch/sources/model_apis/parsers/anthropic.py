@@ -23,7 +23,7 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
-from toolwatch.sources.model_apis.reply import AskedCall, Reply
+from toolwatch.sources.model_apis.parsed_reply import AskedCall, Reply
 from toolwatch.sources.pricing.usage import Usage, stated_cost
 
 _MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::\w*[rR]awPredict|/invoke)$")

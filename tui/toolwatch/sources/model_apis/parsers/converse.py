@@ -21,7 +21,7 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
-from toolwatch.sources.model_apis.reply import Reply
+from toolwatch.sources.model_apis.parsed_reply import Reply
 from toolwatch.sources.pricing.usage import Usage
 from toolwatch.values.json_data import as_text
 

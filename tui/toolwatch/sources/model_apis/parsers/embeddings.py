@@ -12,7 +12,7 @@ from toolwatch.sources.model_apis.content import (
 )
 from toolwatch.sources.model_apis.parsers import gemini
 from toolwatch.sources.model_apis.parsers.chat import model_named
-from toolwatch.sources.model_apis.reply import Reply
+from toolwatch.sources.model_apis.parsed_reply import Reply
 from toolwatch.sources.pricing.usage import Usage, stated_cost
 
 

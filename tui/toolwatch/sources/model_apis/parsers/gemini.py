@@ -24,7 +24,7 @@ from toolwatch.sources.model_apis.content import (
     unknown_part,
 )
 from toolwatch.sources.model_apis.parsers.partial_arguments import PartialArguments
-from toolwatch.sources.model_apis.reply import Reply
+from toolwatch.sources.model_apis.parsed_reply import Reply
 from toolwatch.sources.pricing.usage import Reported, Usage
 
 

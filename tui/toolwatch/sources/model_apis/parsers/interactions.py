@@ -21,7 +21,7 @@ from toolwatch.sources.model_apis.content import (
     unknown_part,
 )
 from toolwatch.sources.model_apis.parsers.gemini import billed_searches
-from toolwatch.sources.model_apis.reply import AskedCall, Reply, error_message
+from toolwatch.sources.model_apis.parsed_reply import AskedCall, Reply, error_message
 from toolwatch.sources.pricing.usage import Usage
 
 _MEDIA = ("image", "audio", "video", "document")

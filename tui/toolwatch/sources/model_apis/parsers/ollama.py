@@ -17,7 +17,7 @@ from toolwatch.sources.model_apis.content import (
     text_parts,
     tool,
 )
-from toolwatch.sources.model_apis.reply import Reply
+from toolwatch.sources.model_apis.parsed_reply import Reply
 
 
 def read_prompt(body: Json, path: str) -> Prompt:

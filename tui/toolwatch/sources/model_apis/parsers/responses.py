@@ -23,7 +23,7 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
-from toolwatch.sources.model_apis.reply import AskedCall, Reply, error_message
+from toolwatch.sources.model_apis.parsed_reply import AskedCall, Reply, error_message
 from toolwatch.sources.pricing.usage import Usage, stated_cost
 
 # The hosted tools that have a fee, and its name.

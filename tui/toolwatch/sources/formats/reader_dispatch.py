@@ -4,8 +4,8 @@ import re
 
 from toolwatch.protocol.events import StreamEvent
 from toolwatch.sources.formats import READERS
-from toolwatch.sources.formats.parsing import Line, Skipped
-from toolwatch.sources.formats.reader import Reader
+from toolwatch.sources.formats.json_records import Line, Skipped
+from toolwatch.sources.formats.format_reader import Reader
 from toolwatch.usage_error import UsageError
 
 _CALL_TYPE = re.compile(r"tool|function", re.IGNORECASE)

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
-from toolwatch.sources.pricing.prices import price, public_address
+from toolwatch.sources.pricing.price_lookup import price, public_address
 from toolwatch.sources.pricing.usage import Usage
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
-from toolwatch.sources.model_apis.reply import TRUNCATED
-from toolwatch.sources.pricing.list_prices import list_price
+from toolwatch.sources.model_apis.parsed_reply import TRUNCATED
+from toolwatch.sources.pricing.cached_rates import list_price
 from toolwatch.sources.pricing.usage import Usage
 from toolwatch.values.text import cut_at_word, one_line
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 from operator import mul
 
-from toolwatch.sources.pricing.prices import Cost, price
+from toolwatch.sources.pricing.price_lookup import Cost, price
 from toolwatch.sources.pricing.usage import Usage
 
 _SIZE_STEP = 25_000

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from toolwatch.protocol.events import StreamEvent, notice
-from toolwatch.sources.formats.reader import Record
+from toolwatch.sources.formats.format_reader import Record
 
 LONGEST_LINE = 64 * 2**20
 

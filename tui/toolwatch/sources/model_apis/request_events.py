@@ -8,9 +8,9 @@ from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis.apis import APIS, provider_at
 from toolwatch.sources.model_apis.content import Json, known, string
-from toolwatch.sources.model_apis.reading import ResponseReader
+from toolwatch.sources.model_apis.response_reader import ResponseReader
 from toolwatch.sources.model_apis.sent_messages import History
-from toolwatch.sources.pricing.costs import CostReporter
+from toolwatch.sources.pricing.cost_reporter import CostReporter
 from toolwatch.sources.pricing.usage import Usage
 
 
