@@ -6,7 +6,7 @@ from tests.support.streams import json_lines, requests, run_in, tokens, tools
 from tests.support.transcripts import returns, says, user, uses
 from toolwatch.sources.pricing.cached_rates import list_price
 from toolwatch.sources.pricing.price_lookup import price
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 
 SONNET = "claude-sonnet-4-6"  # $3 in, $15 out, $0.30 from the cache, and $3.75 or $6 into it, per million tokens.
 
@@ -75,7 +75,7 @@ def test_a_rollout_is_priced_at_its_provider(provider, cost):
     [("claude-sonnet-4-5", "anthropic", {"inference_geo": "us"}), ("gpt-5.5", "openai", {})],
 )
 def test_rates_give_what_the_price_list_gives(given, model, provider, tier):
-    usage = Usage(given, 77, 500, 300, extras={"cache_write_1h_tokens": 100, "web_searches": 2}, tier=tier)
+    usage = BilledUsage(given, 77, 500, 300, extras={"cache_write_1h_tokens": 100, "web_searches": 2}, tier=tier)
     ours, listed = list_price(model, usage, provider), price(model, usage, provider=provider)
     assert ours.usd and (ours.usd, ours.unpriced) == (pytest.approx(listed.usd), listed.unpriced)
 

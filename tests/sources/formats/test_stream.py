@@ -9,9 +9,8 @@ from tests.support.events import began, done, ended, progress, run_of, start
 from tests.support.files import recording
 from tests.support.streams import json_lines, run_in
 from toolwatch.protocol.file_formats import FORMATS
-from toolwatch.sources.formats import READERS
-from toolwatch.sources.formats import json_records
-from toolwatch.sources.formats import stream
+from toolwatch.sources.formats import json_records, stream
+from toolwatch.sources.formats.known_formats import READERS
 from toolwatch.sources.formats.stream import Stream
 from toolwatch.usage_error import UsageError
 

@@ -1,16 +1,5 @@
-"""One reader per JSON Lines format. To add one, write its file and add it below; `opening.py` is the way in."""
+"""Reading recordings and other agents' files as events.
 
-from toolwatch.sources.formats.claude.stream_json import ClaudeStreamReader
-from toolwatch.sources.formats.claude.transcript import ClaudeTranscriptReader
-from toolwatch.sources.formats.codex.exec_json import CodexExecReader
-from toolwatch.sources.formats.codex.rollout import CodexRolloutReader
-from toolwatch.sources.formats.format_reader import Reader
-from toolwatch.sources.formats.recording import RecordingReader
-
-READERS: tuple[type[Reader], ...] = (
-    RecordingReader,
-    ClaudeTranscriptReader,
-    ClaudeStreamReader,
-    CodexExecReader,
-    CodexRolloutReader,
-)
+`opening` opens a file, and `stream` reads it in chunks. `json_records` finds the JSON objects in them, and
+`reader_dispatch` hands those to the reader of their format. `known_formats` lists the readers.
+"""

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.model_apis.parsed_reply import TRUNCATED
 from toolwatch.sources.pricing.cached_rates import list_price
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 from toolwatch.values.text import cut_at_word, one_line
 
 _TITLE_CHARS = 50
 
 
-class Agent(NamedTuple):
+class ForeignAgent(NamedTuple):
     name: str
     parent: str | None = None
     """The id of the call that started it."""
@@ -21,7 +21,7 @@ class Agent(NamedTuple):
     """Tells apart the agents that one call started, as a workflow does."""
 
 
-MAIN = Agent("main")
+MAIN = ForeignAgent("main")
 
 
 def run_start(program: str, prompt: str, cwd: object, time: float | None) -> StreamEvent:
@@ -53,12 +53,12 @@ def user_message(prompt: str, time: float | None) -> StreamEvent:
     return StreamEvent(StreamEventType.USER_MESSAGE, time, prompt)
 
 
-def text_piece(text: str, agent: Agent, time: float | None = None, reasoning: bool = False) -> StreamEvent:
+def text_piece(text: str, agent: ForeignAgent, time: float | None = None, reasoning: bool = False) -> StreamEvent:
     metadata = {"parent_id": agent.parent} if agent.parent else None
     return StreamEvent(StreamEventType.DELTA_TEXT, time, text, None, metadata, None, reasoning, agent.name)
 
 
-def text_end(agent: Agent) -> StreamEvent:
+def text_end(agent: ForeignAgent) -> StreamEvent:
     return StreamEvent(StreamEventType.STREAM_END, None, agent_id=agent.name)
 
 
@@ -85,7 +85,7 @@ class ForeignCall:
 
     id: str
     name: str | None
-    agent: Agent = MAIN
+    agent: ForeignAgent = MAIN
 
     def report(self, kind: StreamEventType, time: float | None = None, **fields: Any) -> StreamEvent:
         call = {"id": self.id, "name": self.name, **fields}
@@ -121,7 +121,7 @@ class ForeignRequest:
     """Makes the events of one model request."""
 
     id: str
-    agent: Agent = MAIN
+    agent: ForeignAgent = MAIN
     model: object = None
     response_id: object = None
     stop_reason: object = None
@@ -137,7 +137,9 @@ class ForeignRequest:
     def piece(self, text: str, time: float | None, reasoning: bool) -> StreamEvent:
         return StreamEvent(StreamEventType.MODEL_DELTA, time, text, None, {"request_id": self.id}, None, reasoning)
 
-    def end(self, time: float | None, calls: list[dict[str, Any]], usage: Usage, provider: str) -> list[StreamEvent]:
+    def end(
+        self, time: float | None, calls: list[dict[str, Any]], usage: BilledUsage, provider: str
+    ) -> list[StreamEvent]:
         """Its end, and its cost at the provider's list prices."""
         metadata: dict[str, Any] = {"request_id": self.id, "calls": list(calls)}
         for name, value in (

@@ -10,7 +10,7 @@ from toolwatch.protocol.events import StreamEvent
 Record = dict[str, Any]
 
 
-class Reader(ABC):
+class FormatReader(ABC):
     """Translates the records of one stream, in order. Its state is plain data: a replay pickles it to seek."""
 
     name: ClassVar[str]

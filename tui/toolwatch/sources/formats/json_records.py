@@ -45,7 +45,7 @@ class Skipped:
         ]
 
 
-class Parser:
+class RecordParser:
     """Decodes a file and finds its objects. Its state is plain data: a replay pickles it to seek."""
 
     def __init__(self, name: str, skipped: Skipped) -> None:

@@ -3,18 +3,18 @@
 import re
 
 from toolwatch.protocol.events import StreamEvent
-from toolwatch.sources.formats import READERS
+from toolwatch.sources.formats.format_reader import FormatReader
 from toolwatch.sources.formats.json_records import Line, Skipped
-from toolwatch.sources.formats.format_reader import Reader
+from toolwatch.sources.formats.known_formats import READERS
 from toolwatch.usage_error import UsageError
 
 _CALL_TYPE = re.compile(r"tool|function", re.IGNORECASE)
 _CALL_KEY = re.compile(r"(tool|function)_?calls?", re.IGNORECASE)
 
 
-class Translation:
+class ReaderDispatch:
     def __init__(self, format: str | None, skipped: Skipped) -> None:
-        self.reader: Reader | None = None
+        self.reader: FormatReader | None = None
         self._candidates = [reader for reader in READERS if format in (None, reader.name)]
         self._skipped = skipped
         self._first_lines: list[Line] = []

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short, notice, payload
 from toolwatch.protocol.file_formats import RECORDING_FORMAT, RECORDING_VERSION
 from toolwatch.protocol.scoping import scope_prefix, scoped
+from toolwatch.sources.formats.format_reader import FormatReader, Record
 from toolwatch.sources.formats.numbers import number, seconds
-from toolwatch.sources.formats.format_reader import Reader, Record
 from toolwatch.usage_error import UsageError
 
 _TYPES: dict[Any, StreamEventType] = {kind.value: kind for kind in StreamEventType}
@@ -22,7 +22,7 @@ _NUMERIC_METADATA = frozenset(
 )
 
 
-class RecordingReader(Reader):
+class RecordingReader(FormatReader):
     name: ClassVar[str] = RECORDING_FORMAT
     title: ClassVar[str] = "a toolwatch recording"
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from toolwatch.protocol.events import StreamEvent, notice
-from toolwatch.sources.formats.json_records import Line, Parser, Skipped
-from toolwatch.sources.formats.format_reader import Reader, Record
+from toolwatch.sources.formats.format_reader import FormatReader, Record
+from toolwatch.sources.formats.json_records import Line, RecordParser, Skipped
 
 _CHUNK = 2**15
 _BATCH = 500
@@ -18,7 +18,7 @@ class _SideFile:
     """Open only while a chunk is read: a session can have more sub-agents than a process may have open files."""
 
     def __init__(self, path: Path, defaults: Record, skipped: Skipped) -> None:
-        self.path, self.parser = path, Parser(path.name, skipped)
+        self.path, self.parser = path, RecordParser(path.name, skipped)
         self.waiting: deque[Line] = deque()
         self.problem: str | None = None
         self.modified = 0.0
@@ -52,7 +52,7 @@ class _SideFile:
 
 
 class SideFiles:
-    def __init__(self, main: Path, reader: type[Reader], skipped: Skipped) -> None:
+    def __init__(self, main: Path, reader: type[FormatReader], skipped: Skipped) -> None:
         self._main, self._reader, self._skipped = main, reader, skipped
         self._files: dict[Path, _SideFile] = {}
         self._by_time: list[tuple[str, Path]] = []

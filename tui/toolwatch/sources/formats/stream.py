@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short
-from toolwatch.sources.formats.json_records import Line, Parser, Skipped
+from toolwatch.sources.formats.json_records import Line, RecordParser, Skipped
+from toolwatch.sources.formats.reader_dispatch import ReaderDispatch
 from toolwatch.sources.formats.side_files import SideFiles
-from toolwatch.sources.formats.reader_dispatch import Translation
 from toolwatch.usage_error import UsageError
 from toolwatch.values.text import one_line
 
@@ -30,16 +30,19 @@ class _State:
     """All that a stream has to remember, apart from its offset in the file."""
 
     skipped: Skipped
-    parser: Parser
-    translation: Translation
+    parser: RecordParser
+    dispatch: ReaderDispatch
     side_files: SideFiles | None = None
     exhausted: bool = False
 
 
-class Place(NamedTuple):
+class StreamPosition(NamedTuple):
     offset: int
     pickled_state: bytes
     ready: tuple[StreamEvent, ...]
+
+
+Place = StreamPosition
 
 
 class Stream:
@@ -84,13 +87,13 @@ class Stream:
     @property
     def masked(self) -> bool:
         """Whether toolwatch masked the events so far when it recorded them. It may turn false a few events early."""
-        reader = self._state.translation.reader
+        reader = self._state.dispatch.reader
         return reader is not None and reader.masked
 
-    def place(self) -> Place:
-        return Place(self._file.tell(), pickle.dumps(self._state), tuple(self._ready))
+    def place(self) -> StreamPosition:
+        return StreamPosition(self._file.tell(), pickle.dumps(self._state), tuple(self._ready))
 
-    def go_to(self, place: Place) -> None:
+    def go_to(self, place: StreamPosition) -> None:
         """Continue from a place taken earlier, with a new iterator."""
         self._file.seek(place.offset)
         self._state, self._ready = pickle.loads(place.pickled_state), deque(place.ready)
@@ -113,32 +116,32 @@ class Stream:
         while not (chunk := self._read_chunk()) and self._may_grow():
             self._wait()
         skipped = Skipped()
-        state = self._state = _State(skipped, Parser(self.name, skipped), Translation(format, skipped))
-        translation, lines, more = state.translation, state.parser.feed(chunk), True
-        while not translation.recognise(lines) and more and state.parser.lines < _LINES_TO_RECOGNISE:
+        state = self._state = _State(skipped, RecordParser(self.name, skipped), ReaderDispatch(format, skipped))
+        dispatch, lines, more = state.dispatch, state.parser.feed(chunk), True
+        while not dispatch.recognise(lines) and more and state.parser.lines < _LINES_TO_RECOGNISE:
             while not (chunk := self._read_chunk()) and self._may_grow():
                 self._wait()
             lines, more = state.parser.feed(chunk) if chunk else state.parser.close(), bool(chunk)
-        if reader := translation.reader:
+        if reader := dispatch.reader:
             if self._path:
                 state.side_files = SideFiles(self._path, type(reader), skipped)
                 state.side_files.refresh(complete=not self._follows)
-            self._translate(translation.take_first_lines())
+            self._translate(dispatch.take_first_lines())
             # Look further for a call, so that a format that only resembles this one is refused before it is shown.
             while more and not self._is_pipe and not reader.confirmed and state.parser.lines < _LINES_TO_CONFIRM:
                 more = self._translate_chunk()
-        if refusal := translation.refusal(at_end=not more and not self._follows):
+        if refusal := dispatch.refusal(at_end=not more and not self._follows):
             raise UsageError(refusal)
 
     def _advance(self) -> None:
         """Make more events ready, wait a moment for some, or finish."""
         state = self._state
-        reader = state.translation.reader
+        reader = state.dispatch.reader
         assert reader
         may_grow = self._may_grow() and not (reader.ended and self._follows)  # Asked first: no last line is missed.
         try:
             if self._translate_chunk() or self._translate_side_files():
-                if refusal := state.translation.refusal(at_end=False):
+                if refusal := state.dispatch.refusal(at_end=False):
                     raise UsageError(refusal)
             elif may_grow:
                 self._ready += reader.caught_up()
@@ -168,12 +171,12 @@ class Stream:
         if not (lines := side_files.later_lines()):
             side_files.refresh(complete=not self._may_grow())
             lines = side_files.later_lines()
-        self._ready += self._state.translation.events(lines)
+        self._ready += self._state.dispatch.events(lines)
         return bool(lines)
 
     def _translate(self, lines: list[Line]) -> None:
         side_files = self._state.side_files
-        self._ready += self._state.translation.events(side_files.merged_with(lines) if side_files else lines)
+        self._ready += self._state.dispatch.events(side_files.merged_with(lines) if side_files else lines)
 
     def _read_chunk(self) -> bytes:
         """What has been written, without waiting for more."""

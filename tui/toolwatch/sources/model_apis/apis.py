@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from toolwatch.sources.model_apis.content import Json, Prompt
+from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 from toolwatch.sources.model_apis.parsers import (
     anthropic,
     chat,
@@ -14,13 +15,12 @@ from toolwatch.sources.model_apis.parsers import (
     ollama,
     responses,
 )
-from toolwatch.sources.model_apis.parsed_reply import Reply
 
 
 class Api(NamedTuple):
     read_prompt: Callable[[Json, str], Prompt]
     """Takes the request's body and its path."""
-    reply: Callable[[], Reply]
+    reply: Callable[[], ParsedReply]
     keys: tuple[str, ...]
     """A request has one of these at the top of its body. The probe, which parses nothing, can be wrong about that."""
     streams_json_lines: bool = False

@@ -6,7 +6,7 @@ from typing import Literal
 
 from toolwatch.protocol.events import payload
 from toolwatch.sources.model_apis.content import Json, Part, call_part, string
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 from toolwatch.values.json_data import as_text
 
 DeltaKind = Literal["text", "reasoning", "writing_call"]
@@ -34,7 +34,7 @@ _FAILURES = {
 
 
 @dataclass
-class AskedCall:
+class ParsedCall:
     id: str
     name: str
     arguments: object = None
@@ -49,12 +49,12 @@ class AskedCall:
         return call_part(self.id, self.name, "".join(self.fragments) or self.arguments)
 
 
-class Reply(ABC):
+class ParsedReply(ABC):
     def __init__(self) -> None:
         self.id: str | None = None
         self.model: str | None = None
-        self.usage = Usage()
-        self.calls: list[AskedCall] = []
+        self.usage = BilledUsage()
+        self.calls: list[ParsedCall] = []
         self.error: str | None = None
         self.stop_reason: str | None = None
         """In the provider's word."""
@@ -115,8 +115,8 @@ class Reply(ABC):
     def fail(self, reason: str, explanation: object) -> None:
         self.error = ": ".join(filter(None, (_FAILURES[reason], string(explanation))))
 
-    def begin_call(self, id: object, name: object, arguments: object = None) -> AskedCall:
-        call = AskedCall(string(id), string(name), arguments)
+    def begin_call(self, id: object, name: object, arguments: object = None) -> ParsedCall:
+        call = ParsedCall(string(id), string(name), arguments)
         self.calls.append(call)
         self.say("writing_call", call.name)
         return call

@@ -9,21 +9,21 @@ from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis.apis import APIS, provider_at
 from toolwatch.sources.model_apis.content import Json, known, string
 from toolwatch.sources.model_apis.response_reader import ResponseReader
-from toolwatch.sources.model_apis.sent_messages import History
+from toolwatch.sources.model_apis.sent_messages import SentMessages
 from toolwatch.sources.pricing.cost_reporter import CostReporter
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 
 
 class OpenRequest:
     """Making one from a `request` step reports its start, or raises `ValueError` if it is not to a model."""
 
-    def __init__(self, step: HttpStep, put: Sink, history: History, costs: CostReporter) -> None:
+    def __init__(self, step: HttpStep, put: Sink, sent_messages: SentMessages, costs: CostReporter) -> None:
         details = step.details or {}
         api = APIS[details["api"]]
         body = json.loads(step.body.decode(errors="replace"))
         if not isinstance(body, dict) or not any(key in body for key in api.keys):
             raise ValueError("not a request to a model")
-        self._put, self._history, self._costs = put, history, costs
+        self._put, self._sent_messages, self._costs = put, sent_messages, costs
         self._id = f"request_{step.exchange}"
         self._url = string(details.get("url"))
         self._agent = string(details.get("agent")) or None
@@ -34,7 +34,7 @@ class OpenRequest:
         self._json_lines = api.streams_json_lines and prompt.stream
         self._in_background = body.get("background") is True
         self._ending = threading.Lock()  # Taken once and never released: two threads may end the request at once.
-        self._sent, what_was_sent = history.add(self._id, prompt)
+        self._sent, what_was_sent = sent_messages.add(self._id, prompt)
         metadata = known(
             model=prompt.model,
             api=details["api"],
@@ -66,16 +66,18 @@ class OpenRequest:
         error, metadata = reader.end(how)
         reply = self._reply
         if error or metadata.get("interrupted"):
-            self._history.failed(self._sent)
+            self._sent_messages.failed(self._sent)
         else:
-            self._history.answered(self._sent, reply)
+            self._sent_messages.answered(self._sent, reply)
         event = self._event(StreamEventType.MODEL_REQUEST_END, time, metadata)
         event.error = error
         self._put(event)
         # A provider may bill a request that the program gave up on, but not one that it turned down or never got.
         was_left_waiting = "status" not in metadata and (not error or "ReadTimeout" in error)
         if reader.is_accepted or was_left_waiting:
-            self._costs.report(self._id, self._billed_model(), reply.usage if reply.finished else Usage(), self._url)
+            self._costs.report(
+                self._id, self._billed_model(), reply.usage if reply.finished else BilledUsage(), self._url
+            )
 
     def _billed_model(self) -> str:
         """The reply's name is the exact one, but lacks Bedrock's prefix, such as `global.`, which sets the price."""

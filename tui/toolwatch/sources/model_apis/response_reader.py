@@ -8,7 +8,7 @@ from http import HTTPStatus
 from toolwatch.protocol.events import logger, payload
 from toolwatch.sources.model_apis.content import Json, count, known, objects, string
 from toolwatch.sources.model_apis.framing import MAX_DOCUMENT_BYTES, Framer, TooLarge
-from toolwatch.sources.model_apis.parsed_reply import DeltaKind, Reply, error_message
+from toolwatch.sources.model_apis.parsed_reply import DeltaKind, ParsedReply, error_message
 from toolwatch.sources.model_apis.sent_messages import bounded
 from toolwatch.values.json_data import as_number
 from toolwatch.values.text import keep_ends
@@ -20,7 +20,7 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class ResponseReader:
-    def __init__(self, reply: Reply, json_lines: bool) -> None:
+    def __init__(self, reply: ParsedReply, json_lines: bool) -> None:
         self.reply = reply
         self._framer = Framer(json_lines=json_lines)
         self._status: int | None = None

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from toolwatch.sources.model_apis.content import Json, Message, Part, Prompt, known, message, text_parts
 from toolwatch.sources.model_apis.message_keys import KeyedMessages, MessageKeys, key_of, shared_stretches
-from toolwatch.sources.model_apis.parsed_reply import Reply
+from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 from toolwatch.values.json_data import portable, portable_arguments
 
 MAX_KEYS = 50_000
@@ -32,7 +32,7 @@ class Sent:
     last_message: int | None
 
 
-class History:
+class SentMessages:
     """Finds the earlier request that a new one continues. After eviction, messages are stored again in full."""
 
     def __init__(self) -> None:
@@ -77,7 +77,7 @@ class History:
             tools=None if same_tools else [portable(tool) for tool in prompt.tools],
         )
 
-    def answered(self, sent: Sent, reply: Reply) -> None:
+    def answered(self, sent: Sent, reply: ParsedReply) -> None:
         calls = [bounded(call.as_part()) for call in reply.calls]
         with self._lock:
             if calls:

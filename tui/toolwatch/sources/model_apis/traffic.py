@@ -5,9 +5,9 @@ from time import perf_counter
 from toolwatch.protocol.events import Sink, logger
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis.content import string
-from toolwatch.sources.model_apis.response_reader import ResponseReader
 from toolwatch.sources.model_apis.request_events import OpenRequest
-from toolwatch.sources.model_apis.sent_messages import History
+from toolwatch.sources.model_apis.response_reader import ResponseReader
+from toolwatch.sources.model_apis.sent_messages import SentMessages
 from toolwatch.sources.pricing.cost_reporter import CostReporter
 
 
@@ -20,7 +20,7 @@ class ModelTraffic:
 
     def __init__(self, put: Sink) -> None:
         self._put = put
-        self._history = History()
+        self._sent_messages = SentMessages()
         self._costs = CostReporter(put)
         self._open: dict[str, tuple[OpenRequest, ResponseReader]] = {}
         self._in_background: dict[str, OpenRequest] = {}
@@ -49,7 +49,7 @@ class ModelTraffic:
         if details["api"] == "poll":
             request = self._in_background.get(string(details.get("url")).removesuffix("/cancel").rpartition("/")[2])
         else:
-            request = OpenRequest(step, self._put, self._history, self._costs)
+            request = OpenRequest(step, self._put, self._sent_messages, self._costs)
         if request:
             self._open[step.exchange] = request, request.new_reader()
 

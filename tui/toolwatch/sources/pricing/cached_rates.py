@@ -10,14 +10,14 @@ from functools import lru_cache
 from operator import mul
 
 from toolwatch.sources.pricing.price_lookup import Cost, price
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 
 _SIZE_STEP = 25_000
 _SAMPLE = 1_000
 _NO_OUTPUT_COUNT = "output that the file does not count"
 
 
-def list_price(model: str, usage: Usage, provider: str) -> Cost:
+def list_price(model: str, usage: BilledUsage, provider: str) -> Cost:
     """Where the output is unknown, the input is still priced."""
     given, cached, written = usage.input_tokens, usage.cached_tokens or 0, usage.cache_write_tokens or 0
     if given and usage.output_tokens is None:
@@ -42,7 +42,9 @@ def _rates(
     """
 
     def cost(given: int, output: int = 0, cached: int = 0, written: int = 0, *more: int) -> Cost:
-        usage = Usage(given, output, cached, written, extras=dict(zip(extras, more, strict=False)), tier=dict(tier))
+        usage = BilledUsage(
+            given, output, cached, written, extras=dict(zip(extras, more, strict=False)), tier=dict(tier)
+        )
         return price(model, usage, provider=provider)
 
     counts = [size, *[2 * _SAMPLE] * 3, *[_SAMPLE] * len(extras)]

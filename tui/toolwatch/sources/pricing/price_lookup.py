@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from toolwatch.protocol.events import logger
-from toolwatch.sources.model_apis.content import Json, known
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
@@ -33,11 +32,12 @@ class Cost(NamedTuple):
     """The billable usage that `usd` leaves out, or why there is no figure."""
     stated: bool = False
 
-    def as_metadata(self) -> Json:
-        return known(cost_usd=self.usd, stated=self.stated or None, unpriced=self.unpriced)
+    def as_metadata(self) -> dict[str, Any]:
+        fields = {"cost_usd": self.usd, "stated": self.stated or None, "unpriced": self.unpriced}
+        return {name: value for name, value in fields.items() if value is not None}
 
 
-def price(model: str, usage: Usage, *, provider: str | None = None, url: str | None = None) -> Cost:
+def price(model: str, usage: BilledUsage, *, provider: str | None = None, url: str | None = None) -> Cost:
     """The cost at `provider` (such as `anthropic` or `openai`), or else at the provider that owns `url`.
 
     A model's name alone is not enough: the same model is free on one's own machine. The first estimate takes about
@@ -84,7 +84,7 @@ def _total(costs: list[Cost]) -> Cost:
     return Cost(sum(figures) if figures else None, ", ".join(reasons) or None)
 
 
-def _estimate(model: str, usage: Usage, place: dict[str, Any]) -> Cost:
+def _estimate(model: str, usage: BilledUsage, place: dict[str, Any]) -> Cost:
     import genai_prices
 
     listed = _look_up(model, **place)
@@ -132,14 +132,14 @@ def _tier_prices(tier: dict[str, str], listed: "PriceCalculation") -> tuple[dict
     return context, factor, unlisted
 
 
-def _billable_counts(usage: Usage, listed: "PriceCalculation") -> tuple[dict[str, Any], list[str]]:
+def _billable_counts(usage: BilledUsage, listed: "PriceCalculation") -> tuple[dict[str, Any], list[str]]:
     """The counts that the model has rates for, and the names of those that it has none for."""
-    counts = known(
-        input_tokens=usage.input_tokens,
-        output_tokens=(usage.output_tokens or 0) + usage.unlisted_output_tokens,
-        cache_read_tokens=usage.cached_tokens,
-        cache_write_tokens=usage.cache_write_tokens,
-    )
+    counts = {
+        "input_tokens": usage.input_tokens or 0,
+        "output_tokens": (usage.output_tokens or 0) + usage.unlisted_output_tokens,
+        "cache_read_tokens": usage.cached_tokens or 0,
+        "cache_write_tokens": usage.cache_write_tokens or 0,
+    }
     left_out = []
     for name, number in usage.extras.items():
         rate = name.replace("_tokens", "_mtok") if name.endswith("_tokens") else f"{name}_kcount"
@@ -152,7 +152,7 @@ def _billable_counts(usage: Usage, listed: "PriceCalculation") -> tuple[dict[str
     return counts, left_out
 
 
-def _media_counts(usage: Usage) -> dict[str, Any]:
+def _media_counts(usage: BilledUsage) -> dict[str, Any]:
     """How many of the tokens are audio, images or video, as `genai-prices` reads them from the reply."""
     import genai_prices
 

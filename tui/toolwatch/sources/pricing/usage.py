@@ -1,10 +1,9 @@
 """What a provider bills for one request."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from toolwatch.protocol.events import payload
-from toolwatch.sources.model_apis.content import Json
 from toolwatch.values.json_data import as_number
 
 _XAI_TICKS_PER_DOLLAR = 10**10
@@ -16,11 +15,11 @@ class Reported(NamedTuple):
     provider: str
     flavor: str
     """With `provider`, names the reader in `genai-prices` that understands `reply`."""
-    reply: Json
+    reply: dict[str, Any]
 
 
 @dataclass
-class Usage:
+class BilledUsage:
     """`None` is unknown. The parsers read the totals themselves, so that a row need not wait for the price list."""
 
     input_tokens: int | None = None
@@ -40,7 +39,7 @@ class Usage:
     stated_usd: float | None = None
     declined: bool = False
     """Anthropic refused before any output. It bills that for some reasons of refusal, and not for others."""
-    stages: list[tuple[str | None, "Usage"]] = field(default_factory=list)
+    stages: list[tuple[str | None, "BilledUsage"]] = field(default_factory=list)
     """Where the provider ran a model several times for one request: each run's usage, and its model if that is another.
     The token counts above are then their sums."""
 
@@ -48,7 +47,7 @@ class Usage:
         self.extras |= {name: number for name, number in counts.items() if number}
 
 
-def stated_cost(usage: Json) -> float | None:
+def stated_cost(usage: dict[str, Any]) -> float | None:
     """The dollars that a reply's `usage` says were charged, as OpenRouter, Perplexity and xAI do."""
     if (ticks := _amount(usage.get("cost_in_usd_ticks"))) is not None:
         return ticks / _XAI_TICKS_PER_DOLLAR

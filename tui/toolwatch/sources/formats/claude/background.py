@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from toolwatch.protocol.events import payload
-from toolwatch.sources.formats.numbers import number
 from toolwatch.sources.formats.format_reader import Record
+from toolwatch.sources.formats.numbers import number
 
 NOTIFICATION = "<task-notification>"
 

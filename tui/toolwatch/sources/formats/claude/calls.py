@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 from toolwatch.core.feed.failures import failure_in
 from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
-from toolwatch.sources.formats.foreign_events import MAIN, Agent, ForeignCall, text_of
 from toolwatch.sources.formats.claude.background import Task, launched_task, reported_task
 from toolwatch.sources.formats.claude.plans import Plans
+from toolwatch.sources.formats.foreign_events import MAIN, ForeignAgent, ForeignCall, text_of
 from toolwatch.sources.formats.format_reader import Record
 
 INTERRUPTED_BY_USER = "[Request interrupted by user"
 
 
 @dataclass(slots=True)
-class Call(ForeignCall):
+class ClaudeCall(ForeignCall):
     arguments: Record = field(default_factory=dict)
     timed: bool = False
     shown: str = ""
@@ -25,24 +25,24 @@ class Call(ForeignCall):
     """Its result only said that it goes on, so it ends with its task."""
 
 
-class Calls:
+class ClaudeCalls:
     """Uses the file's own ids. One that comes again after its call has ended gets `#2`, `#3` and so on."""
 
     def __init__(self, tasks_are_announced: bool) -> None:
-        self.open: dict[str, Call] = {}
+        self.open: dict[str, ClaudeCall] = {}
         self.uses: Counter[str] = Counter()
         self._tasks_are_announced = tasks_are_announced
         self._plans = Plans()
 
-    def agent_of(self, key: str, name: object = None) -> Agent:
+    def agent_of(self, key: str, name: object = None) -> ForeignAgent:
         """The sub-agent that the call `key` started."""
         arguments = self.open[key].arguments if key in self.open else {}
-        return Agent(str(name or arguments.get("subagent_type") or "sub-agent"), self._our_id(key))
+        return ForeignAgent(str(name or arguments.get("subagent_type") or "sub-agent"), self._our_id(key))
 
-    def announce(self, block: Record, agent: Agent) -> StreamEvent:
+    def announce(self, block: Record, agent: ForeignAgent) -> StreamEvent:
         return self._call(block, agent).report(StreamEventType.DELTA_TOOL_CALL)
 
-    def start(self, block: Record, agent: Agent, time: float | None) -> list[StreamEvent]:
+    def start(self, block: Record, agent: ForeignAgent, time: float | None) -> list[StreamEvent]:
         call = self._call(block, agent)
         call.arguments, call.timed = payload(block.get("input")), time is not None
         return [call.start(block.get("input"), time), *self._plans.after_start(call.name, call.arguments, agent)]
@@ -54,7 +54,7 @@ class Calls:
             yield from call.output(_new_part(call.shown, snapshot), time)
             call.shown = snapshot or call.shown
 
-    def end(self, block: Record, details: Record, agent: Agent, time: float | None) -> Iterator[StreamEvent]:
+    def end(self, block: Record, details: Record, agent: ForeignAgent, time: float | None) -> Iterator[StreamEvent]:
         """`block` is the result that the model was given, and `details` what Claude Code keeps beside it."""
         key, content = str(block["tool_use_id"]), block.get("content")
         if key not in self.uses:  # The file begins after the call did.
@@ -106,11 +106,11 @@ class Calls:
     def _our_id(self, key: str) -> str:
         return f"{key}#{uses}" if (uses := self.uses[key]) > 1 else key
 
-    def _call(self, block: Record, agent: Agent) -> Call:
+    def _call(self, block: Record, agent: ForeignAgent) -> ClaudeCall:
         key = str(block["id"])
         if key not in self.open:
             self.uses[key] += 1
-            self.open[key] = Call(self._our_id(key), block.get("name"), agent)
+            self.open[key] = ClaudeCall(self._our_id(key), block.get("name"), agent)
         return self.open[key]
 
     def _stop(self, key: str, error: str | None, time: float | None) -> Iterator[StreamEvent]:

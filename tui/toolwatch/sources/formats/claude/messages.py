@@ -1,9 +1,9 @@
 """The messages that stream-json and transcripts have in common, with their blocks of text, calls and results."""
 
 from toolwatch.protocol.events import StreamEvent, payload
-from toolwatch.sources.formats.foreign_events import Agent
-from toolwatch.sources.formats.claude.calls import Calls
-from toolwatch.sources.formats.claude.replies import Replies
+from toolwatch.sources.formats.claude.calls import ClaudeCalls
+from toolwatch.sources.formats.claude.replies import ClaudeReplies
+from toolwatch.sources.formats.foreign_events import ForeignAgent
 from toolwatch.sources.formats.format_reader import Record
 
 ONLY_ON_DISK = frozenset({"parentUuid", "isSidechain", "sessionId"})
@@ -26,11 +26,13 @@ def blocks_of(message: Record) -> list[Record]:
     return blocks
 
 
-class Messages:
-    def __init__(self, calls: Calls) -> None:
-        self.calls, self.replies = calls, Replies()
+class ClaudeMessages:
+    def __init__(self, calls: ClaudeCalls) -> None:
+        self.calls, self.replies = calls, ClaudeReplies()
 
-    def assistant(self, message: Record, blocks: list[Record], agent: Agent, time: float | None) -> list[StreamEvent]:
+    def assistant(
+        self, message: Record, blocks: list[Record], agent: ForeignAgent, time: float | None
+    ) -> list[StreamEvent]:
         """The events in one line of a reply."""
         events: list[StreamEvent] = []
         reply = self.replies.reply_to(message, agent, time, events)
@@ -52,7 +54,9 @@ class Messages:
             events += reply.close()
         return events
 
-    def results(self, blocks: list[Record], details: object, agent: Agent, time: float | None) -> list[StreamEvent]:
+    def results(
+        self, blocks: list[Record], details: object, agent: ForeignAgent, time: float | None
+    ) -> list[StreamEvent]:
         """The events in a user message's tool results."""
         events = self.replies.input_given(agent, time)
         for block in blocks:

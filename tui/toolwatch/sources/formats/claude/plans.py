@@ -1,7 +1,7 @@
 """Claude Code's plans, which it keeps through tool calls."""
 
 from toolwatch.protocol.events import StreamEvent, payload
-from toolwatch.sources.formats.foreign_events import MAIN, Agent, plan
+from toolwatch.sources.formats.foreign_events import MAIN, ForeignAgent, plan
 from toolwatch.sources.formats.format_reader import Record
 
 
@@ -9,7 +9,7 @@ class Plans:
     def __init__(self) -> None:
         self._tasks: dict[str, tuple[str, str]] = {}
 
-    def after_start(self, tool: str | None, arguments: Record, agent: Agent) -> list[StreamEvent]:
+    def after_start(self, tool: str | None, arguments: Record, agent: ForeignAgent) -> list[StreamEvent]:
         """`TodoWrite` replaces one agent's whole plan."""
         if tool != "TodoWrite" or not isinstance(todos := arguments.get("todos"), list):
             return []

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 
 from toolwatch.protocol.events import StreamEvent, payload
-from toolwatch.sources.formats.foreign_events import Agent, ForeignCall, ForeignRequest
-from toolwatch.sources.formats.numbers import number
+from toolwatch.sources.formats.foreign_events import ForeignAgent, ForeignCall, ForeignRequest
 from toolwatch.sources.formats.format_reader import Record
+from toolwatch.sources.formats.numbers import number
 from toolwatch.sources.model_apis.parsers.anthropic import read_usage
 
 _MOST_CHARS_A_TOKEN = 8
 
 
 @dataclass(slots=True)
-class Reply(ForeignRequest):
+class ClaudeReply(ForeignRequest):
     usage: Record = field(default_factory=dict)
     written: int = 0
     """The characters of its texts and of its calls' arguments. It matters only without a stop reason."""
@@ -67,23 +67,25 @@ class Reply(ForeignRequest):
         return self.end(self.time, self.calls, usage, "anthropic")
 
 
-class Replies:
+class ClaudeReplies:
     def __init__(self) -> None:
-        self._by_id: dict[tuple[object, str | None], Reply] = {}
-        self._latest: dict[str | None, dict[str, Reply]] = {}
+        self._by_id: dict[tuple[object, str | None], ClaudeReply] = {}
+        self._latest: dict[str | None, dict[str, ClaudeReply]] = {}
         """By the agent's parent, and then its instance."""
         self._asked_at: dict[tuple[str | None, str], float | None] = {}
         self._used_ids: set[str] = set()
 
-    def latest(self, agent: Agent) -> Reply | None:
+    def latest(self, agent: ForeignAgent) -> ClaudeReply | None:
         return self._latest.get(agent.parent, {}).get(agent.instance)
 
-    def input_given(self, agent: Agent, time: float | None) -> list[StreamEvent]:
+    def input_given(self, agent: ForeignAgent, time: float | None) -> list[StreamEvent]:
         """The agent got a prompt or a result. No line says when a request was sent, so the last of these stands in."""
         self._asked_at[agent.parent, agent.instance] = time
         return reply.close() if (reply := self.latest(agent)) else []
 
-    def reply_to(self, message: Record, agent: Agent, time: float | None, events: list[StreamEvent]) -> Reply:
+    def reply_to(
+        self, message: Record, agent: ForeignAgent, time: float | None, events: list[StreamEvent]
+    ) -> ClaudeReply:
         """The reply that a line belongs to. If it is a new one, its start is added to `events`."""
         message_id = message.get("id")
         if message_id and (reply := self._by_id.get((message_id, agent.parent))):
@@ -94,7 +96,7 @@ class Replies:
         if request_id in self._used_ids:
             request_id = f"{request_id}#{len(self._used_ids) + 1}"
         self._used_ids.add(request_id)
-        reply = Reply(request_id, agent, message.get("model"), message_id, time=time)
+        reply = ClaudeReply(request_id, agent, message.get("model"), message_id, time=time)
         self._by_id[message_id, agent.parent] = self._latest.setdefault(agent.parent, {})[agent.instance] = reply
         asked_at = self._asked_at.pop((agent.parent, agent.instance), None)
         events.append(reply.start(None if time is None else asked_at))

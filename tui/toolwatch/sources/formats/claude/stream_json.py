@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from toolwatch.protocol.events import StreamEvent, notice, payload
+from toolwatch.sources.formats.claude.background import streamed_task
+from toolwatch.sources.formats.claude.calls import ClaudeCalls
+from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, ClaudeMessages, blocks_of
 from toolwatch.sources.formats.foreign_events import (
     MAIN,
-    Agent,
+    ForeignAgent,
     run_end,
     run_failure,
     text_end,
@@ -15,11 +18,8 @@ from toolwatch.sources.formats.foreign_events import (
     text_piece,
     uncounted_request,
 )
-from toolwatch.sources.formats.claude.background import streamed_task
-from toolwatch.sources.formats.claude.calls import Calls
-from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, Messages, blocks_of
+from toolwatch.sources.formats.format_reader import FormatReader, Record
 from toolwatch.sources.formats.numbers import number, seconds
-from toolwatch.sources.formats.format_reader import Reader, Record
 from toolwatch.sources.formats.totals import ANTHROPIC_TOKENS, FieldNames, Totals, figures
 
 _REQUIRED_FIELD = {
@@ -42,13 +42,13 @@ _SESSION_TOTALS: FieldNames = {
 }
 
 
-class ClaudeStreamReader(Reader):
+class ClaudeStreamReader(FormatReader):
     name: ClassVar[str] = "claude"
     title: ClassVar[str] = "Claude Code stream-json"
 
     def __init__(self) -> None:
-        self._calls = Calls(tasks_are_announced=True)
-        self._messages = Messages(self._calls)
+        self._calls = ClaudeCalls(tasks_are_announced=True)
+        self._messages = ClaudeMessages(self._calls)
         self._replies = self._messages.replies
         self._totals = Totals()
         self._session: object = None
@@ -88,7 +88,7 @@ class ClaudeStreamReader(Reader):
         yield from map(run_failure, self._failures.values())
         yield from run_end(self._mid_turn, self._totals.sums())
 
-    def _agent_of(self, record: Record) -> Agent:
+    def _agent_of(self, record: Record) -> ForeignAgent:
         parent = record.get("parent_tool_use_id")
         return self._calls.agent_of(parent, record.get("subagent_type")) if parent else MAIN
 
@@ -112,7 +112,7 @@ class ClaudeStreamReader(Reader):
             events += self._messages.assistant(_without_early_count(message), blocks, agent, time)
         return events
 
-    def _piece(self, piece: Record, agent: Agent) -> Iterator[StreamEvent]:
+    def _piece(self, piece: Record, agent: ForeignAgent) -> Iterator[StreamEvent]:
         """A message in pieces, which then comes again whole. Text is taken only if its beginning was seen."""
         kind, reply = piece["type"], self._replies.latest(agent) if agent.parent in self._streaming else None
         if kind == "message_start":

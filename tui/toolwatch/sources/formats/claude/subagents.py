@@ -11,10 +11,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from toolwatch.protocol.events import payload
-from toolwatch.sources.formats.foreign_events import Agent, text_of
-from toolwatch.sources.formats.claude.calls import Calls
-from toolwatch.sources.formats.json_records import LONGEST_LINE
+from toolwatch.sources.formats.claude.calls import ClaudeCalls
+from toolwatch.sources.formats.foreign_events import ForeignAgent, text_of
 from toolwatch.sources.formats.format_reader import Record
+from toolwatch.sources.formats.json_records import LONGEST_LINE
 
 FROM_SIDE_FILE = "toolwatchSideFile"
 
@@ -52,9 +52,9 @@ def subagent_defaults(file: Path) -> Record:
 
 
 class Subagents:
-    def __init__(self, calls: Calls) -> None:
+    def __init__(self, calls: ClaudeCalls) -> None:
         self._calls = calls
-        self._agents: dict[str, Agent] = {}
+        self._agents: dict[str, ForeignAgent] = {}
         self._claimed_calls: set[str] = set()
         self._waiting: dict[str, list[Record]] = {}
         """The lines of each sub-agent whose call is not known yet."""
@@ -68,7 +68,7 @@ class Subagents:
         first = self._chains[line.get("uuid")] = self._chains.get(line.get("parentUuid")) or str(line.get("uuid"))
         return first
 
-    def agent(self, agent_id: str) -> Agent | None:
+    def agent(self, agent_id: str) -> ForeignAgent | None:
         return self._agents.get(agent_id)
 
     def link(self, agent_id: str, call: str) -> list[Record]:

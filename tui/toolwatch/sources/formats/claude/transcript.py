@@ -6,14 +6,22 @@ from pathlib import Path
 from typing import ClassVar
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice, payload
-from toolwatch.sources.formats.foreign_events import MAIN, Agent, run_end, run_failure, run_start, text_of, user_message
 from toolwatch.sources.formats.claude import subagents
 from toolwatch.sources.formats.claude.background import NOTIFICATION, notified_tasks
-from toolwatch.sources.formats.claude.calls import INTERRUPTED_BY_USER, Calls
-from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, Messages, blocks_of
+from toolwatch.sources.formats.claude.calls import INTERRUPTED_BY_USER, ClaudeCalls
+from toolwatch.sources.formats.claude.messages import ONLY_ON_DISK, SYNTHETIC, ClaudeMessages, blocks_of
 from toolwatch.sources.formats.claude.prompts import slash_command, typed_text
+from toolwatch.sources.formats.foreign_events import (
+    MAIN,
+    ForeignAgent,
+    run_end,
+    run_failure,
+    run_start,
+    text_of,
+    user_message,
+)
+from toolwatch.sources.formats.format_reader import FormatReader, Record
 from toolwatch.sources.formats.numbers import seconds
-from toolwatch.sources.formats.format_reader import Reader, Record
 
 _FIRST_LINES = {
     "file-history-snapshot": "snapshot",
@@ -21,17 +29,17 @@ _FIRST_LINES = {
     "permission-mode": "permissionMode",
     "summary": "leafUuid",
 }
-_UNLINKED = Agent("sub-agent")
+_UNLINKED = ForeignAgent("sub-agent")
 _TEXT = StreamEventType.MODEL_DELTA
 
 
-class ClaudeTranscriptReader(Reader):
+class ClaudeTranscriptReader(FormatReader):
     name: ClassVar[str] = "claude"
     title: ClassVar[str] = "a Claude Code transcript"
 
     def __init__(self) -> None:
-        self._calls = Calls(tasks_are_announced=False)
-        self._messages = Messages(self._calls)
+        self._calls = ClaudeCalls(tasks_are_announced=False)
+        self._messages = ClaudeMessages(self._calls)
         self._replies = self._messages.replies
         self._subagents = subagents.Subagents(self._calls)
         self._seen_lines: set[object] = set()
@@ -41,7 +49,7 @@ class ClaudeTranscriptReader(Reader):
         self._command: tuple[str, Record] | None = None
         """A slash command and its line. It is a prompt only if the model then replies."""
         self._api_error: str | None = None
-        self._early_results: dict[str, tuple[Record, Agent]] = {}
+        self._early_results: dict[str, tuple[Record, ForeignAgent]] = {}
         """A quick call's result can be written before the call. It waits here, by the call's id."""
 
     @staticmethod
@@ -109,7 +117,7 @@ class ClaudeTranscriptReader(Reader):
         agent = self._subagents.agent(agent_id)
         return [event for line in lines for event in self._conversation(line, agent)] if agent else []
 
-    def _conversation(self, line: Record, agent: Agent) -> list[StreamEvent]:
+    def _conversation(self, line: Record, agent: ForeignAgent) -> list[StreamEvent]:
         """History can be written twice, and a sub-agent's lines are copied to `progress` lines. Each counts once."""
         if self._seen(line):
             return []
@@ -128,7 +136,9 @@ class ClaudeTranscriptReader(Reader):
             self._seen_lines.add(uuid)
         return False
 
-    def _assistant(self, line: Record, blocks: list[Record], agent: Agent, time: float | None) -> list[StreamEvent]:
+    def _assistant(
+        self, line: Record, blocks: list[Record], agent: ForeignAgent, time: float | None
+    ) -> list[StreamEvent]:
         message, events = line["message"], []
         if line.get("isApiErrorMessage"):
             if agent is MAIN:
@@ -152,7 +162,7 @@ class ClaudeTranscriptReader(Reader):
                     events += self._results(*early, time)
         return events
 
-    def _results(self, line: Record, agent: Agent, time: float | None) -> list[StreamEvent]:
+    def _results(self, line: Record, agent: ForeignAgent, time: float | None) -> list[StreamEvent]:
         blocks, details = line["message"]["content"], payload(line.get("toolUseResult"))
         call = _answered_call(blocks)
         assert call is not None
@@ -163,7 +173,7 @@ class ClaudeTranscriptReader(Reader):
                 events += self._link(agent_id, call)
         return events + self._messages.results(blocks, details, agent, time)
 
-    def _user(self, line: Record, blocks: list[Record], agent: Agent, time: float | None) -> list[StreamEvent]:
+    def _user(self, line: Record, blocks: list[Record], agent: ForeignAgent, time: float | None) -> list[StreamEvent]:
         if (call := _answered_call(blocks)) is not None:
             if call in self._calls.uses or not self._begun:
                 return self._results(line, agent, time)

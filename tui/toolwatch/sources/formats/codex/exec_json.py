@@ -16,8 +16,8 @@ from toolwatch.sources.formats.foreign_events import (
     text_piece,
     uncounted_request,
 )
+from toolwatch.sources.formats.format_reader import FormatReader, Record
 from toolwatch.sources.formats.numbers import number
-from toolwatch.sources.formats.format_reader import Reader, Record
 from toolwatch.sources.formats.totals import CODEX_TOKENS, Totals, figures
 from toolwatch.values.text import last_line
 
@@ -28,19 +28,19 @@ _TEXTS = ("agent_message", "reasoning", "plan")
 
 
 @dataclass
-class _Call(ForeignCall):
+class _ExecCall(ForeignCall):
     shown: str = ""
     """The part of its output that has been reported."""
 
 
-class CodexExecReader(Reader):
+class CodexExecReader(FormatReader):
     name: ClassVar[str] = "codex"
     title: ClassVar[str] = "Codex exec --json"
 
     def __init__(self) -> None:
         self._thread = ""
         self._turn = 1
-        self._open: dict[str, _Call] = {}
+        self._open: dict[str, _ExecCall] = {}
         self._ended: set[str] = set()
         self._totals = Totals()
         self._mid_turn = False
@@ -105,7 +105,7 @@ class CodexExecReader(Reader):
             return
         name, arguments = _name_and_arguments(item)
         if (call := self._open.get(key)) is None:
-            call = self._open[key] = _Call(key if self._turn == 1 else f"{key}#{self._turn}", name)
+            call = self._open[key] = _ExecCall(key if self._turn == 1 else f"{key}#{self._turn}", name)
             # A search starts before its query is known. An edit's arguments do not say what changes, so
             # given here they would make three different edits of one file "the same call".
             late = item["type"] == "file_change" or item.get("query") == ""
@@ -133,7 +133,7 @@ def _name_and_arguments(item: Record) -> tuple[str, Any]:
     return item.get("tool") or item["type"], given or item.get("action") or {}
 
 
-def _ending(call: _Call, item: Record, arguments: Any) -> StreamEvent:
+def _ending(call: _ExecCall, item: Record, arguments: Any) -> StreamEvent:
     status, code, error = item.get("status") or "completed", number(item.get("exit_code")), item.get("error")
     if status == "in_progress":  # The turn ended while it ran.
         return call.interruption(arguments=arguments)

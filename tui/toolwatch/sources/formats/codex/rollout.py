@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from toolwatch.protocol.events import StreamEvent, notice, payload
+from toolwatch.sources.formats.codex.inherited import InheritedLines
+from toolwatch.sources.formats.codex.rollout_calls import RolloutCalls
+from toolwatch.sources.formats.codex.rollout_requests import RolloutRequests
 from toolwatch.sources.formats.foreign_events import (
     MAIN,
     run_end,
@@ -14,18 +17,15 @@ from toolwatch.sources.formats.foreign_events import (
     text_piece,
     user_message,
 )
-from toolwatch.sources.formats.codex.inherited import InheritedLines
-from toolwatch.sources.formats.codex.rollout_calls import RolloutCalls
-from toolwatch.sources.formats.codex.rollout_requests import RolloutRequests
+from toolwatch.sources.formats.format_reader import FormatReader, Record
 from toolwatch.sources.formats.numbers import seconds
-from toolwatch.sources.formats.format_reader import Reader, Record
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg")
 _CALL_ENDS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end")
 _ADDED_BY_CODEX = re.compile(r"\s*(</?[a-z_ ]+[ >]|# AGENTS\.md instructions)")
 
 
-class CodexRolloutReader(Reader):
+class CodexRolloutReader(FormatReader):
     name: ClassVar[str] = "codex"
     title: ClassVar[str] = "a Codex rollout"
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolwatch.protocol.events import StreamEvent, payload
+from toolwatch.sources.formats.codex.outputs import CallEnding, ending_of
 from toolwatch.sources.formats.foreign_events import MAIN, ForeignCall, plan, text_of
-from toolwatch.sources.formats.codex.outputs import Outcome, outcome_of
-from toolwatch.sources.formats.numbers import number
 from toolwatch.sources.formats.format_reader import Record
+from toolwatch.sources.formats.numbers import number
 from toolwatch.values.text import last_line
 
 SAME_MOMENT_S = 0.002
@@ -21,23 +21,23 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTI
 
 
 @dataclass(slots=True)
-class _Call(ForeignCall):
+class _RolloutCall(ForeignCall):
     started: float | None = None
     polls: tuple[str, str] | None = None
     """The handle of the earlier call that this one asks after."""
     handle: tuple[str, str] | None = None
     """Set while it goes on in the background."""
-    verdict: Outcome | None = None
+    verdict: CallEnding | None = None
     """What an `_end` event said before the output came."""
-    failed_step: Outcome | None = None
+    failed_step: CallEnding | None = None
     """A script completes although a command in it has failed."""
 
 
 class RolloutCalls:
     def __init__(self) -> None:
         self._seen: set[str] = set()
-        self._open: dict[str, _Call] = {}
-        self._succeeded: dict[str, _Call] = {}
+        self._open: dict[str, _RolloutCall] = {}
+        self._succeeded: dict[str, _RolloutCall] = {}
         self._handles: set[tuple[str, str]] = set()
         self._count = 0
 
@@ -46,7 +46,7 @@ class RolloutCalls:
         self._count += 1
         key = str(item.get("call_id") or item.get("id") or f"call_{self._count}")
         name, arguments = _name_and_arguments(item)
-        call = _Call(f"{key}#{self._count}" if key in self._seen else key, name, started=time)
+        call = _RolloutCall(f"{key}#{self._count}" if key in self._seen else key, name, started=time)
         self._seen.add(key)
         if item["type"] in _RUN_BY_THE_API:  # Written once it is over.
             failed = item.get("status") == "failed"
@@ -70,21 +70,21 @@ class RolloutCalls:
         key = str(item["call_id"])
         if key not in self._seen:  # The file begins after the call did.
             self._seen.add(key)
-            self._open[key] = _Call(key, None)
+            self._open[key] = _RolloutCall(key, None)
             yield self._open[key].start(None)
         if (call := self._open.get(key)) is None:
             return
-        outcome = outcome_of(call.name, item.get("output"))
-        if call.polls and (outcome.exit_code is not None or outcome.handle or call.name == "wait"):
+        ending = ending_of(call.name, item.get("output"))
+        if call.polls and (ending.exit_code is not None or ending.handle or call.name == "wait"):
             if polled := next((key for key, other in self._open.items() if other.handle == call.polls), None):
-                yield from self._report(polled, outcome, time)
-            if outcome.handle or call.polls in self._handles:
+                yield from self._report(polled, ending, time)
+            if ending.handle or call.polls in self._handles:
                 del self._open[key]  # The poll itself worked, however the command went.
-                yield call.result(outcome.text, time, errors_as_text=False, summary=last_line(outcome.text))
+                yield call.result(ending.text, time, errors_as_text=False, summary=last_line(ending.text))
                 return
-        if call.verdict and not outcome.interrupted:
-            outcome = call.verdict._replace(text=outcome.text)
-        yield from self._report(key, outcome, time)
+        if call.verdict and not ending.interrupted:
+            ending = call.verdict._replace(text=ending.text)
+        yield from self._report(key, ending, time)
 
     def ended(self, key: str, event: Record, time: float | None) -> Iterator[StreamEvent]:
         """An event that says how a call went. It may come before the call's output, or after it."""
@@ -99,13 +99,13 @@ class RolloutCalls:
         elif error and key not in self._seen:
             yield from self._step_failed(key, event, verdict, time)
 
-    def _step_failed(self, key: str, event: Record, verdict: Outcome, time: float | None) -> Iterator[StreamEvent]:
+    def _step_failed(self, key: str, event: Record, verdict: CallEnding, time: float | None) -> Iterator[StreamEvent]:
         """What a script runs is not a call of the model's. If it has outlived its script, it gets a row of its own."""
         if scripts := [call for call in self._open.values() if call.name == "exec"]:
             scripts[-1].failed_step = scripts[-1].failed_step or verdict
         elif key.startswith("exec-"):
             self._seen.add(key)
-            self._open[key] = _Call(key, "exec_command")
+            self._open[key] = _RolloutCall(key, "exec_command")
             yield self._open[key].start({"command": event.get("command")})
             yield from self._report(key, verdict._replace(text=event.get("aggregated_output") or ""), time)
 
@@ -118,44 +118,44 @@ class RolloutCalls:
                 del self._open[key]
                 yield call.interruption(time)
 
-    def _report(self, key: str, outcome: Outcome, time: float | None) -> Iterator[StreamEvent]:
+    def _report(self, key: str, ending: CallEnding, time: float | None) -> Iterator[StreamEvent]:
         call = self._open[key]
-        if call.failed_step and not (outcome.handle or outcome.interrupted or _error_of(outcome)):
-            outcome = call.failed_step._replace(text=outcome.text)
-        is_command = outcome.exit_code is not None or outcome.handle or call.handle
+        if call.failed_step and not (ending.handle or ending.interrupted or _error_of(ending)):
+            ending = call.failed_step._replace(text=ending.text)
+        is_command = ending.exit_code is not None or ending.handle or call.handle
         if is_command:
-            yield from call.output(outcome.text, time)
-        if outcome.handle:
-            call.handle = outcome.handle
-            self._handles.add(outcome.handle)
+            yield from call.output(ending.text, time)
+        if ending.handle:
+            call.handle = ending.handle
+            self._handles.add(ending.handle)
             return
         del self._open[key]
-        if outcome.interrupted:
+        if ending.interrupted:
             yield call.interruption(time)
-        elif error := _error_of(outcome):
+        elif error := _error_of(ending):
             yield call.failure(error, time)
         else:
             self._succeeded[key] = call
-            summary = last_line(outcome.text) if is_command else None
-            yield call.result(outcome.text, time, errors_as_text=not is_command, summary=summary)
+            summary = last_line(ending.text) if is_command else None
+            yield call.result(ending.text, time, errors_as_text=not is_command, summary=summary)
 
 
-def _error_of(outcome: Outcome) -> str | None:
-    return outcome.error or (f"exit status {outcome.exit_code:g}" if outcome.exit_code else None)
+def _error_of(ending: CallEnding) -> str | None:
+    return ending.error or (f"exit status {ending.exit_code:g}" if ending.exit_code else None)
 
 
-def _verdict(event: Record) -> Outcome | None:
+def _verdict(event: Record) -> CallEnding | None:
     result, code = payload(event.get("result")), number(event.get("exit_code"))
     if "Err" in result:
-        return Outcome("", error=str(result["Err"]))
+        return CallEnding("", error=str(result["Err"]))
     reply = payload(result.get("Ok", result))
     if reply.get("isError") or reply.get("is_error"):
-        return Outcome("", error=text_of(reply.get("content")) or "failed")
+        return CallEnding("", error=text_of(reply.get("content")) or "failed")
     if event.get("status") == "declined":
-        return Outcome("", error="declined")
+        return CallEnding("", error="declined")
     if not code and (event.get("success") is False or event.get("status") == "failed"):
-        return Outcome("", error=event.get("stderr") or payload(event.get("error")).get("message") or "failed")
-    return Outcome("", 0 if code is None else code) if code is not None or event.get("success") else None
+        return CallEnding("", error=event.get("stderr") or payload(event.get("error")).get("message") or "failed")
+    return CallEnding("", 0 if code is None else code) if code is not None or event.get("success") else None
 
 
 def _name_and_arguments(item: Record) -> tuple[str, Any]:

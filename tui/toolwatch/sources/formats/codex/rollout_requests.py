@@ -1,11 +1,11 @@
 """The model requests in a rollout. Only a usage record, or a rise in the token count, shows that there was one."""
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
-from toolwatch.sources.formats.foreign_events import ForeignRequest, uncounted_request
 from toolwatch.sources.formats.codex.rollout_calls import SAME_MOMENT_S
+from toolwatch.sources.formats.foreign_events import ForeignRequest, uncounted_request
 from toolwatch.sources.formats.format_reader import Record
 from toolwatch.sources.formats.totals import CODEX_TOKENS, figures, increase
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 
 
 class RolloutRequests:
@@ -109,7 +109,7 @@ class RolloutRequests:
         texts = {event.is_reasoning: event for event in reply if event.type is StreamEventType.DELTA_TEXT}.values()
         started = [payload(event.tool_call) for event in reply if event.type is StreamEventType.TOOL_CALL_START]
         calls = [{key: call[key] for key in ("id", "name")} for call in started]
-        usage = Usage()
+        usage = BilledUsage()
         for name, number in tokens.items():
             setattr(usage, name, int(number))
         usage.add_extras(web_searches=sum(map(_is_search, started)))

@@ -23,8 +23,8 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
-from toolwatch.sources.model_apis.parsed_reply import AskedCall, Reply
-from toolwatch.sources.pricing.usage import Usage, stated_cost
+from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply
+from toolwatch.sources.pricing.usage import BilledUsage, stated_cost
 
 _MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::\w*[rR]awPredict|/invoke)$")
 
@@ -72,10 +72,10 @@ def _file(source: Json, kind: str) -> Part:
     return part
 
 
-class AnthropicReply(Reply):
+class AnthropicReply(ParsedReply):
     def __init__(self) -> None:
         super().__init__()
-        self._by_index: dict[int | None, AskedCall] = {}
+        self._by_index: dict[int | None, ParsedCall] = {}
         self._counts: Json = {}
 
     def read(self, data: Json) -> None:
@@ -130,7 +130,7 @@ class AnthropicReply(Reply):
         self.usage = read_usage(self._counts)
 
 
-def read_usage(counts: Json) -> Usage:
+def read_usage(counts: Json) -> BilledUsage:
     """A message's `usage`. Its own counts leave out compactions and advisors, which only `iterations` lists."""
     usage = _read_tokens(counts)
     usage.tier = {name: string(counts.get(name)) for name in ("service_tier", "speed", "inference_geo")}
@@ -156,9 +156,9 @@ def read_usage(counts: Json) -> Usage:
     return usage
 
 
-def _read_tokens(counts: Json) -> Usage:
+def _read_tokens(counts: Json) -> BilledUsage:
     read, written = count(counts.get("cache_read_input_tokens")), count(counts.get("cache_creation_input_tokens"))
-    usage = Usage(None, count(counts.get("output_tokens")), read, written)
+    usage = BilledUsage(None, count(counts.get("output_tokens")), read, written)
     if (uncached := count(counts.get("input_tokens"))) is not None:
         usage.input_tokens = uncached + (read or 0) + (written or 0)
     usage.add_extras(

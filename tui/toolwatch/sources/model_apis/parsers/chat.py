@@ -21,8 +21,8 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
-from toolwatch.sources.model_apis.parsed_reply import AskedCall, Reply
-from toolwatch.sources.pricing.usage import Reported, Usage, stated_cost
+from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply
+from toolwatch.sources.pricing.usage import BilledUsage, Reported, stated_cost
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
@@ -91,10 +91,10 @@ def _function(item: Json) -> Json:
     return payload(item.get("function") or item.get("custom")) or item
 
 
-class ChatReply(Reply):
+class ChatReply(ParsedReply):
     def __init__(self) -> None:
         super().__init__()
-        self._by_index: dict[int, AskedCall] = {}
+        self._by_index: dict[int, ParsedCall] = {}
         self._tier = ""
         self._is_refusal = False
         self._written_by_choice: dict[int, int] = {}
@@ -115,7 +115,7 @@ class ChatReply(Reply):
         elif (timings := payload(data.get("timings"))) and not self.usage.reported:  # llama.cpp
             fresh, cached = count(timings.get("prompt_n")), count(timings.get("cache_n"))
             sent = None if fresh is None else fresh + (cached or 0)
-            self.usage = Usage(sent, count(timings.get("predicted_n")), cached)
+            self.usage = BilledUsage(sent, count(timings.get("predicted_n")), cached)
         self.usage.tier["service_tier"] = self._tier
         if "-search-" in (self.model or ""):  # OpenAI's search models charge for searches that they do not count.
             self.usage.add_extras(search_fees=1)
@@ -151,7 +151,7 @@ class ChatReply(Reply):
                 call.arguments = arguments
 
 
-def _read_usage(counts: Json) -> Usage:
+def _read_usage(counts: Json) -> BilledUsage:
     sent, written = count(counts.get("prompt_tokens")), count(counts.get("completion_tokens"))
     details = payload(counts.get("prompt_tokens_details"))
     # DeepSeek, Databricks and Moonshot each have a name of their own for cached tokens.
@@ -162,7 +162,7 @@ def _read_usage(counts: Json) -> Usage:
         if number is not None
     ]
     cache_writes = count(details.get("cache_write_tokens") or counts.get("cache_creation_input_tokens"))
-    usage = Usage(sent, written, max(cached, default=None), cache_writes, stated_usd=stated_cost(counts))
+    usage = BilledUsage(sent, written, max(cached, default=None), cache_writes, stated_usd=stated_cost(counts))
     usage.reported = Reported("openai", "chat", {"usage": counts})
     usage.add_extras(web_searches=count(counts.get("num_search_queries")))
     if sent is None:

@@ -21,8 +21,8 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
-from toolwatch.sources.model_apis.parsed_reply import Reply
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.model_apis.parsed_reply import ParsedReply
+from toolwatch.sources.pricing.usage import BilledUsage
 from toolwatch.values.json_data import as_text
 
 
@@ -67,7 +67,7 @@ def _content(content: object) -> list[Part]:
     return parts
 
 
-class ConverseReply(Reply):
+class ConverseReply(ParsedReply):
     def read(self, data: Json) -> None:
         if "stopReason" not in data:
             return
@@ -88,9 +88,9 @@ class ConverseReply(Reply):
         self.stop(data["stopReason"])
 
 
-def _read_usage(counts: Json) -> Usage:
+def _read_usage(counts: Json) -> BilledUsage:
     read, written = count(counts.get("cacheReadInputTokens")), count(counts.get("cacheWriteInputTokens"))
-    usage = Usage(None, count(counts.get("outputTokens")), read, written)
+    usage = BilledUsage(None, count(counts.get("outputTokens")), read, written)
     if (uncached := count(counts.get("inputTokens"))) is not None:
         usage.input_tokens = uncached + (read or 0) + (written or 0)
     for detail in objects(counts.get("cacheDetails")):

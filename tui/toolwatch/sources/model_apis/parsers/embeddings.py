@@ -10,10 +10,10 @@ from toolwatch.sources.model_apis.content import (
     string,
     text_of,
 )
+from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 from toolwatch.sources.model_apis.parsers import gemini
 from toolwatch.sources.model_apis.parsers.chat import model_named
-from toolwatch.sources.model_apis.parsed_reply import Reply
-from toolwatch.sources.pricing.usage import Usage, stated_cost
+from toolwatch.sources.pricing.usage import BilledUsage, stated_cost
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
@@ -29,11 +29,11 @@ def read_prompt(body: Json, path: str) -> Prompt:
     return Prompt(model, False, "", as_user_message(texts), [])
 
 
-class EmbeddingsReply(Reply):
+class EmbeddingsReply(ParsedReply):
     def read(self, data: Json) -> None:
         self.finished = any(key in data for key in ("data", "embedding", "embeddings"))
         self.model = string(data.get("model")) or None
         usage = payload(data.get("usage") or data.get("usageMetadata")) or data
         names = ("prompt_tokens", "total_tokens", "promptTokenCount", "prompt_eval_count")
         sent = next((count(usage[name]) for name in names if name in usage), None)
-        self.usage = Usage(sent, 0, stated_usd=stated_cost(usage))
+        self.usage = BilledUsage(sent, 0, stated_usd=stated_cost(usage))

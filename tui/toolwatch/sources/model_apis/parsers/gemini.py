@@ -23,9 +23,9 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
+from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 from toolwatch.sources.model_apis.parsers.partial_arguments import PartialArguments
-from toolwatch.sources.model_apis.parsed_reply import Reply
-from toolwatch.sources.pricing.usage import Reported, Usage
+from toolwatch.sources.pricing.usage import BilledUsage, Reported
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
@@ -78,7 +78,7 @@ def _parts(content: Json) -> list[Part]:
     return parts
 
 
-class GeminiReply(Reply):
+class GeminiReply(ParsedReply):
     def __init__(self) -> None:
         super().__init__()
         self._partial = PartialArguments()
@@ -128,9 +128,9 @@ def billed_searches(model: str, queries: int) -> int:
     return min(queries, 1) if re.search(r"gemini-[12]\b", model) else queries
 
 
-def _read_usage(counts: Json) -> Usage:
+def _read_usage(counts: Json) -> BilledUsage:
     """The API leaves out a count that is zero."""
-    usage = Usage(
+    usage = BilledUsage(
         input_tokens=_or_zero(counts, "promptTokenCount") + _or_zero(counts, "toolUsePromptTokenCount"),
         output_tokens=_or_zero(counts, "candidatesTokenCount") + _or_zero(counts, "thoughtsTokenCount"),
         cached_tokens=_or_zero(counts, "cachedContentTokenCount"),

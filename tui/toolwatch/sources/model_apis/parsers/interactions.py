@@ -20,9 +20,9 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
+from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply, error_message
 from toolwatch.sources.model_apis.parsers.gemini import billed_searches
-from toolwatch.sources.model_apis.parsed_reply import AskedCall, Reply, error_message
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 
 _MEDIA = ("image", "audio", "video", "document")
 
@@ -70,10 +70,10 @@ def _content(content: object) -> list[Part]:
     return parts
 
 
-class InteractionsReply(Reply):
+class InteractionsReply(ParsedReply):
     def __init__(self) -> None:
         super().__init__()
-        self._by_index: dict[int | None, AskedCall] = {}
+        self._by_index: dict[int | None, ParsedCall] = {}
 
     def read(self, data: Json) -> None:
         index, delta = count(data.get("index")), payload(data.get("delta"))
@@ -121,13 +121,13 @@ def _text(step: Json) -> str:
     return "".join(string(block.get("text")) for block in blocks)
 
 
-def _read_usage(counts: Json, model: str) -> Usage:
+def _read_usage(counts: Json, model: str) -> BilledUsage:
     if (sent := count(counts.get("total_input_tokens"))) is None:
-        return Usage()
+        return BilledUsage()
     tool_use, cached, written, thought = (
         count(counts.get(f"total_{kind}_tokens")) or 0 for kind in ("tool_use", "cached", "output", "thought")
     )
-    usage = Usage(sent + tool_use, written + thought, cached)
+    usage = BilledUsage(sent + tool_use, written + thought, cached)
     for side, modality in (("input", "audio"), ("output", "audio"), ("output", "image"), ("output", "video")):
         for item in objects(counts.get(f"{side}_tokens_by_modality")):
             if item.get("modality") == modality:

@@ -17,7 +17,7 @@ from toolwatch.sources.model_apis.content import (
     text_parts,
     tool,
 )
-from toolwatch.sources.model_apis.parsed_reply import Reply
+from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
@@ -40,7 +40,7 @@ def _message(item: Json) -> Message:
     return message(item.get("role"), parts)
 
 
-class OllamaReply(Reply):
+class OllamaReply(ParsedReply):
     def read(self, data: Json) -> None:
         self.model = string(data.get("model")) or self.model
         said = payload(data.get("message")) or data

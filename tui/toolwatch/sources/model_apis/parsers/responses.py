@@ -23,8 +23,8 @@ from toolwatch.sources.model_apis.content import (
     tool,
     unknown_part,
 )
-from toolwatch.sources.model_apis.parsed_reply import AskedCall, Reply, error_message
-from toolwatch.sources.pricing.usage import Usage, stated_cost
+from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply, error_message
+from toolwatch.sources.pricing.usage import BilledUsage, stated_cost
 
 # The hosted tools that have a fee, and its name.
 _FEES = {
@@ -106,7 +106,7 @@ def _content(content: object) -> list[Part]:
     return parts
 
 
-class ResponsesReply(Reply):
+class ResponsesReply(ParsedReply):
     def __init__(self) -> None:
         super().__init__()
         self._has_streamed_reasoning = False
@@ -169,13 +169,13 @@ class ResponsesReply(Reply):
             self.fail("refusal", self.text)
 
 
-def _asked_call(item: Json) -> AskedCall:
-    return AskedCall(string(item["call_id"]), _call_name(item), _arguments(item))
+def _asked_call(item: Json) -> ParsedCall:
+    return ParsedCall(string(item["call_id"]), _call_name(item), _arguments(item))
 
 
-def _read_usage(counts: Json, output: list[Json]) -> Usage:
+def _read_usage(counts: Json, output: list[Json]) -> BilledUsage:
     details = payload(counts.get("input_tokens_details"))
-    usage = Usage(
+    usage = BilledUsage(
         input_tokens=count(counts.get("input_tokens")),
         output_tokens=count(counts.get("output_tokens")),
         cached_tokens=count(details.get("cached_tokens")),

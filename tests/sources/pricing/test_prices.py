@@ -7,7 +7,7 @@ import pytest
 from tests.support.api_replies import anthropic_message, chat_message
 from tests.support.reply_server import Reply, whole
 from toolwatch.sources.pricing.price_lookup import Cost, price
-from toolwatch.sources.pricing.usage import Usage
+from toolwatch.sources.pricing.usage import BilledUsage
 
 IS_OLD_LIST = version("genai-prices").startswith("0.0.")
 
@@ -37,11 +37,13 @@ def test_a_provider_can_be_named_and_a_missing_figure_says_why():
     def cost(usage, provider="openai"):
         return price("gpt-4o-mini", usage, provider=provider)
 
-    assert cost(Usage(10**6, 0)) == Cost(pytest.approx(0.15))
-    assert cost(Usage(10**6, None)) == Cost(None, "a reply without token counts")
-    assert cost(Usage(1, 1, cached_tokens=5)) == Cost(None, "token counts that contradict each other")
-    assert cost(Usage(1, 1), provider=None) == Cost(None, "no price for gpt-4o-mini")
-    assert cost(Usage(1, 1, tier={"service_tier": "scale"})) == Cost(None, "no price for gpt-4o-mini in the scale tier")
+    assert cost(BilledUsage(10**6, 0)) == Cost(pytest.approx(0.15))
+    assert cost(BilledUsage(10**6, None)) == Cost(None, "a reply without token counts")
+    assert cost(BilledUsage(1, 1, cached_tokens=5)) == Cost(None, "token counts that contradict each other")
+    assert cost(BilledUsage(1, 1), provider=None) == Cost(None, "no price for gpt-4o-mini")
+    assert cost(BilledUsage(1, 1, tier={"service_tier": "scale"})) == Cost(
+        None, "no price for gpt-4o-mini in the scale tier"
+    )
 
 
 @pytest.fixture
