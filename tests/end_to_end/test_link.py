@@ -122,6 +122,21 @@ def test_a_first_call_is_seen_without_descriptors_or_disk_space(project, first):
     assert numbered(recorded_text(project), "line") == list(range(5000))
 
 
+def test_a_slow_exit_without_descriptors_does_not_abort(project):
+    """A thread of the probe that woke while Python shuts down would make glibc abort the process."""
+    script = project.script("""
+        import resource, select
+
+        class SlowToDrop:
+            def __del__(self, wait=select.select): wait([], [], [], 0.3)
+
+        kept = SlowToDrop()
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
+        with tool_call("work"): pass
+    """)
+    assert project.piped("run", script).returncode == 0
+
+
 def test_the_program_gets_the_descriptors_that_it_would_unwatched(project):
     script = project.script("with tool_call('work'): print([os.open('.', os.O_RDONLY) for _ in range(5)])")
     assert project.piped("run", script).stdout == project.run([sys.executable, script]).stdout

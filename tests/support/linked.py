@@ -6,7 +6,7 @@ from functools import partial
 
 from toolwatch.probe.boot import attaching
 from toolwatch.probe.boot.watched_modules import LISTENERS
-from toolwatch.probe.calls import threads
+from toolwatch.probe.calls import across_threads
 from toolwatch.probe.calls.ids import ids
 from toolwatch.probe.hooking.imports import after_import
 from toolwatch.probe.hooking.patches import Patches
@@ -31,7 +31,7 @@ def linked_to(put, *, has_keyboard=False):
     viewer.link, viewer.has_keyboard = producers.add(obey, os.getpid(), "test"), has_keyboard
     try:
         with Patches() as patches:
-            threads.attach(patches)
+            across_threads.attach(patches)
             yield
     finally:
         viewer.link, viewer.has_keyboard = before

@@ -17,8 +17,8 @@ from langgraph.prebuilt import InjectedState, ToolNode
 from tests.probe.adapters.versions import needs
 from tests.probe.adapters.watching import watching
 from toolwatch.probe.calls.channel import emit_tool_progress
-from toolwatch.probe.calls.context import current_call
 from toolwatch.probe.calls.groups import current_agent
+from toolwatch.probe.calls.tool_call import current_call
 
 needs_commands = needs("langgraph", "0.3")
 needs_agents = needs("langchain", "1.0")

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.probe.adapters.watching import watching
-from toolwatch.probe.calls.context import current_call
-from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.calls.tool_call import ToolCall, current_call
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.library import Library
 

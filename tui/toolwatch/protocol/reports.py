@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from toolwatch.protocol.http_steps import HttpStep
     from toolwatch.protocol.journal import Report, Subject
 
-    Writer = tuple[str | None, int, str, str]
+    WriterFields = tuple[str | None, int, str, str]
     Metadata = dict[str, Any] | None
 
     class Listener(Protocol):
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         def hello(self, pid: int, argv: list[str], parent: str | None) -> None: ...
         def parent(self, parent: str | None) -> None: ...
         def event(self, kind: str, fields: dict[str, Any]) -> None: ...
-        def output(self, writer: Writer, time: float, text: str) -> None: ...
+        def output(self, writer: WriterFields, time: float, text: str) -> None: ...
         def progress(self, call: str, time: float, text: str | None, done: float | None, about: Metadata) -> None: ...
         def http(self, kind: Any, exchange: str, time: float, body: bytes, details: Metadata) -> None: ...
         def secret(self, secret: str) -> None: ...
@@ -66,7 +66,7 @@ class Reporter:
     def send(self, event: StreamEvent) -> None:
         self._write_json("event", event.type, {name: getattr(event, name) for name in _EVENT_FIELDS})
 
-    def send_output(self, writer: Writer, time: float, text: str) -> None:
+    def send_output(self, writer: WriterFields, time: float, text: str) -> None:
         if len(text) <= _LONG_TEXT:
             self.write(("output", writer), time, _NO_NUMBER, text.encode("utf-8", "surrogatepass"))
             return

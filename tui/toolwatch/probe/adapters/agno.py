@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import Any
 
-from toolwatch.probe.adapters.reports import FOR_APPROVAL, pause, refuse
+from toolwatch.probe.adapters.call_updates import FOR_APPROVAL, pause, refuse
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
 from toolwatch.probe.calls.tool_call import ToolCall

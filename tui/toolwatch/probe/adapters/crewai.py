@@ -7,11 +7,10 @@ cache hit, a blocked call or an unknown tool.
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from toolwatch.probe.adapters.reports import fail_current
-from toolwatch.probe.calls.context import current_call
+from toolwatch.probe.adapters.call_updates import fail_current
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
-from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.calls.tool_call import ToolCall, current_call
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.invocation import Invocation
 from toolwatch.probe.hooking.library import Library

@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolwatch.core.feed.failures import failure_in
-from toolwatch.probe.adapters.reports import FOR_APPROVAL, fail_current, pause
+from toolwatch.probe.adapters.call_updates import FOR_APPROVAL, fail_current, pause
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
 from toolwatch.probe.calls.tool_call import ToolCall

@@ -1,6 +1,6 @@
 """LlamaIndex. Its agents are workflows, and a call is one run of their `call_tool` step."""
 
-from toolwatch.probe.adapters.reports import pause
+from toolwatch.probe.adapters.call_updates import pause
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
 from toolwatch.probe.calls.tool_call import ToolCall

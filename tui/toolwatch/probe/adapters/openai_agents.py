@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from toolwatch.probe.adapters.reports import FOR_APPROVAL, fail_current, pause, refuse, text_of
+from toolwatch.probe.adapters.call_updates import FOR_APPROVAL, fail_current, pause, refuse, text_of
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
 from toolwatch.probe.calls.tool_call import ToolCall

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 from typing import Any
 
-from toolwatch.probe.adapters.reports import FOR_APPROVAL, note_attempt, pause, refuse, show_update
+from toolwatch.probe.adapters.call_updates import FOR_APPROVAL, note_attempt, pause, refuse, show_update
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
 from toolwatch.probe.calls.tool_call import ToolCall

@@ -3,7 +3,7 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from toolwatch.probe.adapters.reports import refuse
+from toolwatch.probe.adapters.call_updates import refuse
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
 from toolwatch.probe.calls.tool_call import ToolCall

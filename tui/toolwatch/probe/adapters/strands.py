@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from toolwatch.probe.adapters.reports import pause
+from toolwatch.probe.adapters.call_updates import pause
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
 from toolwatch.probe.calls.tool_call import ToolCall

@@ -7,13 +7,13 @@ import os
 
 from toolwatch.probe.boot import dotenv_path
 from toolwatch.probe.boot.watched_modules import LISTENERS
-from toolwatch.probe.calls import processes
+from toolwatch.probe.calls import across_processes
 from toolwatch.probe.capture import uncaught
 from toolwatch.probe.capture.descriptors import Destinations
-from toolwatch.probe.capture.keyboard import Keyboard
-from toolwatch.probe.capture.output import Output
+from toolwatch.probe.capture.standard_streams import StandardStreams
+from toolwatch.probe.capture.terminal_input import TerminalInput
 from toolwatch.probe.hooking.imports import after_import
-from toolwatch.probe.link.link import SocketLink
+from toolwatch.probe.link.socket_link import SocketLink
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol import environment
 from toolwatch.protocol.environment import RunStreams
@@ -35,17 +35,17 @@ class Probe:
         self._patches: Patches | None = None
         self._first_call = iter([True])
         self._destinations = Destinations(streams.outputs)
-        self._output = Output(self._destinations, self._undo)
+        self._standard_streams = StandardStreams(self._destinations, self._undo)
 
     def __enter__(self) -> None:
         viewer.link, viewer.before_call = self._link, self._before_call
-        viewer.after_last_call = self._output.release_own_streams
+        viewer.after_last_call = self._standard_streams.release_own_streams
         viewer.has_keyboard = self._streams.viewer_answers
-        self._output.tap_first_streams()
-        keyboard = Keyboard(self._streams, self._undo)
-        keyboard.tap_standard_input()
+        self._standard_streams.tap_first_streams()
+        terminal_input = TerminalInput(self._streams, self._undo)
+        terminal_input.tap_standard_input()
         hooks: dict[str, Callable[[], object]] = {module: self._attacher(module) for module in LISTENERS}
-        hooks |= {"getpass": keyboard.tap_getpass, "toolwatch.probe.calls.tool_call": self._prepare_for_calls}
+        hooks |= {"getpass": terminal_input.tap_getpass, "toolwatch.probe.calls.tool_call": self._prepare_for_calls}
         self._imports = after_import(hooks)
         self._imports.__enter__()
 
@@ -58,7 +58,7 @@ class Probe:
         self.release_streams()
 
     def release_streams(self) -> None:
-        self._output.release_own_streams()
+        self._standard_streams.release_own_streams()
         while self._undo:
             self._undo.pop()()
 
@@ -72,16 +72,16 @@ class Probe:
         return attach
 
     def _prepare_for_calls(self) -> None:
-        """This is part of importing `calls.py`, so no thread can make a call until it is done."""
-        from toolwatch.probe.calls import threads
-        from toolwatch.probe.capture import subprocesses
+        """This is part of importing `tool_call.py`, so no thread can make a call until it is done."""
+        from toolwatch.probe.calls import across_threads
+        from toolwatch.probe.capture import subprocess_hooks
 
         self._destinations.follow_redirections(self._loaded_patches())
-        threads.attach(self._loaded_patches())
-        subprocesses.attach(self._loaded_patches(), self._streams)
+        across_threads.attach(self._loaded_patches())
+        subprocess_hooks.attach(self._loaded_patches(), self._streams)
 
     def _before_call(self) -> None:
-        self._output.tap_new_streams()
+        self._standard_streams.tap_new_streams()
         if next(self._first_call, False) and environment.READ_BY_VIEWER in self._streams.outputs.values():
             self._link.catch_up(wait=True)  # So that what was printed before this call is shown before it.
 
@@ -93,14 +93,14 @@ class Probe:
 
 
 def start_in_this_process(folder: str) -> None:
-    """Called by `boot/sitecustomize.py`, before the program's first line."""
+    """Called by `boot/site/sitecustomize.py`, before the program's first line."""
     link = SocketLink(os.path.join(folder, environment.SOCKET_NAME), os.environ.get(environment.PARENT))
     probe = Probe(link, RunStreams.decode(os.environ.get(environment.STREAMS, "")))
     probe.__enter__()
     os.register_at_fork(before=link.before_fork, after_in_child=link.after_fork_in_child)
     atexit.register(_finish, probe, link)  # As the first, it runs after the program's threads and exit handlers.
     uncaught.print_without_own_frames()
-    processes.follow_multiprocessing(link)
+    across_processes.follow_multiprocessing(link)
     dotenv_path.follow_dotenv()
 
 

@@ -1,4 +1,4 @@
-"""Which tool call the running code belongs to."""
+"""Which tool call the running code belongs to. Every process loads this, and only some need `ToolCall`."""
 
 from __future__ import annotations
 
@@ -6,12 +6,24 @@ from _contextvars import ContextVar
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from toolwatch.probe.calls.tool_call import ToolCall
+    from typing import Protocol
 
-entered_call: ContextVar[ToolCall | None] = ContextVar("toolwatch_call", default=None)
+    class RunningCall(Protocol):
+        """As much of a `ToolCall` as the modules that load before it need."""
+
+        ended: bool
+
+        @property
+        def id(self) -> str: ...
+        @property
+        def parent(self) -> RunningCall | None: ...
+        def forget_inherited_calls(self) -> None: ...
 
 
-def current_call() -> ToolCall | None:
+entered_call: ContextVar[RunningCall | None] = ContextVar("toolwatch_call", default=None)
+
+
+def running_call() -> RunningCall | None:
     """The innermost open call of this thread or task."""
     call = entered_call.get()
     while call is not None and call.ended:

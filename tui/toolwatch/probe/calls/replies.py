@@ -1,6 +1,6 @@
 """Reporting the model's text."""
 
-from toolwatch.probe.calls.context import current_call
+from toolwatch.probe.calls.tool_call import current_call
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.values.json_data import as_text

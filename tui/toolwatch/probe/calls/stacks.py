@@ -25,7 +25,7 @@ _WAITS_FOR_A_THREAD = ("threading", "queue", "concurrent.futures._base")
 _AWAITS_NO_THREAD = ("asyncio.tasks", "asyncio.streams", "asyncio.subprocess", "asyncio.base_subprocess")
 
 
-class Position(NamedTuple):
+class CodePosition(NamedTuple):
     """Where some of a call's code runs. The references are weak, so that an abandoned task is still collected."""
 
     thread: int
@@ -34,22 +34,22 @@ class Position(NamedTuple):
     trio_coroutine: Callable[[], Any] | None = None
 
 
-def mark_position() -> Position:
+def mark_position() -> CodePosition:
     """The running thread, with its task or greenlet if it has one."""
     asyncio, greenlets = sys.modules.get("asyncio"), sys.modules.get("greenlet")
     try:
         if asyncio and (loop := asyncio._get_running_loop()) and (task := asyncio.current_task(loop)):
-            return Position(get_ident(), task=ref(task))
+            return CodePosition(get_ident(), task=ref(task))
         if (trio := sys.modules.get("trio._core._run")) and (task := getattr(trio.GLOBAL_RUN_CONTEXT, "task", None)):
-            return Position(get_ident(), trio_coroutine=ref(task.coro))
+            return CodePosition(get_ident(), trio_coroutine=ref(task.coro))
         if greenlets:
-            return Position(get_ident(), greenlet=ref(greenlets.getcurrent()))
+            return CodePosition(get_ident(), greenlet=ref(greenlets.getcurrent()))
     except AttributeError:  # The module is still being imported.
         pass
-    return Position(get_ident())
+    return CodePosition(get_ident())
 
 
-def stack_of(positions: Sequence[Position]) -> list[dict[str, Any]] | str:
+def stack_of(positions: Sequence[CodePosition]) -> list[dict[str, Any]] | str:
     """A call's frames, outermost first, or the reason that there are none.
 
     `positions` are the places that work for the call now, in the order in which they were marked. While the stack
@@ -68,7 +68,7 @@ def stack_of(positions: Sequence[Position]) -> list[dict[str, Any]] | str:
     return [_describe(frame, line) for frame, line in _bounded(places)]
 
 
-def _frames_at(position: Position) -> list[FrameType]:
+def _frames_at(position: CodePosition) -> list[FrameType]:
     running = outermost_first(sys._current_frames().get(position.thread))
     if position.task:
         return frames_of_task(position.task(), running)

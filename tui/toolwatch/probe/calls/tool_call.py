@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 from time import perf_counter
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from toolwatch.probe.calls.channel import Report, active_report, progress_event
-from toolwatch.probe.calls.context import current_call, entered_call
+from toolwatch.probe.calls.context import entered_call, running_call
 from toolwatch.probe.calls.groups import current_group
 from toolwatch.probe.calls.ids import ids
 from toolwatch.probe.calls.interruptions import is_ctrl_c
-from toolwatch.probe.calls.stacks import Position, mark_position, stack_of
+from toolwatch.probe.calls.stacks import CodePosition, mark_position, stack_of
 from toolwatch.probe.calls.tracebacks import Failure, failure_of
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventEmitter, StreamEventType
@@ -19,6 +19,9 @@ from toolwatch.values.json_data import RESULT_CHARS, as_number, as_text, portabl
 from toolwatch.values.text import keep_ends
 
 _open: dict["ToolCall", None] = {}
+
+current_call = cast("Callable[[], ToolCall | None]", running_call)
+"""The innermost open call of this thread or task, with its full type."""
 
 
 def open_calls() -> list["ToolCall"]:
@@ -68,7 +71,7 @@ class ToolCall:
         self.ended = False
         self.before_end: list[Callable[[ToolCall], None]] = []
         self.seen_by = {source}
-        self.positions: list[Position] = []
+        self.positions: list[CodePosition] = []
         """The threads and tasks that work for the call now."""
         self._wanted_id = None if id is None else as_text(id)
         self._source = source
@@ -80,7 +83,7 @@ class ToolCall:
         self._duplicate_failure: BaseException | str | None = None
         self._child_failure: Failure | None = None
         self._users_sink: Report | None = None
-        self._position: Position | None = None
+        self._position: CodePosition | None = None
 
     @property
     def id(self) -> str:

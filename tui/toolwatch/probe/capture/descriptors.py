@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from toolwatch.probe.hooking.replacements import hide_own_frame, replace_in_os
+from toolwatch.probe.hooking.attributes import replace_in_os
+from toolwatch.probe.hooking.own_frames import hide_own_frame
 from toolwatch.protocol.environment import Identity, identity
 
 TYPE_CHECKING = False

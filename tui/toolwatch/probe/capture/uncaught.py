@@ -6,7 +6,8 @@ import _thread
 import io
 import sys
 
-from toolwatch.probe.hooking.replacements import hide_all_own_frames, replace
+from toolwatch.probe.hooking.attributes import replace
+from toolwatch.probe.hooking.own_frames import hide_all_own_frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

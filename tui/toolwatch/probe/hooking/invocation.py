@@ -3,13 +3,10 @@
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from toolwatch.probe.calls.tool_call import ToolCall
 from toolwatch.probe.hooking.wrappers import Observer, signature_of
-
-if TYPE_CHECKING:
-    from toolwatch.probe.hooking.hooks import Hooks
 
 Hook = Callable[["Invocation"], object]
 _T = TypeVar("_T")
@@ -18,11 +15,25 @@ innermost: ContextVar["Invocation | None"] = ContextVar("toolwatch_invocation", 
 """The innermost run, in this thread or task, whose `before` hook opened a call."""
 
 
+class HookRunner(Protocol):
+    """What runs hooks and contains their failures: `Hooks`."""
+
+    attached: bool
+
+    def run(self, hook: Callable[..., object], *args: Any) -> Any: ...
+    def detach(self, error: Exception) -> None: ...
+
+
 class HookedFunction:
     """A function's hooks, and where its arguments are. This is worked out once, so that each run is cheap."""
 
     def __init__(
-        self, function: Callable[..., Any], hooks: "Hooks", before: Hook | None, each: Hook | None, after: Hook | None
+        self,
+        function: Callable[..., Any],
+        hooks: HookRunner,
+        before: Hook | None,
+        each: Hook | None,
+        after: Hook | None,
     ) -> None:
         self.hooks, self.before, self.each, self.after = hooks, before, each, after
         parameters = signature_of(function).parameters.values()

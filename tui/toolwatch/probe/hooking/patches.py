@@ -1,4 +1,4 @@
-"""Changes to other people's objects that are undone when watching ends."""
+"""A set of changes to other people's objects, which are undone together when watching ends."""
 
 import functools
 import inspect
@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from toolwatch.probe.boot.isolation import original
-from toolwatch.probe.hooking.replacements import replace
+from toolwatch.probe.hooking.attributes import replace
 
 
 class Patches(ExitStack):

@@ -9,7 +9,7 @@ import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from typing import Any
 
-from toolwatch.probe.hooking.replacements import hide_own_frame
+from toolwatch.probe.hooking.own_frames import hide_own_frame
 
 
 class Observer:

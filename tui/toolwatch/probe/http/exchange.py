@@ -10,8 +10,8 @@ from time import perf_counter
 from typing import Any
 from urllib.parse import urlsplit
 
-from toolwatch.probe.calls.context import current_call
 from toolwatch.probe.calls.groups import current_agent, current_group
+from toolwatch.probe.calls.tool_call import current_call
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep

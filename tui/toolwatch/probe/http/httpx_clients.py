@@ -26,7 +26,7 @@ def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
 
         return model_request(request.method, request.url, body)
 
-    def listen(exchange: Exchange, response: Any, tap: type[_Tap]) -> None:
+    def listen(exchange: Exchange, response: Any, tap: type[_BodyTap]) -> None:
         exchange.respond(response.status_code, response.headers)
         if response.is_closed:  # A mock transport's reply comes already read.
             exchange.receive(getattr(response, "_content", b""))
@@ -66,7 +66,7 @@ def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
     hooks.wrap(httpx.AsyncClient, "_send_single_request", wrap_async)
 
 
-class _Tap:
+class _BodyTap:
     """Stands in for a response's stream, and reports each piece as the program reads it.
 
     SDKs close the reply to a streamed request unread when they are going to retry it. So that the row has the
@@ -104,7 +104,7 @@ class _Tap:
             extensions["timeout"] = timeout
 
 
-class _SyncTap(_Tap):
+class _SyncTap(_BodyTap):
     def __iter__(self) -> Iterator[bytes]:
         self._has_unread_error = False
         try:
@@ -126,7 +126,7 @@ class _SyncTap(_Tap):
             self._stream.close()
 
 
-class _AsyncTap(_Tap):
+class _AsyncTap(_BodyTap):
     def __aiter__(self) -> "_AsyncChunks":
         self._has_unread_error = False
         return _AsyncChunks(aiter(self._stream), self, self._exchange)
@@ -147,7 +147,7 @@ class _AsyncTap(_Tap):
 class _AsyncChunks(AsyncGenerator[bytes, None]):
     """Hands every step on to the stream's generator. A generator of our own would change how the loop closes them."""
 
-    def __init__(self, chunks: Any, tap: _Tap, exchange: Exchange) -> None:
+    def __init__(self, chunks: Any, tap: _BodyTap, exchange: Exchange) -> None:
         self._chunks = chunks
         self._tap = tap
         self._exchange = exchange

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from _thread import start_new_thread
 
+from toolwatch.probe.link import own_threads
 from toolwatch.probe.link.questions import questions
 from toolwatch.protocol.controls import Answer, Control, StackRequest
 
@@ -14,7 +14,7 @@ def obey(message: Control) -> None:
     if isinstance(message, Answer):
         questions.answer(message.key, message.text)
     elif isinstance(message, StackRequest):
-        start_new_thread(_report_stack, (message.call_id,))
+        own_threads.start(lambda: _report_stack(message.call_id))
 
 
 def _report_stack(call_id: str) -> None:

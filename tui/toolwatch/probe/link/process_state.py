@@ -5,7 +5,8 @@ from __future__ import annotations
 import _signal  # type: ignore[import-not-found]
 import os
 
-from toolwatch.probe.hooking.replacements import hide_own_frame, replace, replace_in_os
+from toolwatch.probe.hooking.attributes import replace, replace_in_os
+from toolwatch.probe.hooking.own_frames import hide_own_frame
 from toolwatch.probe.link.viewer import viewer
 
 TYPE_CHECKING = False

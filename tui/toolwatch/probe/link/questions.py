@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from _thread import allocate_lock, get_ident
 
-from toolwatch.probe.calls.context import current_call
+from toolwatch.probe.calls.context import running_call
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.controls import YES
 
@@ -42,7 +42,7 @@ class Questions:
 
         `None` is the end of input. A `confirm` question is approved only by `YES`.
         """
-        key, call, link = f"question_{next(self._numbers)}", current_call(), viewer.link
+        key, call, link = f"question_{next(self._numbers)}", running_call(), viewer.link
         if link is None:
             return read() if read else None
         mailbox = self._waiting[key] = _Mailbox()

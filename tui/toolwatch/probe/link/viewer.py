@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from toolwatch.protocol.events import StreamEvent
     from toolwatch.protocol.http_steps import HttpStep
 
-    Writer = tuple[str | None, int, str, str]
+    WriterFields = tuple[str | None, int, str, str]
     """Whose text this is: the call's id, the thread or process, `stdout` or `stderr`, and one of the kinds below."""
 
     class Link(Protocol):
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
             self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: dict[str, Any] | None
         ) -> None: ...
 
-        def send_output(self, writer: Writer, time: float, text: str) -> None:
+        def send_output(self, writer: WriterFields, time: float, text: str) -> None:
             """Text in pieces of any size."""
 
         def send_http(self, step: HttpStep) -> None: ...

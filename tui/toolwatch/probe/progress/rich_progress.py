@@ -3,8 +3,7 @@
 from time import perf_counter
 from typing import Any
 
-from toolwatch.probe.calls.context import current_call
-from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.calls.tool_call import ToolCall, current_call
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.invocation import Invocation
 from toolwatch.probe.hooking.library import Library

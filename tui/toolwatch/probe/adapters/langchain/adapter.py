@@ -7,8 +7,8 @@ import sys
 from functools import partial
 from typing import Any
 
+from toolwatch.probe.adapters.call_updates import note_attempt, pause, refuse, text_of
 from toolwatch.probe.adapters.langchain import progress
-from toolwatch.probe.adapters.reports import note_attempt, pause, refuse, text_of
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.replies import report_reply
 from toolwatch.probe.calls.tool_call import ToolCall

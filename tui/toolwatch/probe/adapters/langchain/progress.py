@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from toolwatch.probe.adapters.reports import show_update
+from toolwatch.probe.adapters.call_updates import show_update
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.invocation import Invocation
 

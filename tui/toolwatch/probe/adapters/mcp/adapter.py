@@ -9,11 +9,10 @@ import sys
 from contextvars import ContextVar
 from typing import Any
 
+from toolwatch.probe.adapters.call_updates import pause
 from toolwatch.probe.adapters.mcp.logs import Logs
 from toolwatch.probe.adapters.mcp.results import Tasks, end_with, fields_of, show_error_details, task_in
-from toolwatch.probe.adapters.reports import pause
-from toolwatch.probe.calls.context import current_call
-from toolwatch.probe.calls.tool_call import ToolCall, open_calls
+from toolwatch.probe.calls.tool_call import ToolCall, current_call, open_calls
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.invocation import Invocation
 from toolwatch.probe.hooking.library import Library

@@ -68,7 +68,7 @@ def _json_or_text(text: str) -> object:
 
 
 @dataclass
-class _Task:
+class _ServerTask:
     call: ToolCall
     status: str | None = None
     message: str | None = None
@@ -78,10 +78,10 @@ class Tasks:
     """Background tasks that have not ended. They are followed by what the program asks and is told: we never poll."""
 
     def __init__(self) -> None:
-        self._by_session: WeakKeyDictionary[object, dict[str, _Task]] = WeakKeyDictionary()
+        self._by_session: WeakKeyDictionary[object, dict[str, _ServerTask]] = WeakKeyDictionary()
 
     def follow(self, session: object, task: Fields, call: ToolCall) -> None:
-        self._by_session.setdefault(session, {})[task["taskId"]] = _Task(call)
+        self._by_session.setdefault(session, {})[task["taskId"]] = _ServerTask(call)
         self._note_status(session, task)
 
     def note_reply(self, session: object, request: Any, reply: Any, error: BaseException | None) -> None:

@@ -6,9 +6,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from toolwatch.probe.adapters.praisonai import approvals, failures, replies
-from toolwatch.probe.calls.context import current_call
 from toolwatch.probe.calls.replies import reply_end
-from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.calls.tool_call import ToolCall, current_call
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.invocation import Invocation
 from toolwatch.probe.hooking.library import Library

@@ -9,8 +9,7 @@ from contextvars import copy_context
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from toolwatch.probe.calls.context import current_call
-from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.calls.tool_call import ToolCall, current_call
 from toolwatch.probe.hooking.patches import Patches
 from toolwatch.probe.link.questions import questions
 from toolwatch.protocol.controls import YES

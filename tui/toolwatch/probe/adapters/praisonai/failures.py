@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolwatch.core.feed.failures import failure_in
-from toolwatch.probe.adapters.reports import refuse
+from toolwatch.probe.adapters.call_updates import refuse
 from toolwatch.probe.calls.groups import current_agent
 from toolwatch.probe.calls.tool_call import ToolCall
 from toolwatch.probe.hooking.hooks import Hooks

@@ -17,10 +17,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from toolwatch.probe.calls.tool_call import ToolCall
-from toolwatch.probe.capture.captured import Captured, tap_pipe
 from toolwatch.probe.capture.inheriting import add_variables
+from toolwatch.probe.capture.pipe_reads import CapturedStream, tap_pipe
 from toolwatch.probe.link import relay
-from toolwatch.probe.link.link import SocketLink
+from toolwatch.probe.link.socket_link import SocketLink
 from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED, viewer
 from toolwatch.protocol import environment
 from toolwatch.protocol.environment import READ_BY_VIEWER, Identity, RunStreams, identity
@@ -40,8 +40,8 @@ _COMMAND_CHARS = 2_000
 class ToolSubprocess:
     def __init__(self, call: ToolCall, link: Link, streams: RunStreams, settings: dict[str, Any]) -> None:
         """`settings` are `Popen`'s arguments, and are changed here."""
-        self.taps_by_fd: dict[int, Captured] = {}
-        self.taps_by_pipe: dict[int, Captured] = {}
+        self.taps_by_fd: dict[int, CapturedStream] = {}
+        self.taps_by_pipe: dict[int, CapturedStream] = {}
         self._call, self._link = call, link
         self._writers: dict[Identity | None, int] = {}
         self._read_by_viewer: list[Identity | None] = []
@@ -60,7 +60,8 @@ class ToolSubprocess:
         self._pid = process.pid
         for fd, stream in _STREAMS.items():
             if (pipe := getattr(process, stream)) is not None:
-                tap = self.taps_by_fd[fd] = self.taps_by_pipe[id(pipe)] = Captured(self._call, process.pid, stream)
+                tap = CapturedStream(self._call, process.pid, stream)
+                self.taps_by_fd[fd] = self.taps_by_pipe[id(pipe)] = tap
                 tap_pipe(pipe, tap.add)
         if any(kind == DELIVERED for _, _, kind, _ in self._relayed):
             viewer.forwarded_subprocesses.add(self)

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from toolwatch.probe.calls.context import current_call
-from toolwatch.probe.capture.captured import TappedChunks
-from toolwatch.probe.capture.tool_subprocess import ToolSubprocess
+from toolwatch.probe.calls.tool_call import current_call
+from toolwatch.probe.capture.pipe_reads import TappedChunks
+from toolwatch.probe.capture.subprocess_routing import ToolSubprocess
+from toolwatch.probe.hooking.attributes import replace_in_os
 from toolwatch.probe.hooking.imports import after_import
+from toolwatch.probe.hooking.own_frames import hide_own_frame
 from toolwatch.probe.hooking.patches import Patches
-from toolwatch.probe.hooking.replacements import hide_own_frame, replace_in_os
-from toolwatch.probe.link.link import SocketLink
+from toolwatch.probe.link.socket_link import SocketLink
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol import environment
 from toolwatch.protocol.environment import RunStreams

@@ -6,10 +6,10 @@ import os
 import sys
 from _thread import RLock
 
-from toolwatch.probe.calls.context import current_call
-from toolwatch.probe.link import process_state
-from toolwatch.probe.link.connection import Connection
+from toolwatch.probe.calls.context import running_call
+from toolwatch.probe.link import own_threads, process_state
 from toolwatch.probe.link.viewer import viewer
+from toolwatch.probe.link.viewer_connection import ViewerConnection
 from toolwatch.protocol.reports import Reporter
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ class SocketLink(Reporter):
         self.name = f"{os.getpid()}-{os.urandom(4).hex()}"
         self.parent = parent
         self.takes_all_output = parent is not None
-        self._connection: Connection | None = None
+        self._connection: ViewerConnection | None = None
         self._connecting = RLock()
         self._is_connecting = False
         self._unsent: list[tuple[Any, ...]] = []
@@ -42,7 +42,7 @@ class SocketLink(Reporter):
 
     def parent_for_a_child(self) -> str | None:
         """What a process that is started now nests its calls under."""
-        call = current_call()
+        call = running_call()
         return f"{self.name}:{call.id}" if call else self.parent
 
     def nest_under(self, parent: str | None) -> None:
@@ -87,6 +87,7 @@ class SocketLink(Reporter):
             self._about_process.send_exit()
         viewer.link = None
         if self._connection:
+            self._connection.stop_listening()
             self._connection.close()
 
     def before_fork(self) -> None:
@@ -95,8 +96,9 @@ class SocketLink(Reporter):
 
     def after_fork_in_child(self) -> None:
         """The child is a producer of its own, and the calls that it has inherited are the parent's to end."""
-        parent, call, inherited = self.parent_for_a_child(), current_call(), self._connection
+        parent, call, inherited = self.parent_for_a_child(), running_call(), self._connection
         self._begin(parent)
+        own_threads.forget_all()
         if inherited:
             inherited.close()
             inherited.journal.close()
@@ -134,7 +136,7 @@ class SocketLink(Reporter):
     def _connect(self) -> None:
         try:
             self._is_connecting = True
-            connection = Connection(self._path, self.name)
+            connection = ViewerConnection(self._path, self.name)
             first = Reporter(connection.journal.write)
             first.send_hello(os.getpid(), sys.orig_argv, self.parent)
             first.send_environment(dict(os.environ))

@@ -1,4 +1,4 @@
-"""A process's journal and socket, and the one thread that the probe has, which receives the viewer's messages."""
+"""A process's journal and socket, and the thread that receives the viewer's messages."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ import _socket
 import _struct
 import os
 import sys
-from _thread import RLock, allocate_lock, start_new_thread
+from _thread import RLock
 from itertools import count
 from time import perf_counter
 
+from toolwatch.probe.link import own_threads
 from toolwatch.probe.link.controls import obey
+from toolwatch.probe.link.own_threads import held_lock
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol import HEARTBEAT_NAME
 from toolwatch.protocol.controls import CaughtUp, decode_control
@@ -32,7 +34,7 @@ _LOWEST_FD = 48
 _NO_SIGPIPE = getattr(_socket, "MSG_NOSIGNAL", 0)
 
 
-class Connection:
+class ViewerConnection:
     """Once the viewer is gone, it sets `viewer.link` to `None`, and the process runs on unwatched."""
 
     def __init__(self, path: str, name: str) -> None:
@@ -63,13 +65,12 @@ class Connection:
                 viewer.link = None
 
     def listen(self) -> None:
-        """The thread is not one of `threading`'s, so a program that joins or counts its threads does not meet it."""
         if not next(self._first_listen, False):
             return
         # The thread inherits this mask, so it never takes a signal that the program has blocked or waits for.
         mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
         try:
-            start_new_thread(self._receive_controls, ())
+            own_threads.start(self._receive_controls)
             self.is_listening = True
         except RuntimeError:  # The interpreter is shutting down, or there are no threads to be had.
             self._first_listen = iter([True])
@@ -78,7 +79,7 @@ class Connection:
 
     def wait_for_reply(self, ask: Callable[[int], None]) -> None:
         number, give_up_at = next(self._numbers), perf_counter() + _LONGEST_WAIT_S
-        replied = self._replies[number] = _held_lock()
+        replied = self._replies[number] = held_lock()
         ask(number)
         self.listen()
         self.wake_viewer()
@@ -92,6 +93,16 @@ class Connection:
         warnings = sys.modules.get("warnings")
         if sys.version_info >= (3, 12) and warnings and self.is_listening and len(sys._current_frames()) == 2:
             warnings.filterwarnings("ignore", r"This process \(pid=\d+\) is multi-threaded", DeprecationWarning)
+
+    def stop_listening(self) -> None:
+        """Not for a forked child, which shares the socket with its parent."""
+        self._closed = True
+        if self.is_listening and identity(self._fd) == self._identity:
+            try:  # noqa: SIM105 (`contextlib` is slow to import)
+                self._socket.shutdown(_socket.SHUT_RD)  # It wakes the thread.
+            except OSError:
+                pass
+        own_threads.join_all()
 
     def close(self) -> None:
         self._closed = True
@@ -126,7 +137,7 @@ class Connection:
         self.wake_viewer()
         if viewer.link is None or not (is_full or self._is_viewer_running()):
             return False
-        _held_lock().acquire(timeout=_PAUSE_S * 2 ** min(earlier_waits, 4))
+        held_lock().acquire(timeout=_PAUSE_S * 2 ** min(earlier_waits, 4))
         return True
 
     def _is_viewer_running(self) -> bool:
@@ -162,7 +173,7 @@ class Connection:
             except (ConnectionError, FileNotFoundError):
                 viewer.link = None
             except Exception:  # Nothing that goes wrong here may show on the program's standard error.
-                _held_lock().acquire(timeout=_RECEIVE_S)
+                held_lock().acquire(timeout=_RECEIVE_S)
 
     def _take(self, line: bytes) -> None:
         message = decode_control(line)
@@ -190,9 +201,3 @@ class _HighDescriptors:
     def __exit__(self, *exception: object) -> None:
         for fd in self._fillers:
             os.close(fd)
-
-
-def _held_lock() -> LockType:
-    lock = allocate_lock()
-    lock.acquire()
-    return lock

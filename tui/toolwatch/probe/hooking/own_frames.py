@@ -1,18 +1,10 @@
-"""Replacing attributes of other people's objects. It is kept apart from `Patches`, which imports much more."""
+"""Taking the probe's frames out of the program's tracebacks."""
 
 from __future__ import annotations
 
-import os
-
-from toolwatch.probe.boot.isolation import original
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from types import TracebackType
-    from typing import Any
-
-_ABSENT = object()
 
 
 def hide_own_frame(error: BaseException) -> None:
@@ -45,27 +37,3 @@ def _past_own_frames(trace: TracebackType | None) -> TracebackType | None:
     while trace and str(trace.tb_frame.f_globals.get("__name__")).startswith("toolwatch.probe."):
         trace = trace.tb_next
     return trace
-
-
-def replace(owner: object, name: str, value: Any) -> Callable[[], None]:
-    """Set an attribute. Returns the function that undoes this, unless somebody has replaced it again since."""
-    owner = original(owner)
-    before = vars(owner).get(name, _ABSENT)
-    setattr(owner, name, value)
-
-    def undo() -> None:
-        if vars(owner).get(name) is not value:
-            return
-        if before is _ABSENT:
-            delattr(owner, name)
-        else:
-            setattr(owner, name, before)
-
-    return undo
-
-
-def replace_in_os(name: str, wrapper: Callable[[Any], Any]) -> Callable[[], None]:
-    """Wrap a function of `os`. It keeps its name there, so that it can still be pickled for a process pool."""
-    wrapped = wrapper(getattr(original(os), name))
-    wrapped.__module__, wrapped.__name__, wrapped.__qualname__ = "os", name, name
-    return replace(os, name, wrapped)

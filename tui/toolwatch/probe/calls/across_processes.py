@@ -10,14 +10,14 @@ import sys
 from _operator import getitem
 
 from toolwatch.probe.hooking.imports import after_import
-from toolwatch.probe.hooking.replacements import hide_own_frame
+from toolwatch.probe.hooking.own_frames import hide_own_frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from toolwatch.probe.link.link import SocketLink
+    from toolwatch.probe.link.socket_link import SocketLink
 
 POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")
 _PARENT = "_toolwatch_parent"

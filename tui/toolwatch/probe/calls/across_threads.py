@@ -9,12 +9,12 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from toolwatch.probe.calls.context import current_call
+from toolwatch.probe.calls.across_processes import POOL_METHODS
 from toolwatch.probe.calls.groups import current_agent, current_group
-from toolwatch.probe.calls.processes import POOL_METHODS
+from toolwatch.probe.calls.tool_call import current_call
 from toolwatch.probe.hooking.imports import after_import
+from toolwatch.probe.hooking.own_frames import hide_own_frame
 from toolwatch.probe.hooking.patches import Patches
-from toolwatch.probe.hooking.replacements import hide_own_frame
 
 
 def attach(patches: Patches) -> None:

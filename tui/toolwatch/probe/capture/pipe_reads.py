@@ -14,7 +14,7 @@ from toolwatch.probe.link.viewer import CAPTURED, viewer
 _CHUNK = 2**16
 
 
-class Captured:
+class CapturedStream:
     """One stream of one subprocess."""
 
     def __init__(self, call: ToolCall, pid: int, stream: str) -> None:
@@ -65,7 +65,7 @@ def tap_pipe(pipe: Any, add: Callable[[bytes], None]) -> None:
 class TappedChunks(dict[Any, list[bytes]]):
     """With two pipes or a timeout, `communicate()` reads the descriptors itself, into a dict of lists: this one."""
 
-    def __init__(self, taps: dict[int, Captured]) -> None:
+    def __init__(self, taps: dict[int, CapturedStream]) -> None:
         super().__init__()
         self._taps = taps
 
@@ -75,7 +75,7 @@ class TappedChunks(dict[Any, list[bytes]]):
 
 
 class _Chunks(list[bytes]):
-    def __init__(self, tap: Captured) -> None:
+    def __init__(self, tap: CapturedStream) -> None:
         super().__init__()
         self._tap = tap
 

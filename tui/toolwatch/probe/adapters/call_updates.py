@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from toolwatch.probe.calls.context import current_call
-from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.calls.tool_call import ToolCall, current_call
 from toolwatch.probe.hooking.invocation import innermost
 from toolwatch.values.json_data import as_text
 

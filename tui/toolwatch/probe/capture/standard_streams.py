@@ -12,9 +12,10 @@ import sys
 from _thread import get_ident
 from time import perf_counter
 
-from toolwatch.probe.calls.context import current_call
+from toolwatch.probe.calls.context import running_call
 from toolwatch.probe.capture.descriptors import Destinations
-from toolwatch.probe.hooking.replacements import hide_own_frame, replace
+from toolwatch.probe.hooking.attributes import replace
+from toolwatch.probe.hooking.own_frames import hide_own_frame
 from toolwatch.probe.link.viewer import DELIVERED, PRINTED, viewer
 from toolwatch.protocol.environment import READ_BY_VIEWER, REDIRECTED
 
@@ -30,7 +31,7 @@ _TAPPED = "_toolwatch_tapped"
 _FLUSH_EVERY_S = 0.005
 
 
-class Output:
+class StandardStreams:
     def __init__(self, destinations: Destinations, undo: list[Callable[[], None]]) -> None:
         """`undo` collects what removes the taps."""
         self._destinations = destinations
@@ -56,7 +57,7 @@ class Output:
     def _tap(self, stream: Any, name: str, is_first: bool) -> None:
         if not hasattr(stream, "__dict__") or _TAPPED in vars(stream):
             return
-        tap = _Tap(self._destinations, stream, name, is_first)
+        tap = _StreamTap(self._destinations, stream, name, is_first)
         undo = self._undo if is_first or tap.first_reader else self._undo_between_calls
         changes = [(stream, _TAPPED, True), (stream, "write", tap.write), (stream, "flush", tap.flush)]
         if tap.buffer is not None and _TAPPED not in vars(tap.buffer):
@@ -84,7 +85,7 @@ def _after_subprocesses(write: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return ordered_write
 
 
-class _Tap:
+class _StreamTap:
     def __init__(self, destinations: Destinations, stream: Any, name: str, is_first: bool) -> None:
         self._stream, self._name = stream, name
         self._next_flush = 0.0
@@ -107,7 +108,7 @@ class _Tap:
     def write(self, text: str, data: Any = None, /) -> Any:
         """`data` is given by `write_bytes`: it is written in place of the text."""
         try:
-            link, call, now = viewer.link, current_call(), perf_counter()
+            link, call, now = viewer.link, running_call(), perf_counter()
             if link is None or type(text) is not str or not (call or self._reports_console(link)):
                 return self._write(text) if data is None else self._write_bytes(data)
             reader, call_id = self._reader_of(self._fd, now), call.id if call else None
@@ -133,7 +134,7 @@ class _Tap:
             # The text layer is C code, so when it passes on text that `write` has seen, the caller is this module.
             caller, link = sys._getframe().f_back, viewer.link
             is_seen = caller is not None and caller.f_globals is globals()
-            if is_seen or link is None or not (current_call() or self._reports_console(link)):
+            if is_seen or link is None or not (running_call() or self._reports_console(link)):
                 return self._write_bytes(data)
             data = memoryview(data).tobytes()
             return self.write(self._decode(data), data)

@@ -10,7 +10,8 @@ import os
 import select
 import sys
 
-from toolwatch.probe.hooking.replacements import hide_own_frame, replace
+from toolwatch.probe.hooking.attributes import replace
+from toolwatch.probe.hooking.own_frames import hide_own_frame
 from toolwatch.probe.link.questions import questions
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.environment import RunStreams, identity
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 _LONGEST_TYPED_LINE = 2**16
 
 
-class Keyboard:
+class TerminalInput:
     def __init__(self, streams: RunStreams, undo: list[Callable[[], None]]) -> None:
         self._streams, self._undo = streams, undo
         self._typed = b""
