@@ -79,7 +79,8 @@ def test_the_time_split_adds_up_to_the_wall_time(events):
 def test_the_limits_hold(events):
     run = fold(Run(TIGHT), events)
     assert len(run.calls) - len(run.running) <= 2
-    assert sum(call.output.size + call.value_bytes for call in run.calls.values()) == run.call_bytes <= 600
+    held_bytes = sum(call.output.size + call.value_bytes for call in run.calls.values())
+    assert held_bytes == run.bookkeeping.call_bytes <= 600
     for held in (run.console, *(call.output for call in run.calls.values())):
         assert len(list(held)) == len(held) <= 2
         assert all(len(line) <= 5 for line in held.plain_lines())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from toolwatch.core.feed.details import RUNNING
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
-from toolwatch.core.model.stopwatch import ACTIVITIES, TOOLS
+from toolwatch.core.model.time_totals import ACTIVITIES, TOOLS
 
 _HANDOVER_S = 0.001  # Two threads may stamp an end and the start that follows it in either order.
 
@@ -30,21 +30,21 @@ def time_split(run: Run, now: float | None) -> TimeSplit | None:
     """`None` where the source has no times. An inferred batch that is still running counts as tools."""
     if run.started is None:
         return None
-    stopwatch = run.timing.copy()
-    stopwatch.switch(stopwatch.activity, wall_time(run, now) or 0.0)
+    totals = run.timing.copy()
+    totals.switch(totals.activity, wall_time(run, now) or 0.0)
     for key in run.unanswered:
         request = run.calls[key].request if key in run.calls else None
         if request and any(asked.row in run.running for asked in request.asked):
-            stopwatch.explain(request.other_s_at_end, TOOLS)
-    return TimeSplit(*(stopwatch.seconds[activity] for activity in ACTIVITIES))
+            totals.explain(request.other_s_at_end, TOOLS)
+    return TimeSplit(*(totals.seconds[activity] for activity in ACTIVITIES))
 
 
 def tool_time(run: Run, now: float | None) -> float | None:
     """The sum of the calls' own times, which passes the wall time where they overlap."""
-    stopwatch = run.timing
-    if stopwatch.since is None:
+    totals = run.timing
+    if totals.since is None:
         return None
-    return stopwatch.tool_s + stopwatch.working * max((now or stopwatch.since) - stopwatch.since, 0.0)
+    return totals.tool_s + totals.working * max((now or totals.since) - totals.since, 0.0)
 
 
 def elapsed(call: Call, now: float | None) -> float | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from toolwatch.core.feed.details import DONE, ERROR
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
-from toolwatch.core.model.stopwatch import MODEL, OTHER, PERSON, STARTUP, TOOLS
+from toolwatch.core.model.time_totals import MODEL, OTHER, PERSON, STARTUP, TOOLS
 
 RETRY, PROMPT = "retry", "prompt"
 _LONGEST_BACKOFF_S = 60.0

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, outcome_of, progress_detail, tidy
+from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, outcome_of, progress_detail, to_display_line
 from toolwatch.masking.masker import without_secrets
 from toolwatch.protocol.checking import checked
 from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, payload
@@ -138,7 +138,7 @@ def update_call_line(lines: Lines, key: str | None, event: StreamEvent, state: s
             detail = detail or old.detail
         elif old.state != RUNNING and state != ERROR:
             return
-    name = name or tidy(payload(event.tool_call).get("name"))
+    name = name or to_display_line(payload(event.tool_call).get("name"))
     text = f"{name}{DASH}{detail}" if name and detail else name or detail or UNNAMED
     lines[key] = ProgressLine(key, kind, text, state, name)
 
@@ -152,7 +152,7 @@ def update_question_line(lines: Lines, event: StreamEvent) -> None:
     if event.type is StreamEventType.APPROVAL_RESULT:
         state = DONE if metadata.get("approved") else ERROR
     if (old := lines.get(key)) is None:
-        lines[key] = ProgressLine(key, _APPROVAL, tidy(event.content) or "waiting for a person", state, "")
+        lines[key] = ProgressLine(key, _APPROVAL, to_display_line(event.content) or "waiting for a person", state, "")
     elif old.state != ERROR and state != RUNNING:
         lines[key] = ProgressLine(key, old.kind, old.text, state, old.name)
 
@@ -165,12 +165,12 @@ def update_plan_lines(lines: Lines, event: StreamEvent, plan_ids: Sequence[str])
     todos = payload(event.metadata).get("todos")
     if todos is None:
         return plan_ids
-    prefix = f"plan:{tidy(event.agent_id)}:"
+    prefix = f"plan:{to_display_line(event.agent_id)}:"
     plan: Lines = {}
     for todo in todos:
         if state := _PLAN_STATES.get(todo.get("status")):
-            task = tidy(todo.get("task"))
-            key = prefix + (tidy(todo.get("id")) or task)
+            task = to_display_line(todo.get("task"))
+            key = prefix + (to_display_line(todo.get("id")) or task)
             plan[key] = ProgressLine(key, "plan", task or "step", state, "")
     for key in plan_ids:
         if key.startswith(prefix) and key not in plan:

@@ -29,17 +29,17 @@ def outcome_of(event: StreamEvent) -> Outcome:
     if event.type is FAILURE:
         error = (event.content if event.error is None else event.error) or ""
         if event.metadata and event.metadata.get("interrupted"):
-            return Outcome(INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, tidy(event.error)])), error)
+            return Outcome(INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, to_display_line(event.error)])), error)
         return Outcome(ERROR, error_detail(error), error)
     call = event.tool_call or {}
     result = call.get("result")
     report = unwrapped(result)
     if (failure := failure_in(report, bool(call.get("errors_as_text")))) is not None:
         return Outcome(ERROR, error_detail(failure), failure)
-    summary = call.get("result_summary") or call.get("summary")
+    summary = call.get("summary")
     if outputs := outputs_in(report):
         result = "\n".join(outputs.values()).strip() or "no output"
-    return Outcome(DONE, (summary and tidy(summary)) or tidy(result))
+    return Outcome(DONE, (summary and to_display_line(summary)) or to_display_line(result))
 
 
 def with_cause(outcome: Outcome, output: Output) -> Outcome:
@@ -67,7 +67,7 @@ def error_detail(error: str) -> str:
     return keep_ends(" ".join(map(str.strip, lines)), _LINE_CHARS)
 
 
-def tidy(value: object) -> str:
+def to_display_line(value: object) -> str:
     """JSON data as one plain line of bounded length."""
     if value is None:
         return ""

@@ -5,7 +5,7 @@ from itertools import accumulate, islice, takewhile
 
 from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.run import Run
-from toolwatch.core.model.stopwatch import OTHER, PERSON, TOOLS
+from toolwatch.core.model.time_totals import OTHER, PERSON, TOOLS
 
 _LOOK_BACK = 500
 
@@ -15,12 +15,12 @@ def count_batch(run: Run, request: Request, row: Call) -> None:
 
     `row` is any ended row of the batch. Whether its calls ran side by side is not known, so they count as one.
     """
-    start, end, stopwatch = row.started, row.ended, run.timing
+    start, end, totals = row.started, row.ended, run.timing
     if start is None or end is None:
         return
-    stopwatch.change_working(0, end)
-    unexplained_s = stopwatch.move(min(stopwatch.seconds[OTHER] - request.other_s_at_end, end - start), OTHER, TOOLS)
-    own_s = end - start - (stopwatch.seconds[PERSON] - request.person_s_at_end)
+    totals.change_working(0, end)
+    unexplained_s = totals.move(min(totals.seconds[OTHER] - request.other_s_at_end, end - start), OTHER, TOOLS)
+    own_s = end - start - (totals.seconds[PERSON] - request.person_s_at_end)
     spans = {row.asked_by: (start, end)}
     for call in _tool_calls_since(run, start):
         span = max(call.started or start, start), min(end if call.ended is None else call.ended, end)
@@ -28,9 +28,9 @@ def count_batch(run: Run, request: Request, row: Call) -> None:
             spans[call.asked_by if call.inferred else call.id] = span
         elif not call.inferred and (call.origin == row.origin or call.id == row.parent):
             own_s -= span[1] - span[0]
-    stopwatch.tool_s += max(own_s, unexplained_s)
+    totals.tool_s += max(own_s, unexplained_s)
     changes = sorted(change for began, ended in spans.values() for change in ((began, 1), (ended, -1)))
-    stopwatch.peak = max(stopwatch.peak, 1, *accumulate(step for _, step in changes))
+    totals.peak = max(totals.peak, 1, *accumulate(step for _, step in changes))
 
 
 def _tool_calls_since(run: Run, time: float) -> Iterator[Call]:

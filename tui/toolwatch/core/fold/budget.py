@@ -42,7 +42,7 @@ def size_of_text(text: str) -> int:
 def charge(ledger: Ledger, call: Call, size: int) -> None:
     """Count values that a call has just been given."""
     call.value_bytes += size
-    ledger.run.call_bytes += size
+    ledger.bookkeeping.call_bytes += size
 
 
 def enforce(ledger: Ledger) -> None:
@@ -64,12 +64,12 @@ def call_share(limits: Limits) -> int:
 def _trim(ledger: Ledger, keys: Sequence[str], lines: int, value_bytes: int | None, target: int) -> None:
     run = ledger.run
     for key in keys:
-        if run.call_bytes <= target:
+        if ledger.bookkeeping.call_bytes <= target:
             return
         if len(run.calls[key].output) > lines and (call := ledger.edit(key)):
-            run.call_bytes -= call.output.size
+            ledger.bookkeeping.call_bytes -= call.output.size
             call.output.keep_last(lines)
-            run.call_bytes += call.output.size
+            ledger.bookkeeping.call_bytes += call.output.size
         if value_bytes is not None and run.calls[key].value_bytes > value_bytes and (call := ledger.edit(key)):
             chars = max(value_bytes // 16, _SHORTEST_CHARS)
             charge(ledger, call, min(_shorten(call, chars), value_bytes) - call.value_bytes)

@@ -9,13 +9,21 @@ from toolwatch.core.feed.compositor import (
     update_plan_lines,
     update_question_line,
 )
-from toolwatch.core.feed.details import DONE, RUNNING, error_detail, outcome_of, progress_detail, tidy, with_cause
+from toolwatch.core.feed.details import (
+    DONE,
+    RUNNING,
+    error_detail,
+    outcome_of,
+    progress_detail,
+    to_display_line,
+    with_cause,
+)
 from toolwatch.core.fold import budget, inference, model_requests, run_events, tool_calls
 from toolwatch.core.fold.ledger import Ledger
 from toolwatch.core.model.group import OUTCOMES
 from toolwatch.core.model.output import line_type
 from toolwatch.core.model.run import Question, Run
-from toolwatch.core.model.stopwatch import OTHER, PERSON
+from toolwatch.core.model.time_totals import OTHER, PERSON
 from toolwatch.masking.masker import without_secrets
 from toolwatch.protocol.checking import checked
 from toolwatch.protocol.events import StreamEvent, payload
@@ -52,11 +60,20 @@ def fold_checked(run: Run, events: Iterable[StreamEvent]) -> Run:
             elif now > draft.latest:
                 draft.latest = now
         handler(ledger, event, now)
-        if draft.call_bytes > call_bytes:
+        if draft.bookkeeping.call_bytes > call_bytes:
             budget.enforce(ledger)
-    if draft.all_replies.held != run.all_replies.held:
-        draft.replies = draft.all_replies.visible()
+    if draft.bookkeeping.replies.held != run.bookkeeping.replies.held:
+        draft.replies = draft.bookkeeping.replies.visible()
     return draft
+
+
+def without_old_calls(run: Run, keep: int) -> Run:
+    """The run with only its last `keep` successes and its last `keep` failures. The totals stay as they are."""
+    ledger = Ledger(run)
+    for finished in (ledger.run.successes, ledger.run.failures):
+        while len(finished) > keep:
+            ledger.remove(finished.popleft())
+    return ledger.run
 
 
 def _call_announced(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
@@ -69,7 +86,7 @@ def _call_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None
         update_call_line(ledger.run.lines, key, event, RUNNING, "")
         tool_calls.start(ledger, call, event, now)
         if not ledger.run.requests and call.parent is None:  # With no requests, a call is the only sign of asking.
-            ledger.run.all_replies.mark_call()
+            ledger.bookkeeping.replies.mark_call()
         if ledger.run.unanswered and call.asked_by is None:
             inference.claim(ledger, call)
 
@@ -91,7 +108,7 @@ def _call_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
         if event.type is Type.ERROR:
             update_call_line(run.lines, None, event, outcome.state, outcome.detail)
             _limit_other_lines(run)
-            run.error, run.error_time = ledger.held_text(outcome.error) or "the run failed", run.latest
+            run.error, ledger.bookkeeping.error_time = ledger.held_text(outcome.error) or "the run failed", run.latest
             run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), run.limits.reply_chars)
             run.traceback_printed = bool(payload(event.metadata).get("printed"))
     elif call := tool_calls.call_for(ledger, key, event):
@@ -132,7 +149,7 @@ def _request_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> Non
         asked_before = len(request.asked)
         model_requests.end(ledger, call, request, event, now)
         if request.asked and call.parent is None:
-            ledger.run.all_replies.mark_call()
+            ledger.bookkeeping.replies.mark_call()
         if call.state == DONE and len(request.asked) > asked_before and call.id in ledger.run.calls:
             inference.open_batch(ledger, call, request)
 
@@ -144,7 +161,7 @@ def _request_priced(ledger: Ledger, event: StreamEvent, now: float | None) -> No
 def _group_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     """A later outcome replaces an earlier one, as when a test is run again or its teardown fails."""
     run, metadata = ledger.run, payload(event.metadata)
-    if not (name := tidy(metadata.get("group"))):
+    if not (name := to_display_line(metadata.get("group"))):
         return
     group, outcome = ledger.group(name), metadata["outcome"] if metadata.get("outcome") in OUTCOMES else None
     if group.outcome:
@@ -153,19 +170,21 @@ def _group_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
         run.group_outcomes[outcome] += 1
     error = cut_at_word(error_detail(event.error or ""), _GROUP_ERROR_CHARS) or None
     run.held_groups[name] = group._replace(outcome=outcome, score=metadata.get("score"), error=error)
-    run.group_kind = tidy(metadata.get("kind")) or run.group_kind
+    run.group_kind = to_display_line(metadata.get("kind")) or run.group_kind
 
 
 def _text_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     run, parent = ledger.run, payload(event.metadata).get("parent_id")
     ledger.mark_active(parent, now)
     if event.content is not None:
-        run.all_replies.write((None, _agent(event), parent), event.content, event.is_reasoning, run.limits.reply_chars)
-        run.all_replies.trim(budget.side_share(run.limits))
+        ledger.bookkeeping.replies.write(
+            (None, _agent(event), parent), event.content, event.is_reasoning, run.limits.reply_chars
+        )
+        ledger.bookkeeping.replies.trim(budget.side_share(run.limits))
 
 
 def _reply_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    ledger.run.all_replies.close_reported(_agent(event), payload(event.metadata).get("parent_id"))
+    ledger.bookkeeping.replies.close_reported(_agent(event), payload(event.metadata).get("parent_id"))
 
 
 def _user_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
@@ -176,8 +195,8 @@ def _user_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
         run.timing.activity = PERSON
         ledger.update_activity(now)
     if event.content:
-        run.all_replies.add_user_message(event.content, run.limits.reply_chars)
-        run.all_replies.trim(budget.side_share(run.limits))
+        ledger.bookkeeping.replies.add_user_message(event.content, run.limits.reply_chars)
+        ledger.bookkeeping.replies.trim(budget.side_share(run.limits))
 
 
 def _plan_updated(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
@@ -220,7 +239,7 @@ def _output_shed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
 
 
 def _noticed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, text = ledger.run, tidy(event.content)
+    run, text = ledger.run, to_display_line(event.content)
     if text and text not in run.notices:
         run.notices = (*run.notices[1 - _NOTICES :], text)
     if text and payload(event.metadata).get("no_probe"):
@@ -236,7 +255,7 @@ def _limit_other_lines(run: Run) -> None:
 
 
 def _agent(event: StreamEvent) -> str | None:
-    return None if event.agent_id is None else tidy(event.agent_id)
+    return None if event.agent_id is None else to_display_line(event.agent_id)
 
 
 _HANDLERS: dict[Type, Callable[[Ledger, StreamEvent, float | None], None]] = {

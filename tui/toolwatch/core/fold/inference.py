@@ -35,11 +35,13 @@ def open_batch(ledger: Ledger, call: Call, request: Request) -> None:
         is_unclaimed = other.number > call.number and not (other.request or other.inferred or other.asked_by)
         if is_unclaimed and (early := ledger.edit(other.id)):
             claim(ledger, early)
-    if request.calls_reported or request.forced_call or (call.pid, None) in run.exactly_seen:
+    if request.calls_reported or request.forced_call or (call.pid, None) in ledger.bookkeeping.exactly_seen:
         expected = []
     else:
         expected = [
-            at for at in _open_places(run, request) if (call.pid, request.asked[at].name) not in run.exactly_seen
+            at
+            for at in _open_places(run, request)
+            if (call.pid, request.asked[at].name) not in ledger.bookkeeping.exactly_seen
         ]
     for at in expected:
         _open_row(ledger, call, request, at)
@@ -63,9 +65,13 @@ def claim(ledger: Ledger, call: Call) -> None:
         _withdraw(ledger, request, found[1])
         _set_row(request, found[1], call.id)
         call.asked_by = asker.id
-        if (seen := (asker.pid, None if best is Likeness.ID else call.name)) not in run.exactly_seen:
-            known = run.exactly_seen if len(run.exactly_seen) < _MOST_TOOLS_KNOWN else frozenset()
-            run.exactly_seen = known | {seen}
+        if (seen := (asker.pid, None if best is Likeness.ID else call.name)) not in ledger.bookkeeping.exactly_seen:
+            known = (
+                ledger.bookkeeping.exactly_seen
+                if len(ledger.bookkeeping.exactly_seen) < _MOST_TOOLS_KNOWN
+                else frozenset()
+            )
+            ledger.bookkeeping.exactly_seen = known | {seen}
         if not _open_places(run, request):
             del run.unanswered[asker.id]
 

@@ -3,13 +3,13 @@
 from copy import copy
 from dataclasses import replace
 
-from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, tidy
+from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, to_display_line
 from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.output import Output
 from toolwatch.core.model.run import SLOWEST, Run
 from toolwatch.core.model.statistics import Statistics
-from toolwatch.core.model.stopwatch import MODEL, OTHER, PERSON, STARTUP, TOOLS
+from toolwatch.core.model.time_totals import MODEL, OTHER, PERSON, STARTUP, TOOLS
 from toolwatch.protocol.events import StreamEvent
 from toolwatch.values.text import keep_ends, plain
 
@@ -26,8 +26,8 @@ class Ledger:
         draft.calls, draft.lines, draft.questions = run.calls.copy(), run.lines.copy(), run.questions.copy()
         draft.running, draft.running_requests = run.running.copy(), run.running_requests.copy()
         draft.successes, draft.failures = run.successes.copy(), run.failures.copy()
-        draft.signatures, draft.unanswered = run.signatures.copy(), run.unanswered.copy()
-        draft.console, draft.all_replies = run.console.copy(), run.all_replies.copy()
+        draft.unanswered, draft.console = run.unanswered.copy(), run.console.copy()
+        self.bookkeeping = draft.bookkeeping = run.bookkeeping.copy()
         draft.timing, draft.statistics = run.timing.copy(), run.statistics.copy()
         draft.held_groups, draft.group_outcomes = run.held_groups.copy(), run.group_outcomes.copy()
         self._own_calls: dict[str | None, Call] = {}
@@ -53,7 +53,7 @@ class Ledger:
     def add(self, key: str, name: str) -> Call:
         run = self.run
         call = run.calls[key] = self._own_calls[key] = Call(key, name, run.calls_made)
-        call.ends_before = run.calls_ended
+        call.ends_before = self.bookkeeping.calls_ended
         run.running[key] = None
         run.calls_made += 1
         run.shape += 1
@@ -63,11 +63,11 @@ class Ledger:
         """Give a call the agent, group and process of an event, unless it has them."""
         run, metadata = self.run, event.metadata or {}
         if call.agent is None and event.agent_id is not None:
-            call.agent = tidy(event.agent_id)
+            call.agent = to_display_line(event.agent_id)
             if call.agent not in run.agents and len(run.agents) < 2:
                 run.agents |= {call.agent}
         if call.group is None and metadata.get("group"):
-            call.group = tidy(metadata["group"])
+            call.group = to_display_line(metadata["group"])
             self.group(call.group)
             if call.group not in run.groups and len(run.groups) < 2:
                 run.groups |= {call.group}
@@ -94,10 +94,10 @@ class Ledger:
 
     def finish(self, call: Call, state: str, now: float | None) -> None:
         run = self.run
-        call.state, call.ended, call.end_number = state, now, run.calls_ended
+        call.state, call.ended, call.end_number = state, now, self.bookkeeping.calls_ended
         del run.running[call.id]
         (run.successes if state == DONE else run.failures).append(call.id)
-        run.calls_ended += 1
+        self.bookkeeping.calls_ended += 1
         run.last_ended = call.id
         run.shape += 1
         figures = self.statistics_of(call)
@@ -138,7 +138,7 @@ class Ledger:
     def remove(self, key: str) -> None:
         run = self.run
         call = run.calls.pop(key)
-        run.call_bytes -= call.output.size + call.value_bytes
+        self.bookkeeping.call_bytes -= call.output.size + call.value_bytes
         run.shape += 1
         run.lines.pop(key, None)
         run.running.pop(key, None)
@@ -150,17 +150,17 @@ class Ledger:
 
     def update_activity(self, now: float | None) -> None:
         """Call after anything starts or ends. Where activities overlap, the model counts, then tools, then a person."""
-        run, stopwatch = self.run, self.run.timing
+        run, totals = self.run, self.run.timing
         blocked = sum(question.call is not None for question in run.questions.values()) if run.questions else 0
         if run.running_requests:
             activity = MODEL
-        elif stopwatch.working > blocked:
+        elif totals.working > blocked:
             activity = TOOLS
         elif run.questions:
             activity = PERSON
         else:
-            activity = STARTUP if run.calls_made == run.calls_before else OTHER
-        stopwatch.switch(activity, self.wall_s(now))
+            activity = STARTUP if run.calls_made == self.bookkeeping.calls_before else OTHER
+        totals.switch(activity, self.wall_s(now))
 
     def wall_s(self, now: float | None) -> float:
         run = self.run

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, tidy
+from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, to_display_line
 from toolwatch.core.fold.budget import charge, side_share, size_of
 from toolwatch.core.fold.ledger import Ledger
 from toolwatch.core.model.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request, Stretch
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Usage
-from toolwatch.core.model.stopwatch import MODEL, OTHER, PERSON, STARTUP
+from toolwatch.core.model.time_totals import MODEL, OTHER, PERSON, STARTUP
 from toolwatch.protocol.events import StreamEvent
 from toolwatch.values.text import cut_at_word, keep_ends
 
@@ -25,7 +25,7 @@ def request_for(ledger: Ledger, event: StreamEvent) -> tuple[Call, Request] | No
         return None
     call = ledger.edit(key)
     if call is None:
-        call = ledger.add(key, tidy(metadata.get("model")) or _UNNAMED)
+        call = ledger.add(key, to_display_line(metadata.get("model")) or _UNNAMED)
         call.request = Request()
         run.running_requests[key] = None
         run.requests += 1
@@ -38,9 +38,9 @@ def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
     ledger.place(call, metadata.get("parent_id"), now)
     ledger.update_activity(now)
     request.reported_late_s = run.timing.counted_s - ledger.wall_s(now)
-    request.api = tidy(metadata.get("api")) or None
-    request.provider = tidy(metadata.get("provider")) or None
-    request.host = tidy(metadata.get("host")) or None
+    request.api = to_display_line(metadata.get("api")) or None
+    request.provider = to_display_line(metadata.get("provider")) or None
+    request.host = to_display_line(metadata.get("host")) or None
     request.stream = metadata.get("stream") is True
     request.calls_reported = bool(metadata.get("calls_reported"))
     request.forced_call = bool(metadata.get("forced_call"))
@@ -64,7 +64,7 @@ def write(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
     if now is not None:
         call.last_active = now
     if not piece:
-        request.phase, request.writing_call = WRITING_CALL, tidy(writing_call)
+        request.phase, request.writing_call = WRITING_CALL, to_display_line(writing_call)
         return
     limit = run.limits.reply_chars
     if event.is_reasoning:
@@ -75,8 +75,8 @@ def write(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
         request.phase, request.streamed_text = WRITING, (after := before.plus(piece, limit))
     call.trimmed |= after.written > limit
     charge(ledger, call, after.size - before.size)
-    run.all_replies.write((call.id, call.agent, call.parent), piece, event.is_reasoning, limit)
-    run.all_replies.trim(side_share(run.limits))
+    ledger.bookkeeping.replies.write((call.id, call.agent, call.parent), piece, event.is_reasoning, limit)
+    ledger.bookkeeping.replies.trim(side_share(run.limits))
 
 
 def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
@@ -84,9 +84,9 @@ def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: f
     metadata, counted = event.metadata or {}, _usage(call, request)
     status = metadata.get("status")
     request.status = status if isinstance(status, int) else request.status
-    request.reply_model = tidy(metadata.get("model")) or request.reply_model
-    request.response_id = tidy(metadata.get("response_id")) or request.response_id
-    request.stop_reason = tidy(metadata.get("stop_reason")) or request.stop_reason
+    request.reply_model = to_display_line(metadata.get("model")) or request.reply_model
+    request.response_id = to_display_line(metadata.get("response_id")) or request.response_id
+    request.stop_reason = to_display_line(metadata.get("stop_reason")) or request.stop_reason
     if metadata.get("truncated") and not request.truncated:
         request.truncated = True
         ledger.run.truncated_requests += 1
@@ -96,7 +96,7 @@ def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: f
     request.output_tokens = metadata.get("output_tokens")
     if calls := (metadata.get("calls") or [])[len(request.asked) :]:
         request.asked += tuple(
-            AskedCall(new.get("id") or None, tidy(new["name"]), new.get("arguments")) for new in calls
+            AskedCall(new.get("id") or None, to_display_line(new["name"]), new.get("arguments")) for new in calls
         )
         charge(ledger, call, size_of(calls))
     if call.state != RUNNING:
@@ -108,7 +108,7 @@ def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: f
     call.error = ledger.held_text(event.error) or None
     charge(ledger, call, 2 * size_of(call.error))
     if metadata.get("interrupted"):
-        state, call.detail = INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, tidy(call.error)]))
+        state, call.detail = INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, to_display_line(call.error)]))
     elif event.error is not None or (request.status or 0) >= 400:
         state, call.detail = ERROR, error_detail(call.error or "")
     else:
@@ -128,17 +128,20 @@ def finish(ledger: Ledger, call: Call, request: Request, state: str, now: float 
         run.timing.move(late_s, STARTUP, MODEL)
     request.other_s_at_end, request.person_s_at_end = run.timing.seconds[OTHER], run.timing.seconds[PERSON]
     if state != DONE and request.streamed_text.written:
-        run.all_replies.mark_unfinished(call.id)
-    run.all_replies.close((call.id, call.agent, call.parent))
+        ledger.bookkeeping.replies.mark_unfinished(call.id)
+    ledger.bookkeeping.replies.close((call.id, call.agent, call.parent))
     if state == ERROR:
         run.failed_requests += 1
-        run.all_replies.discard(call.id)  # The next attempt writes it again. The request keeps its own text.
+        ledger.bookkeeping.replies.discard(call.id)  # The next attempt writes it again. The request keeps its own text.
 
 
 def set_cost(ledger: Ledger, event: StreamEvent) -> None:
     """A later cost replaces an earlier one, but an estimate never replaces what the provider stated."""
     run, metadata = ledger.run, event.metadata or {}
-    cost, unpriced = metadata.get("cost_usd"), cut_at_word(tidy(metadata.get("unpriced")), _REASON_CHARS) or None
+    cost, unpriced = (
+        metadata.get("cost_usd"),
+        cut_at_word(to_display_line(metadata.get("unpriced")), _REASON_CHARS) or None,
+    )
     stated = cost is not None and bool(metadata.get("stated"))
     call = ledger.edit(metadata.get("request_id"))
     if call and (request := call.request):
@@ -206,7 +209,7 @@ def _note_retry(ledger: Ledger, failed_id: str, retry: Request, now: float | Non
 
 def _extend(ledger: Ledger, call: Call, request: Request, now: float | None) -> None:
     run = ledger.run
-    run.all_replies.close((call.id, call.agent, call.parent))
+    ledger.bookkeeping.replies.close((call.id, call.agent, call.parent))
     if now is None or call.ended is None or now <= call.ended or (before := call.duration) is None:
         return
     call.ended = now
@@ -242,7 +245,7 @@ def _recount_usage(ledger: Ledger, call: Call, request: Request, counted: Usage)
     run, change = ledger.run, _usage(call, request)
     if counted is not _NO_USAGE:
         change = change.plus(counted.negated())
-    if call.number not in run.in_stated_total:
+    if call.number not in ledger.bookkeeping.in_stated_total:
         run.usage = run.usage.plus(change)
     if call.group:
         group = ledger.group(call.group)

@@ -1,7 +1,7 @@
 """What the start and the end of a run do. A file may hold several runs, which add up to one `Run`."""
 
 from toolwatch.core.feed.compositor import interrupt_lines
-from toolwatch.core.feed.details import INTERRUPTED, tidy
+from toolwatch.core.feed.details import INTERRUPTED, to_display_line
 from toolwatch.core.fold import inference, model_requests, tool_calls
 from toolwatch.core.fold.ledger import Ledger
 from toolwatch.core.model.run import Run
@@ -16,12 +16,12 @@ def start(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     run = ledger.run
     if run.over:
         run.earlier_runs += (run.ending,)
-        run.earlier_usage, run.calls_before = run.usage, run.calls_made
+        ledger.bookkeeping.earlier_usage, ledger.bookkeeping.calls_before = run.usage, run.calls_made
         run.over, run.cut_short, run.exit_code, run.error, run.traceback = False, False, None, None, None
         # If its clock has restarted, the new run goes on from where the last one stopped.
         run.clock_shift = None if event.timestamp is None else max((run.latest or 0.0) - event.timestamp, 0.0)
         ledger.update_activity(None)
-    run.title = tidy(event.content)
+    run.title = to_display_line(event.content)
 
 
 def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
@@ -34,8 +34,10 @@ def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     if killed or run.error is None:
         inference.close_batches(ledger, None, killed, run.latest)
     else:
-        crash = StreamEvent(FAILURE, run.error_time, error=run.error, metadata={"traceback": run.traceback})
-        inference.close_batches(ledger, None, True, run.error_time, crash)
+        crash = StreamEvent(
+            FAILURE, ledger.bookkeeping.error_time, error=run.error, metadata={"traceback": run.traceback}
+        )
+        inference.close_batches(ledger, None, True, ledger.bookkeeping.error_time, crash)
     for key in list(reversed(run.running)):
         if call := ledger.edit(key):
             call.detail = INTERRUPTED
@@ -45,19 +47,19 @@ def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
                 tool_calls.finish(ledger, call, INTERRUPTED, run.latest)
     interrupt_lines(run.lines)
     run.questions.clear()
-    for writer in list(run.all_replies.writing):
-        run.all_replies.close(writer)
+    for author in list(ledger.bookkeeping.replies.writing):
+        ledger.bookkeeping.replies.close(author)
     ledger.update_activity(run.latest)
     run.usage = _with_stated_usage(run, Usage(**{name: metadata[name] for name in _STATED_USAGE if name in metadata}))
 
 
 def _with_stated_usage(run: Run, stated: Usage) -> Usage:
     """A total that the source states replaces the sum over this run's requests."""
-    total = run.earlier_usage.plus(stated)
+    total = run.bookkeeping.earlier_usage.plus(stated)
     changes = {name: getattr(total, name) for name in _STATED_USAGE if getattr(stated, name) is not None}
     if stated.input_tokens is not None and stated.output_tokens is not None:
         changes["without_tokens"] = total.without_tokens
     if stated.cost_usd is not None:
         changes |= {name: getattr(total, name) for name in ("without_cost", "partly_priced", "stated_usd")}
-        run.in_stated_total = range(run.calls_before, run.calls_made)
+        run.bookkeeping.in_stated_total = range(run.bookkeeping.calls_before, run.calls_made)
     return run.usage._replace(**changes)

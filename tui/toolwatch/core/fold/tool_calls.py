@@ -3,7 +3,7 @@
 from itertools import islice
 
 from toolwatch.core.feed.compositor import UNNAMED, update_call_line
-from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, tidy
+from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, to_display_line
 from toolwatch.core.fold.budget import charge, size_of, size_of_text
 from toolwatch.core.fold.ledger import Ledger
 from toolwatch.core.model.call import Call, Stack, StackFrame, Subprocess
@@ -22,12 +22,12 @@ def call_for(ledger: Ledger, key: str, event: StreamEvent) -> Call | None:
     """The tool call that an event is about, made if this is the first of it. `None` if the id is a request's."""
     call = ledger.edit(key)
     if call is None:
-        call = ledger.add(key, tidy((event.tool_call or {}).get("name")) or UNNAMED)
+        call = ledger.add(key, to_display_line((event.tool_call or {}).get("name")) or UNNAMED)
         ledger.run.latest_tool = call.name
     elif call.request:
         return None
     elif call.name is UNNAMED and call.state == RUNNING:
-        call.name = tidy((event.tool_call or {}).get("name")) or UNNAMED
+        call.name = to_display_line((event.tool_call or {}).get("name")) or UNNAMED
     if not call.begun or (event.agent_id is not None and call.agent is None):
         ledger.attribute(call, event)
     return call
@@ -62,7 +62,7 @@ def progress(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) 
         output, limits = call.output, run.limits
         before = output.size
         output.add(text, line_type(metadata), limits.call_lines, limits.line_chars)
-        run.call_bytes += output.size - before
+        ledger.bookkeeping.call_bytes += output.size - before
 
 
 def end(ledger: Ledger, call: Call, event: StreamEvent, outcome: Outcome, now: float | None) -> None:
@@ -111,13 +111,13 @@ def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
 
 def count_repeat(ledger: Ledger, call: Call) -> int:
     """Set `call.repeat`, and return the size of its arguments, which takes the same JSON text."""
-    run, arguments = ledger.run, canonical_json(call.arguments)
+    signatures, arguments = ledger.bookkeeping.signatures, canonical_json(call.arguments)
     if "…" in arguments and was_cut(call.arguments):  # They may differ in the part that was cut.
         return size_of_text(arguments)
     signature = hash((call.name, call.group, arguments))
-    call.repeat = run.signatures[signature] = run.signatures.pop(signature, 0) + 1
-    if len(run.signatures) > 2 * _SIGNATURES:
-        run.signatures = dict(islice(run.signatures.items(), _SIGNATURES, None))
+    call.repeat = signatures[signature] = signatures.pop(signature, 0) + 1
+    if len(signatures) > 2 * _SIGNATURES:
+        ledger.bookkeeping.signatures = dict(islice(signatures.items(), _SIGNATURES, None))
     return size_of_text(arguments)
 
 
@@ -125,16 +125,18 @@ def set_stack(ledger: Ledger, call: Call, event: StreamEvent, now: float | None)
     metadata = event.metadata or {}
     frames = tuple(
         StackFrame(
-            tidy(frame["file"]),
+            to_display_line(frame["file"]),
             frame.get("line"),
-            tidy(frame["function"]),
-            keep_ends(tidy(frame["source"]), _SOURCE_CHARS),
+            to_display_line(frame["function"]),
+            keep_ends(to_display_line(frame["source"]), _SOURCE_CHARS),
             frame["user"],
         )
         for frame in (metadata.get("frames") or [])[-_MOST_FRAMES:]
     )
     replaced = size_of(call.stack)
-    call.stack = Stack(frames, tidy(metadata.get("unavailable")) or None, ledger.run.latest if now is None else now)
+    call.stack = Stack(
+        frames, to_display_line(metadata.get("unavailable")) or None, ledger.run.latest if now is None else now
+    )
     charge(ledger, call, max(size_of(call.stack) - replaced, 0))
 
 
@@ -143,7 +145,7 @@ def set_subprocess(call: Call, event: StreamEvent, running: bool, now: float | N
     if call.state != RUNNING or (pid := metadata.get("pid")) is None:
         return
     others = tuple(process for process in call.subprocesses[-_MOST_SUBPROCESSES:] if process.pid != pid)
-    call.subprocesses = (*others, Subprocess(pid, tidy(metadata.get("command")))) if running else others
+    call.subprocesses = (*others, Subprocess(pid, to_display_line(metadata.get("command")))) if running else others
     if now is not None:
         call.last_active = now
 

@@ -62,8 +62,6 @@ class Request:
     provider: str | None = None
     host: str | None = None
     stream: bool = False
-    calls_reported: bool = False
-    """Its source reports the tool calls itself, so none are inferred."""
 
     # What was sent. `conversation.conversation` puts the whole of it together.
     previous: str | None = None
@@ -105,13 +103,18 @@ class Request:
     """The wait that the provider asked for."""
     retried_after_s: float | None = None
     """The wait that really came before the next attempt."""
+
+    # The fold's bookkeeping, which no view reads.
+    calls_reported: bool = False
+    """Its source reports the tool calls itself, so none are inferred."""
     forced_call: bool = False
     """The model had to call one named tool, which is how structured output is asked for."""
     reported_late_s: float = 0.0
     """How far the run's clock had passed its start when it was reported, as in a transcript."""
     other_s_at_end: float = 0.0
-    """The run's unexplained time when this request ended. See `Stopwatch.explain`."""
+    """The run's unexplained time when this request ended. See `TimeTotals.explain`."""
     person_s_at_end: float = 0.0
+    """The time that the run had waited for a person when this request ended."""
 
     @property
     def text(self) -> str:
@@ -152,8 +155,6 @@ class Call:
     """How many calls of this tool have had these arguments, up to and with this one."""
     begun: bool = False
     """False while the model is still writing the call."""
-    running_children: int = 0
-    """Exact tool calls only."""
     started: float | None = None
     last_active: float | None = None
     fraction: float | None = None
@@ -177,6 +178,10 @@ class Call:
     traceback: str | None = None
     trimmed: bool = False
     """Some of its values, error or prompt was dropped to stay in the budget. For its output, see `output.dropped`."""
+
+    # The fold's bookkeeping, which no view reads.
+    running_children: int = 0
+    """How many of its tool calls are running, without the inferred ones."""
     value_bytes: int = 0
     """What it counts against the budget, apart from its output."""
 

@@ -74,7 +74,7 @@ class Reply(NamedTuple):
         return self.parent is not None
 
 
-Writer = tuple[str | None, str | None, str | None]
+ReplyAuthor = tuple[str | None, str | None, str | None]
 """Who is writing: the request, the agent and the parent call. Sub-agents of one name differ in their parent."""
 
 
@@ -83,8 +83,8 @@ class Replies:
     """The latest replies. Only the fold changes one, and only a copy of its own."""
 
     held: dict[int, Reply] = field(default_factory=dict)
-    writing: dict[Writer, int] = field(default_factory=dict)
-    """The key of each writer's open reply."""
+    writing: dict[ReplyAuthor, int] = field(default_factory=dict)
+    """The key of each author's open reply."""
     count: int = 0
     size: int = 0
     before_call: int = 0
@@ -93,13 +93,13 @@ class Replies:
     def copy(self) -> "Replies":
         return replace(self, held=self.held.copy(), writing=self.writing.copy())
 
-    def write(self, writer: Writer, piece: str, reasoning: bool, max_chars: int) -> None:
-        request, agent, parent = writer
-        reply = self.held.get(self.writing.get(writer, -1))
+    def write(self, author: ReplyAuthor, piece: str, reasoning: bool, max_chars: int) -> None:
+        request, agent, parent = author
+        reply = self.held.get(self.writing.get(author, -1))
         if reply is None or reply.reasoning != reasoning:
-            self.close(writer)
+            self.close(author)
             reply = self._add(Reply(StreamedText(), self.count, agent, reasoning, parent, request))
-            self.writing[writer] = reply.key
+            self.writing[author] = reply.key
         streamed = reply.streamed.plus(piece, max_chars)
         self.size += streamed.size - reply.streamed.size
         self.held[reply.key] = Reply(streamed, reply.key, agent, reasoning, parent, request)
@@ -108,16 +108,16 @@ class Replies:
         self.close_reported(None, None)
         self._add(Reply(StreamedText().plus(text, max_chars), self.count, user=True, open=False))
 
-    def close(self, writer: Writer) -> None:
-        if reply := self.held.get(self.writing.pop(writer, -1)):
+    def close(self, author: ReplyAuthor) -> None:
+        if reply := self.held.get(self.writing.pop(author, -1)):
             self.held[reply.key] = reply._replace(open=False)
 
     def close_reported(self, agent: str | None, parent: str | None) -> None:
         """End a framework's reply. An end that names no agent, or no parent, fits any unless one fits exactly."""
-        writers = [writer for writer in self.writing if writer[0] is None and agent in (None, writer[1])]
-        same_parent = [writer for writer in writers if writer[2] == parent]
-        for writer in same_parent or (writers if parent is None else []):
-            self.close(writer)
+        authors = [author for author in self.writing if author[0] is None and agent in (None, author[1])]
+        same_parent = [author for author in authors if author[2] == parent]
+        for author in same_parent or (authors if parent is None else []):
+            self.close(author)
 
     def discard(self, request: str) -> None:
         for reply in [reply for reply in self.held.values() if reply.request == request]:
@@ -126,7 +126,7 @@ class Replies:
     def mark_unfinished(self, request: str) -> None:
         """Mark the text of a request that broke off, and the copy of it that a framework is passing on."""
         carried = [_ends_of(reply) for reply in self.held.values() if reply.request == request]
-        reported = [_ends_of(self.held[key]) for writer, key in self.writing.items() if writer[0] is None]
+        reported = [_ends_of(self.held[key]) for author, key in self.writing.items() if author[0] is None]
         copies = [copy for copy in reported if any(_same_text(ends, copy) for ends in carried)]
         for ends in carried + copies:
             self.held[ends.reply.key] = ends.reply._replace(unfinished=True)
@@ -183,9 +183,9 @@ class Replies:
 
     def _remove(self, reply: Reply) -> None:
         self.size -= self.held.pop(reply.key).streamed.size
-        writer = (reply.request, reply.agent, reply.parent)
-        if self.writing.get(writer) == reply.key:
-            del self.writing[writer]
+        author = (reply.request, reply.agent, reply.parent)
+        if self.writing.get(author) == reply.key:
+            del self.writing[author]
 
 
 class _Ends(NamedTuple):

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from toolwatch.core.feed.compositor import Lines, ProgressLine, render_progress
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.model.bookkeeping import Bookkeeping
 from toolwatch.core.model.call import REQUEST, TOOL, Call, Origin
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.output import Output
-from toolwatch.core.model.replies import Replies, Reply
+from toolwatch.core.model.replies import Reply
 from toolwatch.core.model.statistics import Statistics, Usage
-from toolwatch.core.model.stopwatch import Stopwatch
+from toolwatch.core.model.time_totals import TimeTotals
 
 SLOWEST = 5
 
@@ -67,8 +68,16 @@ class Run:
     running: dict[str, None] = field(default_factory=dict)
     """The ids of those running, of both kinds."""
     running_requests: dict[str, None] = field(default_factory=dict)
+    successes: deque[str] = field(default_factory=deque)
+    """The ids of the held calls and requests that succeeded, in end order."""
+    failures: deque[str] = field(default_factory=deque)
+    """The ids of those that failed or were interrupted."""
+    unanswered: dict[str, Origin] = field(default_factory=dict)
+    """The requests that asked for calls which have not all been seen to run."""
     lines: Lines = field(default_factory=dict)
     """The feed. Requests have no line."""
+    plan_ids: Sequence[str] = ()
+    """The ids of the lines of the feed that are steps of a plan."""
     questions: dict[str, Question] = field(default_factory=dict)
     console: Output = field(default_factory=Output)
     replies: tuple[Reply, ...] = ()
@@ -79,13 +88,13 @@ class Run:
     agents: frozenset[str] = frozenset()
     """The first two agents that made calls: enough to tell whether there are several."""
     groups: frozenset[str] = frozenset()
-    """The first two groups, likewise. Show a call's group only if there are two."""
+    """The first two groups that made calls. Show a call's group only if there are two."""
     held_groups: dict[str, Group] = field(default_factory=dict)
     """By name, in the order in which they were first seen."""
     group_outcomes: Counter[str] = field(default_factory=Counter)
     """How many groups have each outcome, held or not."""
     group_kind: str = "group"
-    """What their source calls them, such as `test`."""
+    """The source's word for a group, such as `test`."""
     latest_tool: str | None = None
     last_ended: str | None = None
     calls_before_prompt: int | None = None
@@ -99,9 +108,12 @@ class Run:
     requests: int = 0
     failed_requests: int = 0
     truncated_requests: int = 0
+    calls_made: int = 0
+    """Calls and requests so far, held or not. It is the `number` of the next one."""
     dropped: int = 0
     """Finished calls and requests that are no longer held."""
     shed: int = 0
+    """Lines of output that were left out before they reached the fold."""
     events: int = 0
     shape: int = 0
     """Grows whenever a call is added, moved, ended or removed: a view's cue to lay its rows out again."""
@@ -110,13 +122,13 @@ class Run:
     latest: float | None = None
     clock_shift: float | None = 0.0
     """Add it to an event's timestamp to get the run's time. It is not 0 once a later run's clock has restarted."""
-    timing: Stopwatch = field(default_factory=Stopwatch)
+    timing: TimeTotals = field(default_factory=TimeTotals)
     slowest: tuple[Call, ...] = ()
     """Tool calls only."""
     slowest_requests: tuple[Call, ...] = ()
     usage: Usage = field(default_factory=Usage)
     unpriced: tuple[str, ...] = ()
-    """The first few reasons why the cost is not whole."""
+    """The first few reasons why the cost is incomplete."""
     statistics: dict[tuple[str, str], Statistics] = field(default_factory=dict)
     """By kind and name. Views use `by_tool` and `by_model`."""
 
@@ -125,31 +137,14 @@ class Run:
     """Its source ended, or was left, before the run did."""
     exit_code: int | None = None
     error: str | None = None
-    error_time: float | None = None
     traceback: str | None = None
     traceback_printed: bool = False
     """The program printed the traceback itself, so the console has it."""
     earlier_runs: tuple[Ending, ...] = ()
     """The runs before this one in the same file."""
 
-    # The fold's own bookkeeping.
-    plan_ids: Sequence[str] = ()
-    calls_made: int = 0
-    calls_before: int = 0
-    """How many of them belong to earlier runs in the same file."""
-    calls_ended: int = 0
-    successes: deque[str] = field(default_factory=deque)
-    failures: deque[str] = field(default_factory=deque)
-    call_bytes: int = 0
-    signatures: dict[int, int] = field(default_factory=dict)
-    all_replies: Replies = field(default_factory=Replies)
-    earlier_usage: Usage = field(default_factory=Usage)
-    in_stated_total: range = range(0)
-    """The numbers of the requests whose cost is already in a total that the source stated."""
-    unanswered: dict[str, Origin] = field(default_factory=dict)
-    """The requests that asked for calls which have not all been seen to run."""
-    exactly_seen: frozenset[tuple[int | None, str | None]] = frozenset()
-    """By process, the tools whose calls are reported. A name of `None` stands for all: an adapter is attached."""
+    bookkeeping: Bookkeeping = field(default_factory=Bookkeeping)
+    """For the fold only."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -164,7 +159,7 @@ class Run:
     @property
     def answer(self) -> str | None:
         """The last reply that is neither reasoning nor a sub-agent's."""
-        return self.all_replies.answer(stopped=self.ending.is_bad)
+        return self.bookkeeping.replies.answer(stopped=self.ending.is_bad)
 
     @property
     def ending(self) -> Ending:

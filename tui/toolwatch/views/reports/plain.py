@@ -6,7 +6,7 @@ from itertools import islice
 
 from toolwatch.core.feed.compositor import CALL_ENDS, ProgressLine, correlation_id, question_id
 from toolwatch.core.feed.config import StreamingConfig
-from toolwatch.core.feed.details import RUNNING, tidy
+from toolwatch.core.feed.details import RUNNING, to_display_line
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.events import PROGRESS, StreamEvent, payload
@@ -113,7 +113,9 @@ class PlainLog:
                 yield from self._end(run.calls[key], batch)
             yield from self._last_of_unfinished(None)
         elif kind is Type.APPROVAL_REQUEST:
-            question = ProgressLine(question_id(event), "approval", tidy(event.content) or "waiting for a person")
+            question = ProgressLine(
+                question_id(event), "approval", to_display_line(event.content) or "waiting for a person"
+            )
             yield plain_lines.with_asides(question, ("waiting for an answer",), self._config)
         elif kind is Type.OUTPUT_SHED:
             yield f"toolwatch: {run_words.shed(metadata.get('count') or 0)}"

@@ -10,7 +10,7 @@ from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.feed.details import ERROR, RUNNING
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
-from toolwatch.core.model.stopwatch import MODEL, TOOLS
+from toolwatch.core.model.time_totals import MODEL, TOOLS
 from toolwatch.values.text import cut_at_word
 from toolwatch.views.wording import call_words, run_words, words
 

@@ -8,7 +8,7 @@ from toolwatch.core.model.call import WAITING
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.run import Ending, Run
 from toolwatch.core.model.statistics import Statistics, Usage
-from toolwatch.core.model.stopwatch import MODEL, PERSON, STARTUP, TOOLS
+from toolwatch.core.model.time_totals import MODEL, PERSON, STARTUP, TOOLS
 from toolwatch.views.wording.call_words import phase
 from toolwatch.views.wording.words import STATE_GLYPHS, clock, cost, counted, duration, tokens
 
