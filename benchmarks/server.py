@@ -1,4 +1,4 @@
-"""A loopback server that streams a model's reply and accepts OTLP spans."""
+"""A loopback server that streams a model's reply, asks an agent for a tool call, and accepts OTLP spans."""
 
 import json
 import threading
@@ -11,6 +11,7 @@ WORD = "word "
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
@@ -18,6 +19,13 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.endswith("/traces"):
             self.send_header("content-length", "0")
             self.end_headers()
+            return
+        if "/agent/" in self.path:
+            reply = _tool_call(len(body)).encode()
+            self.send_header("content-type", "application/json")
+            self.send_header("content-length", str(len(reply)))
+            self.end_headers()
+            self.wfile.write(reply)
             return
         self.send_header("content-type", "text/event-stream")
         self.send_header("transfer-encoding", "chunked")
@@ -35,6 +43,12 @@ class _Handler(BaseHTTPRequestHandler):
 def _chunk(delta: dict[str, str], finish_reason: str | None) -> str:
     choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
     return json.dumps({"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]})
+
+
+def _tool_call(number: int) -> str:
+    call = {"id": f"c{number}", "type": "function", "function": {"name": "scan", "arguments": f'{{"n": {number}}}'}}
+    message = {"role": "assistant", "content": None, "tool_calls": [call]}
+    return json.dumps({"model": "m", "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]})
 
 
 @contextmanager

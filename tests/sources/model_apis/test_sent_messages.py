@@ -137,7 +137,7 @@ def test_whatever_is_sent_can_be_put_together_again(exchanges, monkeypatch, aske
         body = {"messages": [said("system", system), *(said(*message) for message in messages)]}
         exchanges.make("chat", body, BUSY if fails else OK)
     assert restored(exchanges) == [(system, [text for _, text in talk]) for system, talk, _ in asked]
-    assert len(exchanges.traffic._history._index) <= sent_messages.MAX_KEYS
+    assert len(exchanges.traffic._sent_messages._index) <= sent_messages.MAX_KEYS
 
 
 def test_threads_may_report_at_once(exchanges):

@@ -27,6 +27,11 @@ def test_only_a_known_model_at_a_known_provider_has_a_cost(exchanges, host, mode
     assert [request.cost for request in exchanges.requests()] == [cost]
 
 
+def test_a_dearer_tier_in_a_header_is_priced_or_marked(bill):
+    cost = bill(*with_tier_header("priority", gemini(FLASH, 2000, 200)))
+    assert cost.get("unpriced") == "the surcharge of the priority tier" or cost["cost_usd"] > 0.0017
+
+
 def test_writing_to_the_cache_has_its_own_price(exchanges):
     reply = whole(anthropic_message() | {"model": "claude-haiku-4-5"})
     exchanges.make("anthropic", {"messages": []}, reply, url="https://api.anthropic.com/v1/messages")
@@ -82,6 +87,18 @@ def gemini(model, sent, written, queries=(), **more):
     return "gemini", url, {"modelVersion": model, "candidates": [candidate], "usageMetadata": usage}
 
 
+def on_vertex(host, exchange):
+    api, _, reply = exchange
+    return api, f"https://{host}.googleapis.com/v1/projects/p/locations/l/publishers/p/models/m:predict", reply
+
+
+def with_tier_header(tier, exchange):
+    api, url, body = exchange
+    reply = whole(body)
+    reply.headers["x-gemini-service-tier"] = tier
+    return api, url, reply
+
+
 def responses(*output):
     reply = {"model": "gpt-5", "output": output, "service_tier": "default", "usage": tokens(1000, 100)}
     return "responses", "https://api.openai.com/v1/responses", reply
@@ -131,6 +148,20 @@ BILLS = {
     ),
     "Gemini flex": (gemini(FLASH, 2000, 200, serviceTier="flex"), 0.0008),
     "Vertex flex": (gemini(FLASH, 2000, 200, trafficType="ON_DEMAND_FLEX"), 0.0008),
+    "flex in a header": (with_tier_header("flex", gemini(FLASH, 2000, 200)), 0.0008),
+    "priority served as standard": (
+        with_tier_header("standard", gemini(FLASH, 2000, 200, serviceTier="priority")),
+        0.0016,
+    ),
+    "Vertex global": (on_vertex("aiplatform", claude(tokens(100_000, 2000))), 0.55),
+    "Vertex in a region": (on_vertex("us-east5-aiplatform", claude(tokens(100_000, 2000))), 0.605),
+    "Vertex in several regions": (on_vertex("aiplatform.eu.rep", claude(tokens(100_000, 2000))), 0.605),
+    "an older Claude in a region": (
+        on_vertex("us-east5-aiplatform", claude(tokens(100_000, 0), "claude-sonnet-4@20250514")),
+        0.3,
+    ),
+    "Gemini in a region": (on_vertex("europe-west4-aiplatform", gemini("gemini-3.5-flash", 100_000, 0)), 0.165),
+    "an older Gemini in a region": (on_vertex("europe-west4-aiplatform", gemini("gemini-2.5-pro", 100_000, 0)), 0.125),
     "Gemini audio": (gemini(FLASH, 2000, 200, promptTokensDetails=AUDIO), 0.0021),
 }
 BILLS_WITH_FEES = {
@@ -202,7 +233,7 @@ def test_the_price_list_is_not_loaded_for_a_local_model():
     program = """
 import sys
 import toolwatch.sources.model_apis.traffic
-from toolwatch.sources.pricing.price_lookup import Usage, price
-print(price("gpt-4o", Usage(1, 1), url="http://127.0.0.1:8000/v1").usd, "genai_prices" in sys.modules)
+from toolwatch.sources.pricing.price_lookup import BilledUsage, price
+print(price("gpt-4o", BilledUsage(1, 1), url="http://127.0.0.1:8000/v1").usd, "genai_prices" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "None False\n"

@@ -49,11 +49,13 @@ class RecordingReader(FormatReader):
         if (kind := _TYPES.get(get("type"))) is None:
             return self._header(record) if get("format") == RECORDING_FORMAT else None
         call, metadata = get("tool_call"), get("metadata")
+        if type(call) is dict and "result_summary" in call:  # Recordings of earlier releases may have this name.
+            call["summary"] = call.pop("result_summary") or call.get("summary")
         if not self.confirmed and kind.startswith("tool_"):
             if call is None and metadata is None:
                 return None
             self.confirmed = True
-        if self.ended:  # No header speaks for what follows the end of a run.
+        if self.ended:  # Events after `run_end` are masked again.
             self.masked = False
         events = []
         if kind is _RUN_START:

@@ -23,19 +23,26 @@ class Api(NamedTuple):
     reply: Callable[[], ParsedReply]
     keys: tuple[str, ...]
     """A request has one of these at the top of its body. The probe, which parses nothing, can be wrong about that."""
+    messages_key: str | None = "messages"
+    """The field that holds the conversation."""
     streams_json_lines: bool = False
 
 
 APIS = {
     "chat": Api(chat.read_prompt, chat.ChatReply, ("messages", "prompt")),
     "responses": Api(
-        responses.read_prompt, responses.ResponsesReply, ("input", "prompt", "previous_response_id", "conversation")
+        responses.read_prompt,
+        responses.ResponsesReply,
+        ("input", "prompt", "previous_response_id", "conversation"),
+        "input",
     ),
     "anthropic": Api(anthropic.read_prompt, anthropic.AnthropicReply, ("messages",)),
-    "gemini": Api(gemini.read_prompt, gemini.GeminiReply, ("contents",)),
-    "interactions": Api(interactions.read_prompt, interactions.InteractionsReply, ("model", "agent")),
+    "gemini": Api(gemini.read_prompt, gemini.GeminiReply, ("contents",), "contents"),
+    "interactions": Api(interactions.read_prompt, interactions.InteractionsReply, ("model", "agent"), "input"),
     "converse": Api(converse.read_prompt, converse.ConverseReply, ("messages", "promptVariables")),
-    "embeddings": Api(embeddings.read_prompt, embeddings.EmbeddingsReply, ("input", "prompt", "content", "requests")),
+    "embeddings": Api(
+        embeddings.read_prompt, embeddings.EmbeddingsReply, ("input", "prompt", "content", "requests"), None
+    ),
     "ollama": Api(ollama.read_prompt, ollama.OllamaReply, ("messages", "prompt"), streams_json_lines=True),
 }
 

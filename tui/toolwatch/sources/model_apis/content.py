@@ -3,12 +3,14 @@
 A parser never trusts a field's type: servers that are "compatible" with an API differ in every detail.
 """
 
+import json
 import mimetypes
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from toolwatch.sources.model_apis.request_body import UnparsedList, parse_json
 from toolwatch.values.json_data import as_text, portable
 
 Json = dict[str, Any]
@@ -22,8 +24,21 @@ _UNKNOWN_PART_CHARS = 500
 class UnreadMessages(NamedTuple):
     """A request's messages as its API writes them. Most were sent before, so each is read only when it is needed."""
 
-    items: list[Json]
-    read: Callable[[Json], Message]
+    items: list[bytes]
+    """The JSON text of each."""
+    to_message: Callable[[Json], Message]
+
+    def read(self, item: bytes) -> Message:
+        """An item that is no object says nothing."""
+        return self.to_message(data) if isinstance(data := parse_json(item), dict) else message("system", [])
+
+
+def unread_messages(given: object, to_message: Callable[[Json], Message]) -> UnreadMessages:
+    """`given` is a list of messages, parsed or not, or a single one."""
+    if isinstance(given, UnparsedList):
+        return UnreadMessages(given, to_message)
+    items = [given] if isinstance(given, dict) else objects(given)
+    return UnreadMessages([json.dumps(item).encode() for item in items], to_message)
 
 
 @dataclass
@@ -78,7 +93,7 @@ def split_system(messages: UnreadMessages, system: str = "") -> tuple[str, Unrea
 
 def as_user_message(texts: object) -> UnreadMessages:
     """For the APIs that take a text or a list of texts, and no messages."""
-    return UnreadMessages([{"texts": texts}], lambda item: message("user", joined_text(item["texts"])))
+    return unread_messages({"texts": texts}, lambda item: message("user", joined_text(item["texts"])))
 
 
 def text_parts(text: object, kind: str = "text") -> list[Part]:

@@ -3,16 +3,15 @@
 A long conversation sends each message thousands of times, so all work for a known message is left to C loops.
 """
 
-import marshal
 from itertools import compress, count, repeat
-from operator import ne, not_
+from operator import not_
 
 from toolwatch.sources.model_apis.content import Message, UnreadMessages
 from toolwatch.values.json_data import canonical_json
 
 _MOST_KNOWN = 200_000
+_UNKNOWN = 0
 _EMPTY = -1  # No hash is ever -1.
-_WITHOUT_REFERENCES = 2  # The version of `marshal` in which equal data gives equal bytes.
 
 
 def key_of(data: object) -> int:
@@ -24,9 +23,10 @@ class KeyedMessages:
     """A request's messages that say something, each with its key."""
 
     def __init__(self, unread: UnreadMessages, keys: list[int]) -> None:
-        says_something = list(map(_EMPTY.__ne__, keys))
-        self.keys = list(compress(keys, says_something))
-        self._items, self._read = list(compress(unread.items, says_something)), unread.read
+        self.keys, self._items, self._read = keys, unread.items, unread.read
+        if _EMPTY in keys:
+            says_something = list(map(_EMPTY.__ne__, keys))
+            self.keys, self._items = list(compress(keys, says_something)), list(compress(unread.items, says_something))
 
     def at(self, place: int) -> Message:
         return self._read(self._items[place])
@@ -42,11 +42,11 @@ class MessageKeys:
     def read(self, unread: UnreadMessages) -> KeyedMessages:
         if len(self._known) > _MOST_KNOWN:
             self._known.clear()
-        hashes = list(map(hash, map(marshal.dumps, unread.items, repeat(_WITHOUT_REFERENCES))))
-        for place in compress(count(), map(not_, map(self._known.__contains__, hashes))):
-            said = unread.read(unread.items[place])
-            self._known[hashes[place]] = key_of(said) if said["parts"] else _EMPTY
-        return KeyedMessages(unread, list(map(self._known.__getitem__, hashes)))
+        keys = list(map(self._known.get, map(hash, unread.items), repeat(_UNKNOWN)))
+        for place in compress(count(), map(not_, keys)):
+            said = unread.read(item := unread.items[place])
+            keys[place] = self._known[hash(item)] = key_of(said) if said["parts"] else _EMPTY
+        return KeyedMessages(unread, keys)
 
 
 def shared_stretches(keys: list[int], earlier: list[int]) -> list[tuple[int, int, int]]:
@@ -67,7 +67,13 @@ def shared_stretches(keys: list[int], earlier: list[int]) -> list[tuple[int, int
 
 
 def _shared_length(first: list[int], first_at: int, second: list[int], second_at: int) -> int:
-    most = max(min(len(first) - first_at, len(second) - second_at), 0)
-    ours = map(first.__getitem__, range(first_at, first_at + most))
-    theirs = map(second.__getitem__, range(second_at, second_at + most))
-    return next(compress(count(), map(ne, ours, theirs)), most)
+    """Compares slices, of a size that doubles while they match and halves when they do not."""
+    most = min(len(first) - first_at, len(second) - second_at)
+    length, step = 0, 1
+    while step := min(step, max(most - length, 0)):
+        ours, theirs = first_at + length, second_at + length
+        if first[ours : ours + step] == second[theirs : theirs + step]:
+            length, step = length + step, step * 2
+        else:
+            most, step = length + step - 1, step // 2
+    return length

@@ -1,6 +1,5 @@
 """One model request as events, from its start to its end."""
 
-import json
 import threading
 from urllib.parse import urlsplit
 
@@ -8,10 +7,10 @@ from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.model_apis.apis import APIS, provider_at
 from toolwatch.sources.model_apis.content import Json, known, string
+from toolwatch.sources.model_apis.request_body import parse_body
 from toolwatch.sources.model_apis.response_reader import ResponseReader
 from toolwatch.sources.model_apis.sent_messages import SentMessages
 from toolwatch.sources.pricing.cost_reporter import CostReporter
-from toolwatch.sources.pricing.usage import BilledUsage
 
 
 class OpenRequest:
@@ -20,8 +19,8 @@ class OpenRequest:
     def __init__(self, step: HttpStep, put: Sink, sent_messages: SentMessages, costs: CostReporter) -> None:
         details = step.details or {}
         api = APIS[details["api"]]
-        body = json.loads(step.body.decode(errors="replace"))
-        if not isinstance(body, dict) or not any(key in body for key in api.keys):
+        body = parse_body(step.body, api.messages_key)
+        if not any(key in body for key in api.keys):
             raise ValueError("not a request to a model")
         self._put, self._sent_messages, self._costs = put, sent_messages, costs
         self._id = f"request_{step.exchange}"
@@ -75,9 +74,7 @@ class OpenRequest:
         # A provider may bill a request that the program gave up on, but not one that it turned down or never got.
         was_left_waiting = "status" not in metadata and (not error or "ReadTimeout" in error)
         if reader.is_accepted or was_left_waiting:
-            self._costs.report(
-                self._id, self._billed_model(), reply.usage if reply.finished else BilledUsage(), self._url
-            )
+            self._costs.report(self._id, self._billed_model(), reader.billed_usage, self._url)
 
     def _billed_model(self) -> str:
         """The reply's name is the exact one, but lacks Bedrock's prefix, such as `global.`, which sets the price."""

@@ -10,6 +10,7 @@ from toolwatch.sources.model_apis.content import Json, count, known, objects, st
 from toolwatch.sources.model_apis.framing import MAX_DOCUMENT_BYTES, Framer, TooLarge
 from toolwatch.sources.model_apis.parsed_reply import DeltaKind, ParsedReply, error_message
 from toolwatch.sources.model_apis.sent_messages import bounded
+from toolwatch.sources.pricing.usage import BilledUsage
 from toolwatch.values.json_data import as_number
 from toolwatch.values.text import keep_ends
 
@@ -25,6 +26,7 @@ class ResponseReader:
         self._framer = Framer(json_lines=json_lines)
         self._status: int | None = None
         self._retry_after_s: float | None = None
+        self._tier_in_header = ""
         self._unreadable = False
         self._too_large = False
         self._start = b""
@@ -34,9 +36,18 @@ class ResponseReader:
     def is_accepted(self) -> bool:
         return self._status is not None and self._status < 300
 
+    @property
+    def billed_usage(self) -> BilledUsage:
+        """Gemini's header names the tier that served the request, which may be lower than the one asked for."""
+        usage = self.reply.usage if self.reply.finished else BilledUsage()
+        if self._tier_in_header:
+            usage.tier["service_tier"] = self._tier_in_header
+        return usage
+
     def read_head(self, details: Json) -> None:
         self._status = count(details.get("status"))
         self._retry_after_s = _retry_after(details)
+        self._tier_in_header = string(details.get("x-gemini-service-tier")).lower()
         if self._refused:
             self._framer = Framer(whole=True)
 

@@ -7,6 +7,7 @@ that Pydantic AI 1.x needs, which knows no tiers and no fees.
 import re
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import lru_cache
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -24,6 +25,11 @@ _HALF_PRICE_FLEX = {"openai", "azure", "google", "aws"}
 _REGIONAL_SURCHARGE = 1.1
 _OPENAI_REGION = re.compile(r"^https://\w+\.(?=api\.openai\.com/)")
 _SURCHARGED_OPENAI_MODEL = re.compile(r"gpt-(5\.[4-9]|[6-9])")  # Those released since March 2026.
+_VERTEX_REGION = re.compile(r"https://((?!global-)[\w-]+-aiplatform|aiplatform\.\w+\.rep)\.googleapis\.com/")
+# Claude from 4.5 and Gemini from 3 on. Older models cost the same in every region.
+_SURCHARGED_VERTEX_MODEL = re.compile(r"claude-([a-z]+-)?(4[-.][5-9]\b|[5-9])|gemini-[3-9]")
+# From December 2026 the list has the prices of the models to which the Gemini API reroutes 2.5. Vertex AI does not.
+_BEFORE_GEMINI_REROUTING = datetime(2026, 11, 30, tzinfo=UTC)
 
 
 class Cost(NamedTuple):
@@ -52,13 +58,15 @@ def price(model: str, usage: BilledUsage, *, provider: str | None = None, url: s
     if usage.input_tokens is None or usage.output_tokens is None:
         return Cost(unpriced="a reply without token counts")
     address = public_address(url or "")
-    if address and _OPENAI_REGION.match(address):
-        address = _OPENAI_REGION.sub("https://", address)
-        if _SURCHARGED_OPENAI_MODEL.match(model):
-            usage = replace(usage, tier=usage.tier | {"inference_geo": "regional"})
+    if address and _has_regional_surcharge(model, address):
+        usage = replace(usage, tier=usage.tier | {"inference_geo": "regional"})
+    address = address and _OPENAI_REGION.sub("https://", address)
+    place: dict[str, Any] = {"provider_id": provider} if provider else {"provider_api_url": address}
+    if address and "aiplatform." in address and "gemini-2.5" in model:
+        place["genai_request_timestamp"] = _BEFORE_GEMINI_REROUTING
     try:
         if provider or address:
-            return _estimate(model, usage, {"provider_id": provider} if provider else {"provider_api_url": address})
+            return _estimate(model, usage, place)
     except LookupError:
         logger.debug("No price for %s", model, exc_info=True)
     except (ValueError, TypeError, ArithmeticError):
@@ -76,6 +84,12 @@ def public_address(url: str) -> str | None:
     except ValueError:
         return f"https://{host}{parts.path}" if "." in host else None
     return None
+
+
+def _has_regional_surcharge(model: str, address: str) -> bool:
+    if _VERTEX_REGION.match(address):
+        return bool(_SURCHARGED_VERTEX_MODEL.search(model))
+    return bool(_OPENAI_REGION.match(address) and _SURCHARGED_OPENAI_MODEL.match(model))
 
 
 def _total(costs: list[Cost]) -> Cost:

@@ -9,7 +9,6 @@ from toolwatch.sources.model_apis.content import (
     Message,
     Part,
     Prompt,
-    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -22,6 +21,7 @@ from toolwatch.sources.model_apis.content import (
     text_parts,
     tool,
     unknown_part,
+    unread_messages,
 )
 from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply
 from toolwatch.sources.pricing.usage import BilledUsage, stated_cost
@@ -30,7 +30,7 @@ _MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::\w*[rR]awPredict|/invoke)$")
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
-    messages = UnreadMessages(objects(body.get("messages")), _message)
+    messages = unread_messages(body.get("messages"), _message)
     tools = [
         tool(item.get("name") or item.get("type"), item.get("description"), item.get("input_schema"))
         for item in objects(body.get("tools"))

@@ -6,7 +6,6 @@ from toolwatch.sources.model_apis.content import (
     Message,
     Part,
     Prompt,
-    UnreadMessages,
     as_user_message,
     call_part,
     count,
@@ -20,13 +19,14 @@ from toolwatch.sources.model_apis.content import (
     text_parts,
     tool,
     unknown_part,
+    unread_messages,
 )
 from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply
 from toolwatch.sources.pricing.usage import BilledUsage, Reported, stated_cost
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
-    system, messages = split_system(UnreadMessages(objects(body.get("messages")), _message))
+    system, messages = split_system(unread_messages(body.get("messages"), _message))
     if "messages" not in body:
         messages = as_user_message(body.get("prompt"))
     offered = [_function(item) for item in objects(body.get("tools"))] + objects(body.get("functions"))

@@ -8,7 +8,6 @@ from toolwatch.sources.model_apis.content import (
     Message,
     Part,
     Prompt,
-    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -20,6 +19,7 @@ from toolwatch.sources.model_apis.content import (
     text_parts,
     tool,
     unknown_part,
+    unread_messages,
 )
 from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 from toolwatch.sources.pricing.usage import BilledUsage
@@ -27,7 +27,7 @@ from toolwatch.values.json_data import as_text
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
-    messages = UnreadMessages(objects(body.get("messages")), _message)
+    messages = unread_messages(body.get("messages"), _message)
     config = payload(body.get("toolConfig"))
     tools = [
         tool(spec.get("name"), spec.get("description"), payload(spec.get("inputSchema")).get("json"))

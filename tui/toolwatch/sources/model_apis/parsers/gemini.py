@@ -10,7 +10,6 @@ from toolwatch.sources.model_apis.content import (
     Json,
     Part,
     Prompt,
-    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -22,6 +21,7 @@ from toolwatch.sources.model_apis.content import (
     text_parts,
     tool,
     unknown_part,
+    unread_messages,
 )
 from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 from toolwatch.sources.model_apis.parsers.partial_arguments import PartialArguments
@@ -30,7 +30,7 @@ from toolwatch.sources.pricing.usage import BilledUsage, Reported
 
 def read_prompt(body: Json, path: str) -> Prompt:
     model, _, method = unquote(path).rpartition("/")[2].rpartition(":")
-    messages = UnreadMessages(_one_or_more(body.get("contents")), lambda item: message(item.get("role"), _parts(item)))
+    messages = unread_messages(body.get("contents"), lambda item: message(item.get("role"), _parts(item)))
     system = text_of(_parts(payload(_field(body, "systemInstruction"))))
     tools = []
     for group in _one_or_more(body.get("tools")):

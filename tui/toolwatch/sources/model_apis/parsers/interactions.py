@@ -6,7 +6,6 @@ from toolwatch.sources.model_apis.content import (
     Message,
     Part,
     Prompt,
-    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -19,6 +18,7 @@ from toolwatch.sources.model_apis.content import (
     text_parts,
     tool,
     unknown_part,
+    unread_messages,
 )
 from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply, error_message
 from toolwatch.sources.model_apis.parsers.gemini import billed_searches
@@ -29,8 +29,8 @@ _MEDIA = ("image", "audio", "video", "document")
 
 def read_prompt(body: Json, path: str) -> Prompt:
     given = body.get("input")
-    steps = [{"type": "text", "text": given}] if isinstance(given, str) else objects(given) or [payload(given)]
-    messages = UnreadMessages(steps, _message)
+    steps = [{"type": "text", "text": given}] if isinstance(given, str) else given
+    messages = unread_messages(steps, _message)
     tools = [
         tool(item.get("name") or item.get("type"), item.get("description"), item.get("parameters"))
         for item in objects(body.get("tools"))

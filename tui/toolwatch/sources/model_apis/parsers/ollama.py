@@ -5,7 +5,6 @@ from toolwatch.sources.model_apis.content import (
     Json,
     Message,
     Prompt,
-    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -16,13 +15,14 @@ from toolwatch.sources.model_apis.content import (
     string,
     text_parts,
     tool,
+    unread_messages,
 )
 from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
-    items = objects(body.get("messages")) or [{"content": body.get("prompt"), "images": body.get("images")}]
-    system, messages = split_system(UnreadMessages(items, _message), string(body.get("system")))
+    items = body.get("messages") or {"content": body.get("prompt"), "images": body.get("images")}
+    system, messages = split_system(unread_messages(items, _message), string(body.get("system")))
     functions = [payload(item.get("function")) for item in objects(body.get("tools"))]
     tools = [tool(item.get("name"), item.get("description"), item.get("parameters")) for item in functions]
     return Prompt(string(body.get("model")) or None, body.get("stream") is not False, system, messages, tools)

@@ -8,7 +8,6 @@ from toolwatch.sources.model_apis.content import (
     Message,
     Part,
     Prompt,
-    UnreadMessages,
     call_part,
     count,
     file_part,
@@ -22,6 +21,7 @@ from toolwatch.sources.model_apis.content import (
     text_parts,
     tool,
     unknown_part,
+    unread_messages,
 )
 from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply, error_message
 from toolwatch.sources.pricing.usage import BilledUsage, stated_cost
@@ -37,8 +37,8 @@ _FEES = {
 
 def read_prompt(body: Json, path: str) -> Prompt:
     given = body.get("input")
-    items = [{"role": "user", "content": given}] if isinstance(given, str) else objects(given)
-    system, messages = split_system(UnreadMessages(items, _message), string(body.get("instructions")))
+    items = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    system, messages = split_system(unread_messages(items, _message), string(body.get("instructions")))
     tools = [
         tool(item.get("name") or item.get("type"), item.get("description"), item.get("parameters"))
         for item in objects(body.get("tools"))
