@@ -2,8 +2,8 @@
 
 import pytest
 
-from toolwatch.sources.probes.drawing import Drawing
-from toolwatch.sources.probes.lines import Writer
+from toolwatch.sources.stdio.drawing import Drawing
+from toolwatch.sources.stdio.lines import Writer
 
 KEYBOARD = "\x1d"
 SCREENS = {

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support.terminal import COMMAND
-from toolwatch.sources.program.descendants import is_running
+from toolwatch.sources.process_tree import is_running
 
 THIRTY_LINES = """
     import subprocess

@@ -12,7 +12,7 @@ from toolwatch.probe.hooking.imports import after_import
 from toolwatch.probe.hooking.patches import Patches
 from toolwatch.probe.link.controls import obey
 from toolwatch.probe.link.viewer import viewer
-from toolwatch.sources.probes.producers import Producers
+from toolwatch.sources.probes.hub import Producers
 
 
 class _Intake:

@@ -10,8 +10,8 @@ import tempfile
 from toolwatch.protocol import environment
 from toolwatch.protocol.controls import Answer
 from toolwatch.protocol.events import StreamEventType
+from toolwatch.sources.probes.hub import Producers
 from toolwatch.sources.probes.probe_server import ProbeServer
-from toolwatch.sources.probes.producers import Producers
 
 ASKS = """
 from toolwatch.probe.link.questions import questions

@@ -1,7 +1,7 @@
 import pytest
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType
-from toolwatch.sources.probes.producers import Producers
+from toolwatch.sources.probes.hub import Producers
 
 
 class Intake(list):

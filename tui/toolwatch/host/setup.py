@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Self
 
 from toolwatch.host.config.options import Options
 from toolwatch.host.leaving import EndingSignals
-from toolwatch.sources.program.streams import ProgramStreams
+from toolwatch.sources.stdio.streams import ProgramStreams
 from toolwatch.store.files import create_file
 from toolwatch.views.terminal import Terminal, stdout_is_piped
 
 if TYPE_CHECKING:
     from toolwatch.host.config.settings import Settings
-    from toolwatch.host.live import Live
+    from toolwatch.host.live_source import Live
     from toolwatch.sources.files.playback import Replay
     from toolwatch.views.otlp import SpanExport
 

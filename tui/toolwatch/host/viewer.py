@@ -9,16 +9,16 @@ from dataclasses import replace
 from toolwatch import posix
 from toolwatch.core.model.run import Run
 from toolwatch.host.config.options import NO_UI
+from toolwatch.host.destinations import LAST_MESSAGE_S, Outputs
 from toolwatch.host.leaving import FROM_KEYS, exit_at_deadline
-from toolwatch.host.live import Live
-from toolwatch.host.outputs import LAST_MESSAGE_S, Outputs
+from toolwatch.host.live_source import Live
 from toolwatch.host.setup import APP_UIS, Setup
 from toolwatch.protocol.controls import Answer
 from toolwatch.protocol.events import Sink
 from toolwatch.sources.command.command import Command
 from toolwatch.sources.files.playback import Replay
 from toolwatch.sources.live_input import LiveInput
-from toolwatch.sources.program.program import Program
+from toolwatch.sources.program import Program
 from toolwatch.sources.worker.worker import Worker
 from toolwatch.values.errors import describe
 from toolwatch.views.reports.plain import PlainLog

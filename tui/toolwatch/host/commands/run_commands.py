@@ -13,7 +13,7 @@ from toolwatch.sources.command.launch import Launch
 from toolwatch.usage_error import UsageError
 
 if TYPE_CHECKING:
-    from toolwatch.host.live import Live
+    from toolwatch.host.live_source import Live
 
 
 def run(words: Sequence[str], is_module: bool, options: Options, fail_on_error: bool) -> int:

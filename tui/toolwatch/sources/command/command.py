@@ -11,10 +11,10 @@ from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.command.launch import Launch
 from toolwatch.sources.command.missing_probes import MissingProbes
 from toolwatch.sources.live_input import Intake
+from toolwatch.sources.probes.hub import Producers
 from toolwatch.sources.probes.probe_server import ProbeServer
-from toolwatch.sources.probes.producers import Producers
-from toolwatch.sources.program.descendants import ProcessTree
-from toolwatch.sources.program.program import GRACE_S, Program
+from toolwatch.sources.process_tree import ProcessTree
+from toolwatch.sources.program import GRACE_S, Program
 
 _TERMINATION_S = 0.3
 _OWN_PYTHON = "This ran under toolwatch's own Python. To use your project's, name it: toolwatch run python SCRIPT"

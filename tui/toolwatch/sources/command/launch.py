@@ -11,7 +11,7 @@ from toolwatch import posix
 from toolwatch.protocol import environment
 from toolwatch.sources.command.command_line import CommandLine
 from toolwatch.sources.command.process import Process
-from toolwatch.sources.program.streams import ProgramStreams
+from toolwatch.sources.stdio.streams import ProgramStreams
 
 _UV = "TOOLWATCH_UV"  # The depth of the `uv run` whose env files have been looked at.
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from toolwatch.protocol.environment import BOOT_FOLDER
 from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
-from toolwatch.sources.program.descendants import ProcessTree
+from toolwatch.sources.process_tree import ProcessTree
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?", re.IGNORECASE)
 _FLAGS = {"I": "ignore PYTHONPATH", "E": "ignore PYTHONPATH", "S": "skip sitecustomize"}

@@ -10,8 +10,8 @@ from typing import IO, NoReturn
 from toolwatch import posix
 from toolwatch.protocol.environment import FOLDER
 from toolwatch.sources.command.command_line import CommandLine
-from toolwatch.sources.program.descendants import ProcessTree
-from toolwatch.sources.program.streams import ProgramStreams
+from toolwatch.sources.process_tree import ProcessTree
+from toolwatch.sources.stdio.streams import ProgramStreams
 from toolwatch.usage_error import UsageError
 
 

@@ -15,9 +15,9 @@ from toolwatch.protocol.events import logger
 from toolwatch.protocol.journal import JournalReader
 from toolwatch.protocol.reports import deliver
 from toolwatch.sources.probes.connection import Connection
+from toolwatch.sources.probes.hub import Producers
 from toolwatch.sources.probes.probed_process import Crash, ProbedProcess
-from toolwatch.sources.probes.producers import Producers
-from toolwatch.sources.program.descendants import is_running
+from toolwatch.sources.process_tree import is_running
 
 _LOOK_EVERY_S = 0.025
 _READ_BYTES = 2**12

@@ -7,7 +7,7 @@ from toolwatch.protocol.controls import CaughtUp
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.probes.connection import Connection
-from toolwatch.sources.probes.producer import Producer
+from toolwatch.sources.probes.process_events import Producer
 
 if TYPE_CHECKING:
     from toolwatch.sources.probes.probe_server import ProbeServer

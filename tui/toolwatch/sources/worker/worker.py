@@ -18,11 +18,11 @@ from toolwatch.probe.link.process_state import follow_variables
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.sources.live_input import Intake
-from toolwatch.sources.probes.producer import Producer
-from toolwatch.sources.probes.producers import Producers
-from toolwatch.sources.program.descendants import ProcessTree
-from toolwatch.sources.program.program import GRACE_S, Program
-from toolwatch.sources.program.streams import ProgramStreams
+from toolwatch.sources.probes.hub import Producers
+from toolwatch.sources.probes.process_events import Producer
+from toolwatch.sources.process_tree import ProcessTree
+from toolwatch.sources.program import GRACE_S, Program
+from toolwatch.sources.stdio.streams import ProgramStreams
 from toolwatch.sources.worker.signal_handlers import WorkerSignals
 from toolwatch.usage_error import UsageError
 from toolwatch.values.errors import describe, format_traceback

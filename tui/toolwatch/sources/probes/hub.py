@@ -12,12 +12,12 @@ from toolwatch.protocol.controls import Answer, Control, EndSubprocess, StackReq
 from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
 from toolwatch.protocol.scoping import scope_prefix
 from toolwatch.sources.live_input import Intake
-from toolwatch.sources.probes.drawing import Drawing
-from toolwatch.sources.probes.lines import Writer
-from toolwatch.sources.probes.producer import ProbeControl, Producer
+from toolwatch.sources.probes.process_events import ProbeControl, Producer
 from toolwatch.sources.probes.receiver import Receiver
-from toolwatch.sources.program.descendants import ProcessTree
-from toolwatch.sources.program.streams import ProgramStreams
+from toolwatch.sources.process_tree import ProcessTree
+from toolwatch.sources.stdio.drawing import Drawing
+from toolwatch.sources.stdio.lines import Writer
+from toolwatch.sources.stdio.streams import ProgramStreams
 
 _STACK_ANSWER_S = 1.0
 _NO_ANSWER = "The process does not answer: a call into C code may be holding the interpreter lock (GIL)."

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from toolwatch.sources.probes.edited_lines import EditedLines
-    from toolwatch.sources.probes.lines import Writer
+    from toolwatch.sources.stdio.edited_lines import EditedLines
+    from toolwatch.sources.stdio.lines import Writer
 
 _SWITCH = re.compile(r"\x1b\[\?(47|1047|1049|2004)([hl])")
 _UNFINISHED_SWITCH = re.compile(r"\x1b(\[(\?\d{0,4})?)?\Z")
@@ -61,7 +61,7 @@ class Drawing:
             editing, self._editing = self._editing, {}
             return "".join(lines.text() for lines in editing.values())
         elif not self._on_screen and writer not in self._editing:
-            from toolwatch.sources.probes.edited_lines import EditedLines
+            from toolwatch.sources.stdio.edited_lines import EditedLines
 
             self._editing[writer] = EditedLines()
         return ""

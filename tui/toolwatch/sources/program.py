@@ -8,8 +8,8 @@ from time import perf_counter
 from toolwatch.protocol.controls import Control
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.live_input import Intake, LiveInput
-from toolwatch.sources.probes.producers import Producers
-from toolwatch.sources.program.streams import ProgramStreams
+from toolwatch.sources.probes.hub import Producers
+from toolwatch.sources.stdio.streams import ProgramStreams
 
 GRACE_S = 0.8
 """How long a stopped program has for its `finally` blocks."""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from toolwatch import posix
 from toolwatch.protocol.environment import READ_BY_VIEWER, REDIRECTED, RunStreams, identity
-from toolwatch.sources.probes.drawing import Drawing
 from toolwatch.sources.relay.client import Relay
+from toolwatch.sources.stdio.drawing import Drawing
 
 _NAMES = {1: "stdout", 2: "stderr"}
 _KEPT_CHARS = 2**16

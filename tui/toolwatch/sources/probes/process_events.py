@@ -14,11 +14,11 @@ from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, pa
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.protocol.scoping import scoped
 from toolwatch.sources.model_apis.traffic import ModelTraffic
-from toolwatch.sources.probes.binary import BinaryFilter
-from toolwatch.sources.probes.lines import LineJoiner, Writer
+from toolwatch.sources.stdio.binary import BinaryFilter
+from toolwatch.sources.stdio.lines import LineJoiner, Writer
 
 if TYPE_CHECKING:
-    from toolwatch.sources.probes.producers import Producers
+    from toolwatch.sources.probes.hub import Producers
 
 _STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
 _ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.ERROR)
