@@ -143,7 +143,7 @@ def test_modules_of_the_programs_own_with_standard_names(project):
     for name in ("queue", "json", "socket", "typing", "threading", "select"):
         (project.folder / f"{name}.py").write_text("MINE = True")
     (project.folder / "agent.py").write_text("print('first')\nimport queue, json, socket\nprint(json.MINE, queue.MINE)")
-    watched = project.piped("run", "--isolate", "--record", "run.jsonl", "agent.py")
+    watched = project.piped("run", "--record", "run.jsonl", "agent.py")
     assert (watched.returncode, watched.stdout) == (0, b"first\nTrue True\n")
 
 

@@ -1,6 +1,6 @@
-"""Events as a recording, and that as a replay on a clock that the test moves."""
+"""Events as a recording, and that as a playback on a clock that the test moves."""
 
-from toolwatch.sources.files.playback import Replay
+from toolwatch.sources.files.playback import Playback
 from toolwatch.sources.formats.stream import Stream
 from toolwatch.store import encoding
 
@@ -19,11 +19,11 @@ def recording(events):
 def replay_of(file, events, speed=None, clock=float):
     file.write(recording(events))
     file.seek(0)
-    return Replay(Stream(file, "run.jsonl"), lambda event: None, speed, clock)
+    return Playback(Stream(file, "run.jsonl"), lambda event: None, speed, clock)
 
 
-def settled(replay):
-    replay.advance()
-    while replay.behind:
-        replay.advance()
-    return replay.run
+def settled(playback):
+    playback.advance()
+    while playback.behind:
+        playback.advance()
+    return playback.run

@@ -12,7 +12,7 @@ from toolwatch.probe.hooking.imports import after_import
 from toolwatch.probe.hooking.patches import Patches
 from toolwatch.probe.link.controls import obey
 from toolwatch.probe.link.viewer import viewer
-from toolwatch.sources.probes.hub import Producers
+from toolwatch.sources.probes.hub import ProbeHub
 
 
 class _Intake:
@@ -26,16 +26,16 @@ class _Intake:
 @contextmanager
 def linked_to(put, *, has_keyboard=False):
     """Each event that a viewer would get goes to `put`, unchecked and unmasked. Output is not tapped."""
-    producers, before = Producers(_Intake(put)), (viewer.link, viewer.has_keyboard)
+    hub, before = ProbeHub(_Intake(put)), (viewer.link, viewer.has_keyboard)
     ids.reset()
-    viewer.link, viewer.has_keyboard = producers.add(obey, os.getpid(), "test"), has_keyboard
+    viewer.link, viewer.has_keyboard = hub.add(obey, os.getpid(), "test"), has_keyboard
     try:
         with Patches() as patches:
             across_threads.attach(patches)
             yield
     finally:
         viewer.link, viewer.has_keyboard = before
-        producers.close()
+        hub.close()
 
 
 @contextmanager

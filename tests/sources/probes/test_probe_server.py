@@ -10,7 +10,7 @@ import tempfile
 from toolwatch.protocol import environment
 from toolwatch.protocol.controls import Answer
 from toolwatch.protocol.events import StreamEventType
-from toolwatch.sources.probes.hub import Producers
+from toolwatch.sources.probes.hub import ProbeHub
 from toolwatch.sources.probes.probe_server import ProbeServer
 
 ASKS = """
@@ -31,20 +31,20 @@ class Intake:
 
 def test_an_answer_of_500_kb_reaches_the_program_whole():
     intake = Intake()
-    producers = Producers(intake)
+    hub = ProbeHub(intake)
     with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(os.path.join(folder, environment.SOCKET_NAME))
         listener.listen()
-        server = ProbeServer(listener, producers)
-        producers.receiver.start()
+        server = ProbeServer(listener, hub)
+        hub.receiver.start()
         variables = {environment.FOLDER: folder, "PYTHONPATH": environment.BOOT_FOLDER}
         program = subprocess.Popen([sys.executable, "-c", ASKS], env=variables, stdout=subprocess.PIPE)
         try:
             question = intake.events.get(timeout=60)
             assert question.type is StreamEventType.APPROVAL_REQUEST
-            producers.control(Answer(question.metadata["approval_id"], "word\n" * 100_000))
+            hub.control(Answer(question.metadata["approval_id"], "word\n" * 100_000))
             assert program.communicate(timeout=60)[0] == b"500000 {'word'}\n"
         finally:
             program.kill()
             server.close()
-            producers.receiver.close()
+            hub.receiver.close()

@@ -1,7 +1,7 @@
 import pytest
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType
-from toolwatch.sources.probes.hub import Producers
+from toolwatch.sources.probes.hub import ProbeHub
 
 
 class Intake(list):
@@ -18,10 +18,8 @@ class Intake(list):
     ],
 )
 def test_only_a_request_that_fails_after_the_quit_is_interrupted(time, error, status, interrupted):
-    producers = Producers(events := Intake())
-    producers.quit_at = 10.0
+    hub = ProbeHub(events := Intake())
+    hub.quit_at = 10.0
     about = {"request_id": "1", "status": status}
-    producers.add(print, 1, "agent").send(
-        StreamEvent(StreamEventType.MODEL_REQUEST_END, time, metadata=about, error=error)
-    )
+    hub.add(print, 1, "agent").send(StreamEvent(StreamEventType.MODEL_REQUEST_END, time, metadata=about, error=error))
     assert [(event.metadata.get("interrupted", False), event.error) for event in events] == [(interrupted, error)]

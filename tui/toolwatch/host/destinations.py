@@ -20,7 +20,7 @@ LAST_MESSAGE_S = 5.0
 _HURRIED_S = 0.2
 
 
-class Outputs:
+class Destinations:
     def __init__(self, setup: Setup, title: str | None) -> None:
         """`title` is a program's. A file that is viewed has none, and is not kept in the history."""
         self._setup = setup

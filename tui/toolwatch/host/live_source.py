@@ -19,7 +19,7 @@ _LARGEST_BATCH = 4 * LIMIT
 _LAST_STACKS_S = 0.1
 
 
-class Live(Source):
+class LiveSource(Source):
     def __init__(self, live_input: LiveInput, outlets: Sequence[Outlet]) -> None:
         super().__init__()
         self.terminal, self.owns_program = live_input.terminal, live_input.owns_program

@@ -16,8 +16,8 @@ from toolwatch.views.terminal import Terminal, stdout_is_piped
 
 if TYPE_CHECKING:
     from toolwatch.host.config.settings import Settings
-    from toolwatch.host.live_source import Live
-    from toolwatch.sources.files.playback import Replay
+    from toolwatch.host.live_source import LiveSource
+    from toolwatch.sources.files.playback import Playback
     from toolwatch.views.otlp import SpanExport
 
 APP_UIS = ("full", "inline")
@@ -27,7 +27,7 @@ _PANEL_MARGINS = 4
 class Setup(ExitStack):
     """Making one checks the options and touches nothing. Entering it takes the terminal and opens the recording."""
 
-    source: "Live | Replay"
+    source: "LiveSource | Playback"
     """What is watched, once there is something."""
 
     def __init__(self, options: Options) -> None:

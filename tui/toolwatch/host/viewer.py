@@ -9,14 +9,14 @@ from dataclasses import replace
 from toolwatch import posix
 from toolwatch.core.model.run import Run
 from toolwatch.host.config.options import NO_UI
-from toolwatch.host.destinations import LAST_MESSAGE_S, Outputs
+from toolwatch.host.destinations import LAST_MESSAGE_S, Destinations
 from toolwatch.host.leaving import FROM_KEYS, exit_at_deadline
-from toolwatch.host.live_source import Live
+from toolwatch.host.live_source import LiveSource
 from toolwatch.host.setup import APP_UIS, Setup
 from toolwatch.protocol.controls import Answer
 from toolwatch.protocol.events import Sink
 from toolwatch.sources.command.command import Command
-from toolwatch.sources.files.playback import Replay
+from toolwatch.sources.files.playback import Playback
 from toolwatch.sources.live_input import LiveInput
 from toolwatch.sources.program import Program
 from toolwatch.sources.worker.worker import Worker
@@ -41,10 +41,10 @@ class Viewer:
         self._log = PlainLog(self._config, shared)
         self._traceback_was_printed = self._summary_printed = False
 
-    def show_live(self, live_input: LiveInput) -> Live:
+    def show_live(self, live_input: LiveInput) -> LiveSource:
         title = live_input.title if isinstance(live_input, Program) else None
-        self._outputs = Outputs(self._setup, title)
-        live = Live(live_input, self._outputs.outlets)
+        self._destinations = Destinations(self._setup, title)
+        live = LiveSource(live_input, self._destinations.outlets)
         with ExitStack() as hosting:
             if isinstance(live_input, Program):
                 hosting.callback(live_input.close)
@@ -57,22 +57,22 @@ class Viewer:
         self._finish(unlogged)
         return live
 
-    def show_file(self, make_replay: Callable[[Sink], Replay]) -> Replay:
-        self._outputs = Outputs(self._setup, None)
-        replay = make_replay(self._outputs.add)
-        self._finish(self._show(replay))
-        return replay
+    def show_file(self, make_playback: Callable[[Sink], Playback]) -> Playback:
+        self._destinations = Destinations(self._setup, None)
+        playback = make_playback(self._destinations.add)
+        self._finish(self._show(playback))
+        return playback
 
     @property
     def recording_failed(self) -> bool:
-        return self._outputs.failed
+        return self._destinations.failed
 
-    def _show(self, source: Live | Replay) -> Run | None:
+    def _show(self, source: LiveSource | Playback) -> Run | None:
         """Returns the run as it stood when the app ended, if there was one: the scrollback has none of it yet."""
         self._source = self._setup.source = source
         if self._owns_process:
             source.on_dismissal = self._arm_deadline
-        self._outputs.start(source)
+        self._destinations.start(source)
         self._setup.signals.pass_to(self._on_signal)
         unlogged = self._run_app() if self._ui in APP_UIS else None
         self._run_log(quiet=unlogged is not None and (source.finished or bool(source.dismissed_by)))
@@ -80,12 +80,12 @@ class Viewer:
 
     def _finish(self, unlogged: Run | None) -> None:
         source = self._source
-        run = (source.final if isinstance(source, Replay) else None) or source.run
-        self._outputs.close_files(run, hurried=source.stopped_early)
+        run = (source.final if isinstance(source, Playback) else None) or source.run
+        self._destinations.close_files(run, hurried=source.stopped_early)
         self._log_warnings(quiet=unlogged is not None)
         if self._ui != "json":
-            self._print_summary(run if isinstance(source, Replay) else source.run, unlogged)
-        self._outputs.close_connections(hurried=source.stopped_early)
+            self._print_summary(run if isinstance(source, Playback) else source.run, unlogged)
+        self._destinations.close_connections(hurried=source.stopped_early)
         self._log_warnings(quiet=False)
 
     def _on_signal(self, number: int) -> None:
@@ -120,7 +120,7 @@ class Viewer:
         """Follow the source to its end. A stopped program has one too: its open calls become interrupted."""
         source, asked = self._source, set[str]()
         source.begin()
-        while not source.finished and not (source.dismissed_by and isinstance(source, Replay)):
+        while not source.finished and not (source.dismissed_by and isinstance(source, Playback)):
             self._log_batch(quiet)
             if source.takes_answers and not source.dismissed_by:
                 for key in source.run.questions.keys() - asked:  # The app that would have asked has crashed.
@@ -159,7 +159,7 @@ class Viewer:
             run = replace(run, traceback=None)
         width = self._terminal.size()[0] if self._terminal.isatty() else None
         lines += summary_lines(run, notices=unlogged is not None or self._ui == NO_UI, width=width)
-        self._terminal.write_lines(lines + self._outputs.how_to_open())
+        self._terminal.write_lines(lines + self._destinations.how_to_open())
         self._summary_printed = True
 
 

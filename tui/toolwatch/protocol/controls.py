@@ -1,6 +1,6 @@
 """The messages that go back towards a watched program. Each is a class here, sent with `Source.control(message)`.
 
-`Producers.control` is the one place in the viewer that handles them. A message for a probe goes on from there as one
+`ProbeHub.control` is the one place in the viewer that handles them. A message for a probe goes on from there as one
 line of JSON, with the ids of that probe's own process, and the probe acts on it in `probe/link/controls.py`.
 """
 

@@ -8,7 +8,7 @@ from time import perf_counter
 from toolwatch.protocol.controls import Control
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.live_input import Intake, LiveInput
-from toolwatch.sources.probes.hub import Producers
+from toolwatch.sources.probes.hub import ProbeHub
 from toolwatch.sources.stdio.streams import ProgramStreams
 
 GRACE_S = 0.8
@@ -29,41 +29,41 @@ class Program(LiveInput):
         self._stopped_by: int | None = None
         self._exited = threading.Event()
         self._ending = threading.Lock()
-        self._producers: Producers | None = None
+        self._hub: ProbeHub | None = None
 
     def expect_stop(self, signal: int) -> None:
         self._stopped_by = signal
-        if self._producers:
-            self._producers.quit_at = perf_counter() - _SIGNAL_LAG_S
+        if self._hub:
+            self._hub.quit_at = perf_counter() - _SIGNAL_LAG_S
 
     def control(self, message: Control) -> None:
-        if self._producers:
-            self._producers.control(message)
+        if self._hub:
+            self._hub.control(message)
 
     def close(self) -> None:
         """The viewer is leaving."""
-        if self._producers:
-            self._producers.receiver.close()
+        if self._hub:
+            self._hub.receiver.close()
 
-    def _begin_run(self, intake: Intake, started_at: float) -> Producers:
-        producers = self._producers = Producers(intake, self.streams)
+    def _begin_run(self, intake: Intake, started_at: float) -> ProbeHub:
+        hub = self._hub = ProbeHub(intake, self.streams)
         if self.streams.pty:
             self.streams.pty.cover = intake.cover_secrets
         intake.learn_environment(dict(os.environ))
         about = {"cwd": os.getcwd(), "probed": True, "unix_time": time.time() - (perf_counter() - started_at)}
         intake.put(StreamEvent(StreamEventType.RUN_START, started_at, self.title, metadata=about))
-        producers.receiver.on_tick.append(self.streams.follow_real_size)
-        producers.receiver.on_lost_relay = lambda: intake.put(notice(_LOST_RELAY))
-        return producers
+        hub.receiver.on_tick.append(self.streams.follow_real_size)
+        hub.receiver.on_lost_relay = lambda: intake.put(notice(_LOST_RELAY))
+        return hub
 
-    def _end_run(self, producers: Producers, exit_code: int) -> None:
+    def _end_run(self, hub: ProbeHub, exit_code: int) -> None:
         """Only the first call counts."""
         if not self._ending.acquire(blocking=False):
             return
         ended_at = perf_counter()
         self.exit_code = exit_code if self._stopped_by is None else 128 + self._stopped_by
-        self._report_the_rest(producers, exit_code)
-        producers.intake.end(StreamEvent(StreamEventType.RUN_END, ended_at, metadata={"exit_code": self.exit_code}))
+        self._report_the_rest(hub, exit_code)
+        hub.intake.end(StreamEvent(StreamEventType.RUN_END, ended_at, metadata={"exit_code": self.exit_code}))
 
-    def _report_the_rest(self, producers: Producers, exit_code: int) -> None:
-        producers.close()
+    def _report_the_rest(self, hub: ProbeHub, exit_code: int) -> None:
+        hub.close()

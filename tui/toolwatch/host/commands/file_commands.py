@@ -32,7 +32,7 @@ def view(path: str | None, options: Options, format: str | None, follow: bool, s
     from toolwatch.host.setup import Setup
     from toolwatch.host.viewer import Viewer
     from toolwatch.sources.files.following import Following
-    from toolwatch.sources.files.playback import Replay
+    from toolwatch.sources.files.playback import Playback
 
     if follow and speed:
         raise UsageError("--follow shows a file as it is written, so it cannot be combined with --speed")
@@ -46,7 +46,7 @@ def view(path: str | None, options: Options, format: str | None, follow: bool, s
         viewer = Viewer(setup, owns_process=True)
         source: Source
         if stream.seekable:
-            source = viewer.show_file(lambda record: Replay(stream, record, speed))
+            source = viewer.show_file(lambda record: Playback(stream, record, speed))
         else:
             source = viewer.show_live(Following(stream, partial(_is_still_going, path) if is_ours else None))
     if source.dismissed_by and source.stopped_early:

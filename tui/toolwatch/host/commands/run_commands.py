@@ -13,7 +13,7 @@ from toolwatch.sources.command.launch import Launch
 from toolwatch.usage_error import UsageError
 
 if TYPE_CHECKING:
-    from toolwatch.host.live_source import Live
+    from toolwatch.host.live_source import LiveSource
 
 
 def run(words: Sequence[str], is_module: bool, options: Options, fail_on_error: bool) -> int:
@@ -49,5 +49,5 @@ def demo(scenario: str, options: Options) -> int:
     return exit_code
 
 
-def _exit_code(live: "Live", programs_own: int) -> int:
+def _exit_code(live: "LiveSource", programs_own: int) -> int:
     return 128 + live.dismissed_by if live.stopped_early and live.dismissed_by else programs_own

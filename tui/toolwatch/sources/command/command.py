@@ -11,7 +11,7 @@ from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
 from toolwatch.sources.command.launch import Launch
 from toolwatch.sources.command.missing_probes import MissingProbes
 from toolwatch.sources.live_input import Intake
-from toolwatch.sources.probes.hub import Producers
+from toolwatch.sources.probes.hub import ProbeHub
 from toolwatch.sources.probes.probe_server import ProbeServer
 from toolwatch.sources.process_tree import ProcessTree
 from toolwatch.sources.program import GRACE_S, Program
@@ -28,33 +28,33 @@ class Command(Program):
     def start(self, intake: Intake) -> None:
         launch = self._launch
         intake.learn_command(launch.command.argv)
-        producers = self._begin_run(intake, launch.started_at)
-        self._server = ProbeServer(launch.listener, producers)
+        hub = self._begin_run(intake, launch.started_at)
+        self._server = ProbeServer(launch.listener, hub)
         self._missing_probes = MissingProbes(launch.folder, self.title, self._process.pid, intake.put)
         self._missing_probes.check_command(launch.command.argv)
-        producers.on_subprocess = self._missing_probes.check_subprocess
-        producers.receiver.on_tick.append(self._missing_probes.tick)
-        producers.receiver.start()
-        threading.Thread(target=self._wait, args=(producers,), name="toolwatch-command", daemon=True).start()
+        hub.on_subprocess = self._missing_probes.check_subprocess
+        hub.receiver.on_tick.append(self._missing_probes.tick)
+        hub.receiver.start()
+        threading.Thread(target=self._wait, args=(hub,), name="toolwatch-command", daemon=True).start()
 
     def stop(self, signal_number: int) -> None:
         """Ask the command to stop, give it a moment, and end what is left of it."""
-        assert self._producers
+        assert self._hub
         process = self._process
-        tree = ProcessTree([process.pid, *self._producers.pids])
+        tree = ProcessTree([process.pid, *self._hub.pids])
         if signal_number == signal.SIGINT and not process.has_own_group and posix.is_in_foreground():
             # The terminal has sent it already, so children may have lost the parent that they are traced by.
             tree.add_those_with(environment.FOLDER, self._launch.folder)
         else:
             self._signal_job(tree, signal_number)
         if not self._exited.wait(GRACE_S):
-            self._producers.put(notice(f"The command had not stopped after {GRACE_S} s, and was ended."))
+            self._hub.put(notice(f"The command had not stopped after {GRACE_S} s, and was ended."))
             tree.processes |= ProcessTree([process.pid]).processes
         tree.end(_TERMINATION_S)
         if process.has_own_group:
             posix.signal_group(process.pid, signal.SIGKILL)
         self._exited.wait(_TERMINATION_S)
-        self._end_run(self._producers, 128 + signal_number)
+        self._end_run(self._hub, 128 + signal_number)
 
     def _signal_job(self, tree: ProcessTree, number: int) -> None:
         """A process with no handler for the signal gets SIGINT instead, which runs Python's `finally` blocks."""
@@ -64,27 +64,27 @@ class Command(Program):
                 if os.getpgid(pid) == group:
                     os.kill(pid, number if number in self._server.handled_signals.get(pid, ()) else signal.SIGINT)
 
-    def _wait(self, producers: Producers) -> None:
+    def _wait(self, hub: ProbeHub) -> None:
         status = self._process.wait()
         self._exited.set()
         if self._stopped_by is None:  # A stopped run is not over until the command's children are.
-            self._end_run(producers, status)
+            self._end_run(hub, status)
 
-    def _end_run(self, producers: Producers, exit_code: int) -> None:
+    def _end_run(self, hub: ProbeHub, exit_code: int) -> None:
         self._killed_by = -exit_code if exit_code < 0 else None
-        super()._end_run(producers, 128 - exit_code if exit_code < 0 else exit_code)
+        super()._end_run(hub, 128 - exit_code if exit_code < 0 else exit_code)
 
-    def _report_the_rest(self, producers: Producers, exit_code: int) -> None:
+    def _report_the_rest(self, hub: ProbeHub, exit_code: int) -> None:
         self._server.close()
-        producers.close()
+        hub.close()
         self._missing_probes.finish()
         if self._stopped_by is not None or self._killed_by == signal.SIGINT:
             return
         if self._killed_by:
             cause = f"{posix.signal_name(self._killed_by)} ({signal.strsignal(self._killed_by)})"
-            producers.put(StreamEvent(StreamEventType.ERROR, error=f"The command was killed by {cause}."))
+            hub.put(StreamEvent(StreamEventType.ERROR, error=f"The command was killed by {cause}."))
         elif exit_code and (crash := self._server.last_crash):
             if crash.error.startswith("ModuleNotFoundError") and self._launch.command.uses_own_python:
-                producers.put(notice(_OWN_PYTHON))
+                hub.put(notice(_OWN_PYTHON))
             about = {"traceback": crash.traceback, "printed": True}
-            producers.put(StreamEvent(StreamEventType.ERROR, error=crash.error, metadata=about))
+            hub.put(StreamEvent(StreamEventType.ERROR, error=crash.error, metadata=about))

@@ -37,7 +37,7 @@ class _Place(NamedTuple):
     masked: tuple[StreamEvent, ...]
 
 
-class Replay(Playable):
+class Playback(Playable):
     """Holds no events. To go back it returns to one of a few marks, a `Run` and a place in the file, and reads on."""
 
     def __init__(

@@ -17,7 +17,7 @@ _FLOOD = 200
 _Report = tuple[Any, ...]
 
 
-class Connection:
+class ProbeConnection:
     """It outlasts its socket: a process that has closed its descriptors goes on writing, and connects again."""
 
     def __init__(self, journal: JournalReader) -> None:

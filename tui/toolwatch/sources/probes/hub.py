@@ -12,7 +12,7 @@ from toolwatch.protocol.controls import Answer, Control, EndSubprocess, StackReq
 from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
 from toolwatch.protocol.scoping import scope_prefix
 from toolwatch.sources.live_input import Intake
-from toolwatch.sources.probes.process_events import ProbeControl, Producer
+from toolwatch.sources.probes.process_events import ProbeControl, ProcessEvents
 from toolwatch.sources.probes.receiver import Receiver
 from toolwatch.sources.process_tree import ProcessTree
 from toolwatch.sources.stdio.drawing import Drawing
@@ -24,7 +24,7 @@ _NO_ANSWER = "The process does not answer: a call into C code may be holding the
 _SUBPROCESS_GRACE_S = 2.0
 
 
-class Producers:
+class ProbeHub:
     def __init__(self, intake: Intake, streams: ProgramStreams | None = None) -> None:
         self.intake, self.put = intake, intake.put
         self.draw: Callable[[str], bool] = streams.draw if streams else lambda text: False
@@ -36,7 +36,7 @@ class Producers:
         self._relay = streams.relay if streams else None
         self.receiver = Receiver(self._tick, self._relay)
         self._drawing = streams.drawing if streams else Drawing()
-        self._live: dict[Producer, None] = {}
+        self._live: dict[ProcessEvents, None] = {}
         self._numbers, self._stream_numbers = itertools.count(1), itertools.count(-1, -1)
         self._subprocesses: set[int] = set()
         self._stacks_asked: dict[str, float] = {}
@@ -48,16 +48,16 @@ class Producers:
 
     @property
     def pids(self) -> list[int]:
-        return [producer.pid for producer in list(self._live) if producer.pid]
+        return [process.pid for process in list(self._live) if process.pid]
 
-    def add(self, control: ProbeControl, pid: int, label: str) -> Producer:
-        producer = Producer(self, control, pid, label)
-        self._live[producer] = None
-        return producer
+    def add(self, control: ProbeControl, pid: int, label: str) -> ProcessEvents:
+        process = ProcessEvents(self, control, pid, label)
+        self._live[process] = None
+        return process
 
-    def remove(self, producer: Producer) -> None:
-        if self._live.pop(producer, False) is None:
-            producer.close()
+    def remove(self, process: ProcessEvents) -> None:
+        if self._live.pop(process, False) is None:
+            process.close()
 
     def close(self) -> None:
         """Report all that is left. What processes in the background write from now on is no part of the run."""
@@ -65,8 +65,8 @@ class Producers:
             self.receiver.catch_up()
             for writer, text in self._drawing.leftovers():
                 self._console.lines.write(writer._replace(call_id=None), perf_counter(), text)
-            for producer in reversed(list(self._live)):
-                self.remove(producer)
+            for process in reversed(list(self._live)):
+                self.remove(process)
 
     def next_prefix(self) -> str:
         return scope_prefix(next(self._numbers))
@@ -91,17 +91,17 @@ class Producers:
             return writer._replace(call_id=None, kind=DELIVERED), self._drawing.printed(writer, text)
         return writer, self._drawing.printed(writer, text)
 
-    def end_drawing(self, producer: Producer, call_id: str) -> None:
+    def end_drawing(self, process: ProcessEvents, call_id: str) -> None:
         """A call that ends in the middle of its drawing keeps what it has drawn last."""
         for writer, text in self._drawing.leftovers(lambda writer: writer.call_id == call_id):
-            producer.lines.write(writer, perf_counter(), text)
+            process.lines.write(writer, perf_counter(), text)
 
     def catch_up(self) -> None:
         self.receiver.catch_up()
 
     def finish_terminal_lines(self) -> str:
         """End the unfinished lines that were read from a pty or pipe. Before a read, the last is the question."""
-        lines = [producer.lines.finish(lambda writer: writer.thread < 0) for producer in list(self._live)]
+        lines = [process.lines.finish(lambda writer: writer.thread < 0) for process in list(self._live)]
         return next(filter(None, reversed(lines)), "")
 
     def control(self, message: Control) -> None:
@@ -118,21 +118,21 @@ class Producers:
 
     def dismiss_questions(self) -> None:
         """End every wait for an answer, as the end of input would."""
-        for producer in list(self._live):
-            for key in list(producer.open_questions):
-                producer.control(Answer(key, None))
+        for process in list(self._live):
+            for key in list(process.open_questions):
+                process.control(Answer(key, None))
 
     def _answer(self, key: str, answer: str | None) -> None:
-        for producer in list(self._live):
-            for own_key, about in list(producer.open_questions.items()):
+        for process in list(self._live):
+            for own_key, about in list(process.open_questions.items()):
                 if about["approval_id"] == key:
-                    producer.control(Answer(own_key, answer))
+                    process.control(Answer(own_key, answer))
 
     def _request_stack(self, call_id: str) -> None:
         if found := self._owner_of(call_id):
-            producer, own_id = found
+            process, own_id = found
             self._stacks_asked.setdefault(call_id, perf_counter())
-            producer.control(StackRequest(own_id))
+            process.control(StackRequest(own_id))
 
     def _end_subprocess(self, pid: int) -> None:
         if pid in self._subprocesses:
@@ -146,20 +146,20 @@ class Producers:
             if self._relay:
                 self._relay.report_to(key, self._reporter(owner, writer), "utf-8", is_pty)
 
-    def _owner_of(self, call_id: str) -> tuple[Producer, str] | None:
+    def _owner_of(self, call_id: str) -> tuple[ProcessEvents, str] | None:
         """The process of an open call, and the id that the call has there."""
-        for producer in list(self._live):
-            own_id = call_id.removeprefix(producer.prefix) if producer.open_calls else call_id
-            if (call := producer.open_calls.get(own_id)) and call.id == call_id:
-                return producer, own_id
+        for process in list(self._live):
+            own_id = call_id.removeprefix(process.prefix) if process.open_calls else call_id
+            if (call := process.open_calls.get(own_id)) and call.id == call_id:
+                return process, own_id
         return None
 
-    def _reporter(self, producer: Producer, writer: Writer) -> Callable[[str], None]:
+    def _reporter(self, process: ProcessEvents, writer: Writer) -> Callable[[str], None]:
         def report(text: str) -> None:
             if self._console not in self._live:
                 return
-            owner, owners_writer = producer, writer
-            if producer not in self._live:  # The subprocess has outlived the process that started it.
+            owner, owners_writer = process, writer
+            if process not in self._live:  # The subprocess has outlived the process that started it.
                 owner, owners_writer = self._console, writer._replace(call_id=None)
             if text:
                 self.learn_new_secrets()
@@ -170,8 +170,8 @@ class Producers:
         return report
 
     def _tick(self) -> None:
-        for producer in list(self._live):
-            producer.lines.show_drafts()
+        for process in list(self._live):
+            process.lines.show_drafts()
         for call_id, asked_at in list(self._stacks_asked.items()):
             if perf_counter() - asked_at >= _STACK_ANSWER_S:
                 self._stacks_asked.pop(call_id, None)

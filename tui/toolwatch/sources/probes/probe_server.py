@@ -14,8 +14,8 @@ from toolwatch.protocol import HEARTBEAT_NAME
 from toolwatch.protocol.events import logger
 from toolwatch.protocol.journal import JournalReader
 from toolwatch.protocol.reports import deliver
-from toolwatch.sources.probes.connection import Connection
-from toolwatch.sources.probes.hub import Producers
+from toolwatch.sources.probes.connection import ProbeConnection
+from toolwatch.sources.probes.hub import ProbeHub
 from toolwatch.sources.probes.probed_process import Crash, ProbedProcess
 from toolwatch.sources.process_tree import is_running
 
@@ -24,15 +24,15 @@ _READ_BYTES = 2**12
 
 
 class ProbeServer:
-    def __init__(self, listener: socket.socket, producers: Producers) -> None:
-        self.producers = producers
+    def __init__(self, listener: socket.socket, hub: ProbeHub) -> None:
+        self.hub = hub
         self.processes: dict[str, ProbedProcess] = {}
         """By the name of each one's link."""
         self.last_crash: Crash | None = None
         """Of a process that no tool started."""
         self.handled_signals: dict[int, list[int]] = {}
         """By pid, those of SIGTERM and SIGHUP that a process has a handler for."""
-        self._listener, self._receiver = listener, producers.receiver
+        self._listener, self._receiver = listener, hub.receiver
         self._heartbeat = Path(listener.getsockname()).with_name(HEARTBEAT_NAME)
         self._sockets = selectors.DefaultSelector()
         self._closed = threading.Event()
@@ -43,7 +43,7 @@ class ProbeServer:
         self._receiver.wake_for(self._alarm.fileno())
         self._receiver.read_connections = self._read
         self._receiver.on_tick.append(self._end_dead_processes)
-        producers.learn_new_secrets = self._learn_new_secrets
+        hub.learn_new_secrets = self._learn_new_secrets
         threading.Thread(target=self._watch_journals, name="toolwatch-journals", daemon=True).start()
 
     def close(self) -> None:
@@ -60,7 +60,7 @@ class ProbeServer:
                 self._receiver.forget(own.fileno())
                 own.close()
             self._read(everything=True)
-            self._receiver.read_connections = self.producers.learn_new_secrets = lambda: None
+            self._receiver.read_connections = self.hub.learn_new_secrets = lambda: None
 
     def _watch_journals(self) -> None:
         """A thread of its own, so that the heartbeat goes on while the receiving thread is busy."""
@@ -142,7 +142,7 @@ class ProbeServer:
         name = data.partition(b"\n")[0].decode()
         for fd in fds:
             try:
-                self.processes[name] = ProbedProcess(self, Connection(JournalReader(fd)))
+                self.processes[name] = ProbedProcess(self, ProbeConnection(JournalReader(fd)))
             finally:
                 os.close(fd)
         connection = self.processes[name].connection

@@ -1,4 +1,4 @@
-"""What each report of a command's process does in the viewer. Most of them go on to its `Producer`."""
+"""What each report of a command's process does in the viewer. Most of them go on to its `ProcessEvents`."""
 
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from toolwatch.protocol.controls import CaughtUp
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
-from toolwatch.sources.probes.connection import Connection
-from toolwatch.sources.probes.process_events import Producer
+from toolwatch.sources.probes.connection import ProbeConnection
+from toolwatch.sources.probes.process_events import ProcessEvents
 
 if TYPE_CHECKING:
     from toolwatch.sources.probes.probe_server import ProbeServer
@@ -23,62 +23,62 @@ class Crash(NamedTuple):
 class ProbedProcess:
     """It is the `Listener` of `protocol/reports.py`."""
 
-    _producer: Producer
+    _events: ProcessEvents
 
-    def __init__(self, server: "ProbeServer", connection: Connection) -> None:
+    def __init__(self, server: "ProbeServer", connection: ProbeConnection) -> None:
         self.connection = connection
         self.pid: int | None = None
         """Known from its first report."""
         self.has_exited = False
-        self._server, self._producers = server, server.producers
+        self._server, self._hub = server, server.hub
         self._is_nested = False
 
     def hello(self, pid: int, argv: list[str], parent: str | None) -> None:
         for replaced in self._server.processes.values():
             if replaced.pid == pid:  # By `exec`.
                 replaced.exit()
-        self.pid, self._producer = pid, self._producers.add(self.connection.control, pid, _label(argv, pid))
+        self.pid, self._events = pid, self._hub.add(self.connection.control, pid, _label(argv, pid))
         self.parent(parent)
 
     def parent(self, parent: str | None) -> None:
         name, _, call_id = (parent or "").partition(":")
         if (starter := self._server.processes.get(name)) and starter.pid:
-            self._producer.nest_under(starter._producer, call_id)
+            self._events.nest_under(starter._events, call_id)
             self._is_nested = True
         else:
-            self._producer.nest_under(None, "")
+            self._events.nest_under(None, "")
 
     def event(self, kind: str, fields: dict[str, Any]) -> None:
-        self._producer.send(StreamEvent(StreamEventType(kind), **fields))
+        self._events.send(StreamEvent(StreamEventType(kind), **fields))
 
     def output(self, writer: tuple[str | None, int, str, str], time: float, text: str) -> None:
-        self._producer.send_output(writer, time, text)
+        self._events.send_output(writer, time, text)
 
     def progress(
         self, call: str, time: float, text: str | None, done: float | None, about: dict[str, Any] | None
     ) -> None:
-        self._producer.send_progress(call, time, text, done, about)
+        self._events.send_progress(call, time, text, done, about)
 
     def http(self, kind: Any, exchange: str, time: float, body: bytes, details: dict[str, Any] | None) -> None:
-        self._producer.send_http(HttpStep(kind, exchange, time, body, details))
+        self._events.send_http(HttpStep(kind, exchange, time, body, details))
 
     def secret(self, secret: str) -> None:
-        self._producers.intake.learn_secret(secret)
+        self._hub.intake.learn_secret(secret)
 
     def environment(self, variables: dict[str, str]) -> None:
-        self._producers.intake.learn_environment(variables)
+        self._hub.intake.learn_environment(variables)
 
     def question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
-        self._producer.send_question(key, kind, text, call_id, thread)
+        self._events.send_question(key, kind, text, call_id, thread)
 
     def answered(self, key: str, approved: bool) -> None:
-        self._producer.send_answered(key, approved)
+        self._events.send_answered(key, approved)
 
     def handlers(self, signals: list[int]) -> None:
-        self._server.handled_signals[self._producer.pid] = signals
+        self._server.handled_signals[self._events.pid] = signals
 
     def catch_up(self, number: int | None) -> None:
-        self._producers.catch_up()
+        self._hub.catch_up()
         if number is not None:
             self.connection.control(CaughtUp(number))
 
@@ -89,7 +89,7 @@ class ProbedProcess:
     def exit(self) -> None:
         if self.pid and not self.has_exited:
             self._server.handled_signals.pop(self.pid, None)
-            self._producers.remove(self._producer)
+            self._hub.remove(self._events)
         self.has_exited = True
 
 

@@ -18,7 +18,7 @@ from toolwatch.sources.stdio.binary import BinaryFilter
 from toolwatch.sources.stdio.lines import LineJoiner, Writer
 
 if TYPE_CHECKING:
-    from toolwatch.sources.probes.hub import Producers
+    from toolwatch.sources.probes.hub import ProbeHub
 
 _STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
 _ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.ERROR)
@@ -44,28 +44,28 @@ class OpenCall:
     """Lines that the tool has read from its subprocess. If it reports one as its progress, that shows once."""
 
 
-class Producer:
+class ProcessEvents:
     """It is the probe's `Link`: directly in the viewer's own process, and behind a `ProbedProcess` for any other."""
 
     takes_all_output = True
 
-    def __init__(self, producers: "Producers", control: ProbeControl, pid: int, label: str) -> None:
+    def __init__(self, hub: "ProbeHub", control: ProbeControl, pid: int, label: str) -> None:
         self.control, self.pid = control, pid
         self.open_calls: dict[str, OpenCall] = {}
         self.open_questions: dict[str, dict[str, Any]] = {}
         self.lines = LineJoiner(self._report_lines)
-        self._producers, self._put = producers, producers.put
+        self._hub, self._put = hub, hub.put
         self._label = self._group = label
         self._binary = BinaryFilter()
-        self._parent: tuple[Producer, str] | None = None
+        self._parent: tuple[ProcessEvents, str] | None = None
         self._traffic = ModelTraffic(self.send)
 
     @cached_property
     def prefix(self) -> str:
         """What keeps its ids apart from those of other processes."""
-        return self._producers.next_prefix()
+        return self._hub.next_prefix()
 
-    def nest_under(self, parent: "Producer | None", call_id: str) -> None:
+    def nest_under(self, parent: "ProcessEvents | None", call_id: str) -> None:
         self._parent = (parent, call_id) if parent else None
         call = self._parent_call()
         self._group = call.group if call else self._label
@@ -79,18 +79,18 @@ class Producer:
             call = payload(event.tool_call)
             self.open_calls[own_id] = OpenCall(call["id"], call["name"], payload(event.metadata)["group"])
         elif kind in _ENDS and own_id:
-            self._producers.end_drawing(self, own_id)
+            self._hub.end_drawing(self, own_id)
             self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
             self.open_calls.pop(own_id, None)
-            if (event.timestamp or 0.0) >= self._producers.quit_at:
+            if (event.timestamp or 0.0) >= self._hub.quit_at:
                 event = _interrupted_unless_successful(event)
         elif kind is StreamEventType.MODEL_REQUEST_START:
             event = self._with_origin(event)
-        elif kind is StreamEventType.MODEL_REQUEST_END and (event.timestamp or 0.0) >= self._producers.quit_at:
+        elif kind is StreamEventType.MODEL_REQUEST_END and (event.timestamp or 0.0) >= self._hub.quit_at:
             event = _interrupted_if_failed(event)
         elif kind is StreamEventType.DELTA_TEXT and self._parent:
             event = replace(event, metadata={"parent_id": self._parent_id(), **payload(event.metadata)})
-        self._producers.note(event)
+        self._hub.note(event)
         self._put(event)
 
     def send_progress(
@@ -108,22 +108,22 @@ class Producer:
         self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
 
     def send_output(self, writer: tuple[str | None, int, str, str], time: float, text: str) -> None:
-        writer, text = self._producers.without_drawing(Writer(*writer), self._binary.readable(writer, text))
+        writer, text = self._hub.without_drawing(Writer(*writer), self._binary.readable(writer, text))
         self.lines.write(writer, time, text)
 
     def send_http(self, step: HttpStep) -> None:
         self._traffic.read(step)
 
     def send_secret(self, secret: str) -> None:
-        self._producers.intake.learn_secret(secret)
+        self._hub.intake.learn_secret(secret)
 
     def send_environment(self, variables: dict[str, str]) -> None:
-        self._producers.intake.learn_environment(variables)
+        self._hub.intake.learn_environment(variables)
 
     def send_question(self, key: str, kind: str, text: str, call_id: str | None, thread: int) -> None:
         if not text:
             self.catch_up(wait=False)
-            text = self.lines.finish(lambda writer: writer.thread == thread) or self._producers.finish_terminal_lines()
+            text = self.lines.finish(lambda writer: writer.thread == thread) or self._hub.finish_terminal_lines()
         call = self.open_calls.get(call_id) if call_id else self._parent_call()
         about = {"approval_id": self.prefix + key, "call_id": call and call.id, "kind": kind}
         self.open_questions[key] = about
@@ -137,7 +137,7 @@ class Producer:
         """Nothing waits here."""
 
     def catch_up(self, wait: bool) -> None:
-        self._producers.catch_up()
+        self._hub.catch_up()
 
     def close(self) -> None:
         """The process has ended, and so has all that it left open."""

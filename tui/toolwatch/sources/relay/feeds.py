@@ -17,7 +17,7 @@ _LOOK_EVERY_S = 0.05
 _NOTICE_END_S = 0.5
 
 
-class Stream:
+class RelayedStream:
     """The reading end of a pty or pipe. `report` gets its bytes, and no bytes at its end."""
 
     def __init__(self, fd: int, report: Callable[[bytes], None], destination: int | None) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from toolwatch import posix
 from toolwatch.probe.link import relay
 from toolwatch.sources.relay.backlog import Backlog
-from toolwatch.sources.relay.feeds import LogFile, Stream
+from toolwatch.sources.relay.feeds import LogFile, RelayedStream
 from toolwatch.sources.relay.messages import CATCH_UP, CAUGHT_UP, LEAVE
 
 
@@ -33,12 +33,12 @@ class _Server:
     def __init__(self, viewer: socket.socket, screen: int) -> None:
         self._viewer, self._screen = viewer, screen
         self._backlog = Backlog(viewer)
-        self._feeds: dict[str, Stream | LogFile] = {}
+        self._feeds: dict[str, RelayedStream | LogFile] = {}
         self._has_viewer = True
 
-    def add_console(self, fd: int) -> Stream:
+    def add_console(self, fd: int) -> RelayedStream:
         key = str(fd)
-        self._start(key, stream := Stream(fd, partial(self._show, key), None))
+        self._start(key, stream := RelayedStream(fd, partial(self._show, key), None))
         return stream
 
     def serve_viewer(self) -> bool:
@@ -47,7 +47,7 @@ class _Server:
         with suppress(OSError):
             while (request := self._viewer.recv(1)) == CATCH_UP:
                 for feed in list(self._feeds.values()):
-                    if isinstance(feed, Stream) and feed.destination is None:  # The probe sees to the others.
+                    if isinstance(feed, RelayedStream) and feed.destination is None:  # The probe sees to the others.
                         feed.catch_up()
                 self._backlog.add(CAUGHT_UP, b"")
         self._has_viewer = False
@@ -66,18 +66,18 @@ class _Server:
             request, key = message.decode().split()
             feed, report = self._feeds.get(key), partial(self._backlog.add, key)
             if request == relay.READ:
-                self._start(key, Stream(fds[0], partial(self._show, key), None))
+                self._start(key, RelayedStream(fds[0], partial(self._show, key), None))
             elif request == relay.FORWARD:
-                self._start(key, Stream(fds[0], report, fds[1]))
+                self._start(key, RelayedStream(fds[0], report, fds[1]))
             elif request == relay.FOLLOW:
                 self._start(key, LogFile(fds[0], report))
-            elif isinstance(feed, Stream):
+            elif isinstance(feed, RelayedStream):
                 feed.catch_up()
             elif feed:
                 feed.end()
             probe.send(b"\n")
 
-    def _start(self, key: str, feed: Stream | LogFile) -> None:
+    def _start(self, key: str, feed: RelayedStream | LogFile) -> None:
         def run() -> None:
             feed.run()
             feed.end()  # This waits for a thread that is ending it.

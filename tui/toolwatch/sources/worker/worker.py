@@ -18,8 +18,8 @@ from toolwatch.probe.link.process_state import follow_variables
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.sources.live_input import Intake
-from toolwatch.sources.probes.hub import Producers
-from toolwatch.sources.probes.process_events import Producer
+from toolwatch.sources.probes.hub import ProbeHub
+from toolwatch.sources.probes.process_events import ProcessEvents
 from toolwatch.sources.process_tree import ProcessTree
 from toolwatch.sources.program import GRACE_S, Program
 from toolwatch.sources.stdio.streams import ProgramStreams
@@ -48,27 +48,27 @@ class Worker(Program):
         """Take the process's streams and put the probe in place. Enter it before the view starts."""
         ids.reset()
         with ExitStack() as stack:
-            producers = self._begin_run(intake, perf_counter())
-            link = producers.add(obey, os.getpid(), self.title)
+            hub = self._begin_run(intake, perf_counter())
+            link = hub.add(obey, os.getpid(), self.title)
             self._replace_descriptors(stack)
             stack.enter_context(Probe(link, self.streams.for_probes))
             stack.callback(follow_variables())
             stack.enter_context(self._signals)
-            producers.receiver.start()
+            hub.receiver.start()
             yield
 
     def start(self, intake: Intake) -> None:
         self._thread.start()
 
     def stop(self, signal: int) -> None:
-        assert self._producers
+        assert self._hub
         children = ProcessTree([os.getpid()] if self._ends_children else [], with_roots=False)
         self._throw(KeyboardInterrupt)
         threading.Thread(target=self._signals.deliver, args=(signal,), daemon=True).start()
         children.end(GRACE_S / 4)
         self._exited.wait(GRACE_S)
-        self._producers.dismiss_questions()
-        self._end_run(self._producers, 128 + signal)
+        self._hub.dismiss_questions()
+        self._end_run(self._hub, 128 + signal)
 
     def _replace_descriptors(self, stack: ExitStack) -> None:
         _flush_standard_streams()
@@ -85,7 +85,7 @@ class Worker(Program):
                 stack.callback(os.environ.pop, name, None)
 
     def _work(self) -> None:
-        assert self._producers
+        assert self._hub
         # As in the main thread, new threads are no daemons and `get_event_loop()` finds a loop.
         self._thread._daemonic = False  # type: ignore[attr-defined]
         asyncio.set_event_loop(loop := asyncio.new_event_loop())
@@ -100,17 +100,17 @@ class Worker(Program):
         loop.close()
         self._exited.set()
         if self._stopped_by is None:
-            self._end_run(self._producers, _exit_code(self.error))
+            self._end_run(self._hub, _exit_code(self.error))
 
-    def _report_the_rest(self, producers: Producers, exit_code: int) -> None:
+    def _report_the_rest(self, hub: ProbeHub, exit_code: int) -> None:
         _flush_standard_streams()
         viewer.link = None
-        producers.close()
+        hub.close()
         if isinstance(self.error, UsageError):
-            producers.put(StreamEvent(StreamEventType.ERROR, error=str(self.error)))
+            hub.put(StreamEvent(StreamEventType.ERROR, error=str(self.error)))
         elif self.error and not isinstance(self.error, SystemExit | KeyboardInterrupt):
             about = {"traceback": format_traceback(self.error)}
-            producers.put(StreamEvent(StreamEventType.ERROR, error=describe(self.error), metadata=about))
+            hub.put(StreamEvent(StreamEventType.ERROR, error=describe(self.error), metadata=about))
 
     def _throw(self, error: type[BaseException]) -> None:
         """It lands when the thread next runs Python code, so not while it is blocked in a system call."""
@@ -133,7 +133,7 @@ def _flush_standard_streams() -> None:
 
 def _unlink_in_forked_child() -> None:
     """It has nobody to read the bridge. What it prints reaches the viewer through the descriptors."""
-    if isinstance(viewer.link, Producer):
+    if isinstance(viewer.link, ProcessEvents):
         viewer.link = None
 
 
