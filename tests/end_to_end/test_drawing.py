@@ -100,3 +100,24 @@ def test_a_call_that_ends_in_the_middle_of_a_shells_prompt_keeps_its_output(proj
     script = project.script(r"""with tool_call("shell"): print("\x1b[?2004h$ "); print("the last line")""")
     project.piped("run", "--record", "run.jsonl", script, check=True)
     assert project.calls()["shell"]["output"] == ["$", "the last line"]
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    ["[key]", r"['\x1b[1m'.join([key[:5], key[5:]])]", "[key[:12], key[12:]]", "key"],
+    ids=["whole", "with a colour inside", "in two writes", "letter by letter"],
+)
+def test_a_known_secret_is_covered_while_the_program_reads_keys_in_the_plain_view(project, pieces):
+    script = project.script(f"""
+        import tty
+        tty.setcbreak(0)
+        key = os.environ["SHOP_API_KEY"]
+        for piece in ["key: ", *{pieces}, " shown"]:
+            print(piece, end="", flush=True)
+        gate()
+    """)
+    key = "q7Lm2Xv9Rt4Kp8Zw3Nc6Hd5J"
+    terminal = project.on_terminal("run", "--ui", "plain", script, env={"SHOP_API_KEY": key})
+    terminal.shows("key: ", "*" * 16 + " shown")
+    project.open_gate()
+    assert terminal.exit_code() == 0

@@ -7,6 +7,7 @@ from time import perf_counter
 
 from toolwatch.protocol.controls import Control
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
+from toolwatch.protocol.payloads import RunEndMetadata, RunStartMetadata
 from toolwatch.sources.live_input import Intake, LiveInput
 from toolwatch.sources.probes.hub import ProbeHub
 from toolwatch.sources.stdio.streams import ProgramStreams
@@ -47,10 +48,9 @@ class Program(LiveInput):
 
     def _begin_run(self, intake: Intake, started_at: float) -> ProbeHub:
         hub = self._hub = ProbeHub(intake, self.streams)
-        if self.streams.pty:
-            self.streams.pty.cover = intake.cover_secrets
+        self.streams.cover_secrets_with(intake.cover_secrets)
         intake.learn_environment(dict(os.environ))
-        about = {"cwd": os.getcwd(), "probed": True, "unix_time": time.time() - (perf_counter() - started_at)}
+        about = RunStartMetadata(cwd=os.getcwd(), probed=True, unix_time=time.time() - (perf_counter() - started_at))
         intake.put(StreamEvent(StreamEventType.RUN_START, started_at, self.title, metadata=about))
         hub.receiver.on_tick.append(self.streams.follow_real_size)
         hub.receiver.on_lost_relay = lambda: intake.put(notice(_LOST_RELAY))
@@ -63,7 +63,9 @@ class Program(LiveInput):
         ended_at = perf_counter()
         self.exit_code = exit_code if self._stopped_by is None else 128 + self._stopped_by
         self._report_the_rest(hub, exit_code)
-        hub.intake.end(StreamEvent(StreamEventType.RUN_END, ended_at, metadata={"exit_code": self.exit_code}))
+        hub.intake.end(
+            StreamEvent(StreamEventType.RUN_END, ended_at, metadata=RunEndMetadata(exit_code=self.exit_code))
+        )
 
     def _report_the_rest(self, hub: ProbeHub, exit_code: int) -> None:
         hub.close()

@@ -4,13 +4,13 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from toolwatch import posix
 from toolwatch.protocol.environment import READ_BY_VIEWER, REDIRECTED, RunStreams, identity
 from toolwatch.sources.relay.client import Relay
+from toolwatch.sources.stdio.covering import Cover, DrawingCover
 from toolwatch.sources.stdio.drawing import Drawing
 
 _NAMES = {1: "stdout", 2: "stderr"}
@@ -28,7 +28,7 @@ class ProgramPty:
     """The program's terminal while the app holds the real one: a `ProgramTerminal`."""
 
     def __init__(self, master: int, drawing: Drawing) -> None:
-        self.cover: Callable[[str, bool], str] = lambda screen, known_only: screen
+        self.cover: Cover = lambda screen, known_only: screen
         self._master, self._drawing = master, drawing
         self._drawn: deque[str] = deque()
         self._size = 0
@@ -82,6 +82,7 @@ class ProgramStreams(ExitStack):
         self.own_terminal: int | None = None
         """The program's end of `pty`."""
         self._ui, self._size = ui, size
+        self._cover: DrawingCover | None = None
         self._open = [fd for fd, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)) if stream is not None]
         terminals = [fd for fd in self._open if os.isatty(fd)]
         self._real_keyboard = 0 in terminals and ui not in ("full", "inline")
@@ -93,7 +94,6 @@ class ProgramStreams(ExitStack):
                 self.for_probes.outputs[file] = READ_BY_VIEWER if fd in self.replacements else REDIRECTED
             elif fd in terminals:
                 self.for_probes.keyboard, self.for_probes.viewer_answers = file, fd in self.replacements
-        self._passes_raw_output = self._real_keyboard and ui == "plain"
         self.screen = self._keep(os.dup(2)) if 2 in self.replacements and ui != "json" else None
         """The real terminal, where the program's output would have gone."""
         if posix.AVAILABLE:
@@ -105,16 +105,23 @@ class ProgramStreams(ExitStack):
         """The variable that stops Rich's live displays, each frame of which would be kept as output."""
         return {"TTY_INTERACTIVE": "0"} if self.screen is not None else {}
 
+    def cover_secrets_with(self, cover: Cover) -> None:
+        """Until this is called, nothing that the program draws is passed to the real terminal."""
+        self._cover = DrawingCover(cover) if self._real_keyboard and self._ui == "plain" else None
+        if self.pty:
+            self.pty.cover = cover
+
     def draw(self, text: str) -> bool:
-        """Take text that was meant for the terminal. Returns whether it has reached the real one as it is.
+        """Take text that was meant for the terminal. Returns whether it has reached the real one.
 
         It does in the plain view, while the program reads the keys itself and so needs its own drawing to be seen.
+        Known secrets are covered on the way.
         """
         if self.pty:
             self.pty.keep(text)
-        elif self._passes_raw_output and self.screen is not None and posix.is_read_key_by_key(self.screen):
+        elif self._cover and self.screen is not None and posix.is_read_key_by_key(self.screen):
             with suppress(OSError):
-                posix.write_all(self.screen, text.encode(self.encoding, "replace"))
+                posix.write_all(self.screen, self._cover.covered(text).encode(self.encoding, "replace"))
             return True
         return False
 
