@@ -21,12 +21,21 @@ def test_a_module_runs_with_its_own_arguments(project):
     assert project.piped("run", "-m", "agent", "-m", "--force").stdout == b"__main__ ['-m', '--force'] agent.py\n"
 
 
-@pytest.mark.parametrize("name", ["agent", "app/__main__.py"])
-@pytest.mark.parametrize("mode", [0o644, 0o755])
+@pytest.mark.parametrize(("name", "mode"), [("agent", 0o644), ("agent.py", 0o755), ("app/__main__.py", 0o755)])
 def test_a_script_with_no_suffix_and_a_folder_run_under_python(project, name, mode):
     (project.folder / "app").mkdir()
     (project.folder / project.script("print(sys.executable)", name)).chmod(mode)
     assert project.piped("run", name.partition("/")[0]).stdout.decode() == f"{sys.executable}\n"
+
+
+def test_an_executable_that_names_no_interpreter_is_refused(project):
+    (project.folder / project.script("print('ran')", "agent")).chmod(0o755)
+    refused = project.piped("run", "./agent")
+    assert (refused.returncode, refused.stdout, refused.stderr.count(b"\n")) == (2, b"", 1)
+    assert refused.stderr.startswith(b"toolwatch: cannot run ./agent: it has no #! line")
+    terminal = project.on_terminal("run", "./agent")
+    terminal.shows("it has no #! line")
+    assert terminal.exit_code() == 2
 
 
 def test_a_command_that_is_not_there_is_refused(project):

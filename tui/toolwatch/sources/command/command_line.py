@@ -33,7 +33,7 @@ def resolve(words: Sequence[str], is_module: bool) -> CommandLine:
         return CommandLine([sys.executable, "-m", *words], [target], sys.executable)
     name = os.path.basename(os.path.abspath(target))
     executable = None if target.endswith(".py") else shutil.which(target) or shutil.which(os.path.join(".", target))
-    if executable and _can_be_executed(executable) and not os.path.isfile(os.path.join(target, "__main__.py")):
+    if executable and not os.path.isfile(os.path.join(target, "__main__.py")):
         return CommandLine(list(words), [name, *words[1:]], executable, uses_own_python=False)
     if not os.path.exists(target):
         is_path = target.endswith(".py") or os.sep in target
@@ -47,13 +47,3 @@ def _check_module(name: str) -> None:
     top = name.partition(".")[0]
     if not top or not (PathFinder.find_spec(top, [os.getcwd()]) or top in sys.modules or find_spec(top)):
         raise UsageError(f"no module named {name!r}")
-
-
-def _can_be_executed(path: str) -> bool:
-    """The system runs a binary or a script with a `#!` line. Other text is a Python script with its x bit set."""
-    try:
-        with open(path, "rb") as file:
-            start = file.read(256)
-    except OSError:
-        return True
-    return start.startswith(b"#!") or (b"\0" in start and not start.startswith(b"PK"))

@@ -1,5 +1,6 @@
 """Starting the command's process and waiting for its end."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -13,6 +14,8 @@ from toolwatch.sources.command.command_line import CommandLine
 from toolwatch.sources.process_tree import ProcessTree
 from toolwatch.sources.stdio.streams import ProgramStreams
 from toolwatch.usage_error import UsageError
+
+_NOT_A_PROGRAM = "it has no #! line and is no binary for this system; put its interpreter, such as python, before it"
 
 
 class Process:
@@ -34,7 +37,8 @@ class Process:
                 self.pid: int = child.pid
                 self.wait: Callable[[], int] = child.wait
         except OSError as error:
-            raise UsageError(f"cannot run {command.argv[0]}: {(error.strerror or '').lower()}") from None
+            cause = _NOT_A_PROGRAM if error.errno == errno.ENOEXEC else (error.strerror or "").lower()
+            raise UsageError(f"cannot run {command.argv[0]}: {cause}") from None
 
     def _start(self, prepare: Callable[[], None] | None) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
