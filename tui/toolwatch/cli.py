@@ -15,7 +15,7 @@ from toolwatch.usage_error import USAGE_EXIT, UsageError
 _INTERRUPTED_EXIT = 130
 
 
-class _Parser(argparse.ArgumentParser):
+class _CommandLineParser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)  # An abbreviation that works today would be a promise.
 
@@ -72,8 +72,8 @@ def _dispatch(given: argparse.Namespace) -> int:
     return file_commands.view(given.file, options, given.format, given.follow, given.speed)
 
 
-def _parser() -> _Parser:
-    parser = _Parser(prog="toolwatch", description="Watch what an LLM agent does, live, in the terminal.")
+def _parser() -> _CommandLineParser:
+    parser = _CommandLineParser(prog="toolwatch", description="Watch what an LLM agent does, live, in the terminal.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     add = parser.add_subparsers(dest="command", required=True).add_parser
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from toolwatch.core.feed.output_tails import OutputTails
-from toolwatch.protocol.events import StreamEvent
+from toolwatch.protocol.events import StreamEvent, call_of
 
 LIMIT = 1024
 _LIMIT_WHILE_LOADING = 50 * LIMIT
@@ -79,6 +79,6 @@ class Bridge:
 
 def _weight(event: StreamEvent) -> int:
     """A long text counts as many events, since it takes as long to fold and as much memory."""
-    result = event.tool_call.get("result") if event.tool_call else None
+    result = call_of(event).get("result")
     text = event.content or event.error or (result if isinstance(result, str) else "")
     return 1 + len(text) // _CHARS_PER_EVENT

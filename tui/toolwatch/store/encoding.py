@@ -44,7 +44,7 @@ def _record(event: StreamEvent) -> dict[str, Any]:
         record["content"] = event.content
     if (call := event.tool_call) is not None:
         if event.type is _PARTIAL_CALL:  # Half-written arguments cannot be masked reliably.
-            call = call | {"arguments": None}
+            call = {**call} | {"arguments": None}
         if None in call.values():
             call = {key: value for key, value in call.items() if value is not None}
         record["tool_call"] = call

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from toolwatch.core.feed.details import DONE, outcome_of
 from toolwatch.core.feed.output_tails import OutputTails
-from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
+from toolwatch.protocol.events import StreamEvent, StreamEventType, call_of, notice
 from toolwatch.values.json_data import portable
 
 MAX_RUN_BYTES = 200_000_000
@@ -42,5 +42,5 @@ class Shortener:
 
 
 def _with_short_result(event: StreamEvent) -> StreamEvent:
-    call = event.tool_call or {}
+    call = call_of(event)
     return replace(event, tool_call=call | {"result": portable(call.get("result"), _RESULT_CHARS)})

@@ -8,6 +8,7 @@ from contextlib import suppress
 from toolwatch import posix
 from toolwatch.protocol import environment
 from toolwatch.protocol.events import StreamEvent, StreamEventType, notice
+from toolwatch.protocol.payloads import ErrorMetadata
 from toolwatch.sources.command.launch import Launch
 from toolwatch.sources.command.missing_probes import MissingProbes
 from toolwatch.sources.live_input import Intake
@@ -62,7 +63,8 @@ class Command(Program):
         for pid in [process.pid for process in tree.processes]:
             with suppress(OSError):
                 if os.getpgid(pid) == group:
-                    os.kill(pid, number if number in self._server.handled_signals.get(pid, ()) else signal.SIGINT)
+                    handled = self._server.state.handled_signals.get(pid, ())
+                    os.kill(pid, number if number in handled else signal.SIGINT)
 
     def _wait(self, hub: ProbeHub) -> None:
         status = self._process.wait()
@@ -83,8 +85,8 @@ class Command(Program):
         if self._killed_by:
             cause = f"{posix.signal_name(self._killed_by)} ({signal.strsignal(self._killed_by)})"
             hub.put(StreamEvent(StreamEventType.ERROR, error=f"The command was killed by {cause}."))
-        elif exit_code and (crash := self._server.last_crash):
+        elif exit_code and (crash := self._server.state.last_crash):
             if crash.error.startswith("ModuleNotFoundError") and self._launch.command.uses_own_python:
                 hub.put(notice(_OWN_PYTHON))
-            about = {"traceback": crash.traceback, "printed": True}
+            about: ErrorMetadata = {"traceback": crash.traceback, "printed": True}
             hub.put(StreamEvent(StreamEventType.ERROR, error=crash.error, metadata=about))

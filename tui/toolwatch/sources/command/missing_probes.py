@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from toolwatch.protocol.environment import BOOT_FOLDER
 from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
+from toolwatch.protocol.payloads import NoticeMetadata
 from toolwatch.sources.process_tree import ProcessTree
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?", re.IGNORECASE)
@@ -84,9 +85,8 @@ class MissingProbes:
         if text not in self._said:
             self._said.add(text)
             attached = os.path.exists(os.path.join(self._folder, "attached"))
-            self._put(
-                StreamEvent(StreamEventType.NOTICE, None, text, metadata=None if attached else {"no_probe": True})
-            )
+            about = None if attached else NoticeMetadata(no_probe=True)
+            self._put(StreamEvent(StreamEventType.NOTICE, None, text, metadata=about))
 
 
 def _lacks_probe(variables: dict[str, str]) -> bool:

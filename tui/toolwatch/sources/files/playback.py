@@ -13,14 +13,14 @@ from toolwatch.core.source import Playable
 from toolwatch.masking import masker
 from toolwatch.protocol.checking import checked
 from toolwatch.protocol.events import Sink, StreamEvent, notice
-from toolwatch.sources.formats.stream import Place, Stream
+from toolwatch.sources.formats.stream import Stream, StreamPosition
 
 _BATCH = 4_000
 _MARKS = 16
 _UNTIMED_STEP_S = 0.4  # The pace at which a file without times plays. It is never shown as a time.
 
 
-class _Position(NamedTuple):
+class _Playhead(NamedTuple):
     run: Run
     folded: int
     moment: float
@@ -29,10 +29,10 @@ class _Position(NamedTuple):
     upcoming: StreamEvent | None
 
 
-class _Place(NamedTuple):
+class _ReaderState(NamedTuple):
     """Where the reading had got to."""
 
-    stream: Place
+    stream: StreamPosition
     masker: masker.Place
     masked: tuple[StreamEvent, ...]
 
@@ -58,8 +58,8 @@ class Playback(Playable):
         self._stream, self._events = stream, self._read(stream)
         self._record, self._clock = record, clock
         self.run = Run(title=stream.title)
-        self._at = _Position(self.run, 0, 0.0, None, next(self._events))
-        self._marks: list[tuple[_Position, _Place]] = [(self._at, self._place())]
+        self._at = _Playhead(self.run, 0, 0.0, None, next(self._events))
+        self._marks: list[tuple[_Playhead, _ReaderState]] = [(self._at, self._place())]
         self._mark_every = _BATCH
         self._furthest = 0
         self._wanted_moment = 0.0 if self.playing else math.inf
@@ -129,8 +129,8 @@ class Playback(Playable):
                 return
             self._masked += [event] if stream.masked else self._masker.mask(event)
 
-    def _place(self) -> _Place:
-        return _Place(self._stream.place(), self._masker.place(), tuple(self._masked))
+    def _place(self) -> _ReaderState:
+        return _ReaderState(self._stream.place(), self._masker.place(), tuple(self._masked))
 
     def _reached_end(self) -> bool:
         return self.final is not None
@@ -167,7 +167,7 @@ class Playback(Playable):
                 self._furthest = count
                 self._record(event)
             event = next(self._events, None)
-        self._at = _Position(run, count, moment, origin, event)
+        self._at = _Playhead(run, count, moment, origin, event)
         return batch
 
     def _mark(self) -> None:

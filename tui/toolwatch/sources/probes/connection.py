@@ -1,4 +1,4 @@
-"""The viewer's side of one probe's journal and socket. `probe/link/connection.py` is the other."""
+"""The viewer's side of one probe's journal and socket. `probe/link/viewer_connection.py` is the other."""
 
 import socket
 import threading

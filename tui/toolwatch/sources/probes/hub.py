@@ -9,7 +9,8 @@ from time import perf_counter
 
 from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED
 from toolwatch.protocol.controls import Answer, Control, EndSubprocess, StackRequest
-from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
+from toolwatch.protocol.events import StreamEvent, StreamEventType, call_of, metadata_of
+from toolwatch.protocol.payloads import StackMetadata, SubprocessMetadata, ToolCallFields
 from toolwatch.protocol.scoping import scope_prefix
 from toolwatch.sources.live_input import Intake
 from toolwatch.sources.probes.process_events import ProbeControl, ProcessEvents
@@ -73,15 +74,15 @@ class ProbeHub:
 
     def note(self, event: StreamEvent) -> None:
         """Keep track of what the keys can act on."""
-        metadata = payload(event.metadata)
-        if event.type is StreamEventType.SUBPROCESS_START:
-            self._subprocesses.add(metadata["pid"])
-            self.on_subprocess(metadata["command"], bool(metadata.get("unprobed")))
-            self._expect_output(payload(event.tool_call)["id"], metadata["pid"], metadata.pop("relayed", []))
+        subprocess = metadata_of(event, SubprocessMetadata)
+        if event.type is StreamEventType.SUBPROCESS_START and (pid := subprocess["pid"]):
+            self._subprocesses.add(pid)
+            self.on_subprocess(str(subprocess["command"]), bool(subprocess.get("unprobed")))
+            self._expect_output(call_of(event)["id"] or "", pid, subprocess.pop("relayed", []))
         elif event.type is StreamEventType.SUBPROCESS_END:
-            self._subprocesses.discard(metadata["pid"])
+            self._subprocesses.discard(subprocess["pid"])
         elif event.type is StreamEventType.CALL_STACK:
-            self._stacks_asked.pop(payload(event.tool_call)["id"], None)
+            self._stacks_asked.pop(call_of(event)["id"] or "", None)
 
     def without_drawing(self, writer: Writer, text: str) -> tuple[Writer, str]:
         """Put the text on the program's terminal if it was meant for it. Returns what the log gets, and from whom."""
@@ -176,5 +177,5 @@ class ProbeHub:
             if perf_counter() - asked_at >= _STACK_ANSWER_S:
                 self._stacks_asked.pop(call_id, None)
                 if self._owner_of(call_id):
-                    about, why = {"id": call_id}, {"unavailable": _NO_ANSWER}
+                    about, why = ToolCallFields(id=call_id), StackMetadata(unavailable=_NO_ANSWER)
                     self.put(StreamEvent(StreamEventType.CALL_STACK, tool_call=about, metadata=why))

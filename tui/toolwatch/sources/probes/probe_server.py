@@ -16,7 +16,7 @@ from toolwatch.protocol.journal import JournalReader
 from toolwatch.protocol.reports import deliver
 from toolwatch.sources.probes.connection import ProbeConnection
 from toolwatch.sources.probes.hub import ProbeHub
-from toolwatch.sources.probes.probed_process import Crash, ProbedProcess
+from toolwatch.sources.probes.probed_process import CommandState, ProbedProcess
 from toolwatch.sources.process_tree import is_running
 
 _LOOK_EVERY_S = 0.025
@@ -25,13 +25,8 @@ _READ_BYTES = 2**12
 
 class ProbeServer:
     def __init__(self, listener: socket.socket, hub: ProbeHub) -> None:
-        self.hub = hub
-        self.processes: dict[str, ProbedProcess] = {}
-        """By the name of each one's link."""
-        self.last_crash: Crash | None = None
-        """Of a process that no tool started."""
-        self.handled_signals: dict[int, list[int]] = {}
-        """By pid, those of SIGTERM and SIGHUP that a process has a handler for."""
+        self.state = CommandState()
+        self._hub, self._processes = hub, self.state.processes
         self._listener, self._receiver = listener, hub.receiver
         self._heartbeat = Path(listener.getsockname()).with_name(HEARTBEAT_NAME)
         self._sockets = selectors.DefaultSelector()
@@ -60,7 +55,7 @@ class ProbeServer:
                 self._receiver.forget(own.fileno())
                 own.close()
             self._read(everything=True)
-            self._receiver.read_connections = self.hub.learn_new_secrets = lambda: None
+            self._receiver.read_connections = self._hub.learn_new_secrets = lambda: None
 
     def _watch_journals(self) -> None:
         """A thread of its own, so that the heartbeat goes on while the receiving thread is busy."""
@@ -72,7 +67,7 @@ class ProbeServer:
                     self._wake_if_there_is_work()
 
     def _wake_if_there_is_work(self) -> None:
-        if any(process.connection.has_work for process in list(self.processes.values())):
+        if any(process.connection.has_work for process in list(self._processes.values())):
             with suppress(OSError):
                 self._alarm_button.send(b"\n")
 
@@ -85,7 +80,7 @@ class ProbeServer:
             self._alarm.recv(_READ_BYTES)
         started = perf_counter()
         self._read_sockets()
-        processes = list(self.processes.values())
+        processes = list(self._processes.values())
         for process in processes:
             process.connection.send_controls()
             self._read_journal(process, everything)
@@ -103,7 +98,7 @@ class ProbeServer:
 
     def _learn_new_secrets(self) -> None:
         self._read_sockets()
-        for process in self.processes.values():
+        for process in self._processes.values():
             if process.connection.journal.take_urgent_mark():
                 self._read_journal(process, everything=True)
 
@@ -142,10 +137,10 @@ class ProbeServer:
         name = data.partition(b"\n")[0].decode()
         for fd in fds:
             try:
-                self.processes[name] = ProbedProcess(self, ProbeConnection(JournalReader(fd)))
+                self._processes[name] = ProbedProcess(self._hub, self.state, ProbeConnection(JournalReader(fd)))
             finally:
                 os.close(fd)
-        connection = self.processes[name].connection
+        connection = self._processes[name].connection
         connection.use_socket(client)
         self._sockets.modify(client, selectors.EVENT_READ, connection)
 
@@ -159,12 +154,12 @@ class ProbeServer:
 
     def _end_dead_processes(self) -> None:
         """A process that has only closed its descriptors lives on. One that has died is first read to its end."""
-        for name, process in list(self.processes.items()):
+        for name, process in list(self._processes.items()):
             connection = process.connection
             if connection.socket or (process.pid and not process.has_exited and is_running(process.pid)):
                 continue
             self._read_journal(process, everything=False)
             if not (connection.waiting or connection.is_behind or self._closed.is_set()):
                 process.exit()
-                del self.processes[name]
+                del self._processes[name]
                 connection.journal.close()

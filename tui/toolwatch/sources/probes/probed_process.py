@@ -1,16 +1,15 @@
 """What each report of a command's process does in the viewer. Most of them go on to its `ProcessEvents`."""
 
 import os
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from toolwatch.protocol.controls import CaughtUp
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.sources.probes.connection import ProbeConnection
+from toolwatch.sources.probes.hub import ProbeHub
 from toolwatch.sources.probes.process_events import ProcessEvents
-
-if TYPE_CHECKING:
-    from toolwatch.sources.probes.probe_server import ProbeServer
 
 
 class Crash(NamedTuple):
@@ -20,21 +19,33 @@ class Crash(NamedTuple):
     traceback: str
 
 
+@dataclass
+class CommandState:
+    """What the processes of one command have reported about themselves."""
+
+    processes: dict[str, "ProbedProcess"] = field(default_factory=dict)
+    """By the name of each one's link."""
+    last_crash: Crash | None = None
+    """Of a process that no tool started."""
+    handled_signals: dict[int, list[int]] = field(default_factory=dict)
+    """By pid, those of SIGTERM and SIGHUP that a process has a handler for."""
+
+
 class ProbedProcess:
     """It is the `Listener` of `protocol/reports.py`."""
 
     _events: ProcessEvents
 
-    def __init__(self, server: "ProbeServer", connection: ProbeConnection) -> None:
+    def __init__(self, hub: ProbeHub, state: CommandState, connection: ProbeConnection) -> None:
         self.connection = connection
         self.pid: int | None = None
         """Known from its first report."""
         self.has_exited = False
-        self._server, self._hub = server, server.hub
+        self._hub, self._state = hub, state
         self._is_nested = False
 
     def hello(self, pid: int, argv: list[str], parent: str | None) -> None:
-        for replaced in self._server.processes.values():
+        for replaced in self._state.processes.values():
             if replaced.pid == pid:  # By `exec`.
                 replaced.exit()
         self.pid, self._events = pid, self._hub.add(self.connection.control, pid, _label(argv, pid))
@@ -42,7 +53,7 @@ class ProbedProcess:
 
     def parent(self, parent: str | None) -> None:
         name, _, call_id = (parent or "").partition(":")
-        if (starter := self._server.processes.get(name)) and starter.pid:
+        if (starter := self._state.processes.get(name)) and starter.pid:
             self._events.nest_under(starter._events, call_id)
             self._is_nested = True
         else:
@@ -75,7 +86,7 @@ class ProbedProcess:
         self._events.send_answered(key, approved)
 
     def handlers(self, signals: list[int]) -> None:
-        self._server.handled_signals[self._events.pid] = signals
+        self._state.handled_signals[self._events.pid] = signals
 
     def catch_up(self, number: int | None) -> None:
         self._hub.catch_up()
@@ -84,11 +95,11 @@ class ProbedProcess:
 
     def crash(self, error: str, traceback: str) -> None:
         if not self._is_nested:
-            self._server.last_crash = Crash(error, traceback)
+            self._state.last_crash = Crash(error, traceback)
 
     def exit(self) -> None:
         if self.pid and not self.has_exited:
-            self._server.handled_signals.pop(self.pid, None)
+            self._state.handled_signals.pop(self.pid, None)
             self._hub.remove(self._events)
         self.has_exited = True
 

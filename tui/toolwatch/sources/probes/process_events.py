@@ -5,25 +5,33 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from toolwatch.core.feed.details import ERROR, outcome_of
 from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED
 from toolwatch.protocol.controls import Control
-from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, call_of, metadata_of
 from toolwatch.protocol.http_steps import HttpStep
+from toolwatch.protocol.payloads import (
+    AgentTextMetadata,
+    ApprovalMetadata,
+    ErrorMetadata,
+    OutputMetadata,
+    RequestEndMetadata,
+    RequestStartMetadata,
+    StartMetadata,
+    ToolCallFields,
+)
 from toolwatch.protocol.scoping import scoped
+from toolwatch.sources.live_input import Intake
 from toolwatch.sources.model_apis.traffic import ModelTraffic
 from toolwatch.sources.stdio.binary import BinaryFilter
 from toolwatch.sources.stdio.lines import LineJoiner, Writer
 
-if TYPE_CHECKING:
-    from toolwatch.sources.probes.hub import ProbeHub
-
 _STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
 _ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.ERROR)
 _CAPTURED_LINES = 5_000
-_OUTPUT_FLAGS = {
+_OUTPUT_FLAGS: dict[str, OutputMetadata] = {
     PRINTED: {"printed": True},
     DELIVERED: {"printed": True, "delivered": True},
     CAPTURED: {"captured": True},
@@ -32,6 +40,25 @@ _OUTPUT_FLAGS = {
 
 ProbeControl = Callable[[Control], None]
 """The way back to a process's probe. It never blocks, and drops nothing."""
+
+
+class SharedByProcesses(Protocol):
+    """What one process needs of the whole run. `ProbeHub` in `hub.py` provides it."""
+
+    intake: Intake
+    quit_at: float
+
+    def next_prefix(self) -> str: ...
+
+    def note(self, event: StreamEvent) -> None: ...
+
+    def without_drawing(self, writer: Writer, text: str) -> tuple[Writer, str]: ...
+
+    def end_drawing(self, process: "ProcessEvents", call_id: str) -> None: ...
+
+    def catch_up(self) -> None: ...
+
+    def finish_terminal_lines(self) -> str: ...
 
 
 @dataclass
@@ -49,12 +76,12 @@ class ProcessEvents:
 
     takes_all_output = True
 
-    def __init__(self, hub: "ProbeHub", control: ProbeControl, pid: int, label: str) -> None:
+    def __init__(self, hub: SharedByProcesses, control: ProbeControl, pid: int, label: str) -> None:
         self.control, self.pid = control, pid
         self.open_calls: dict[str, OpenCall] = {}
-        self.open_questions: dict[str, dict[str, Any]] = {}
+        self.open_questions: dict[str, ApprovalMetadata] = {}
         self.lines = LineJoiner(self._report_lines)
-        self._hub, self._put = hub, hub.put
+        self._hub, self._put = hub, hub.intake.put
         self._label = self._group = label
         self._binary = BinaryFilter()
         self._parent: tuple[ProcessEvents, str] | None = None
@@ -71,13 +98,13 @@ class ProcessEvents:
         self._group = call.group if call else self._label
 
     def send(self, event: StreamEvent) -> None:
-        kind, own_id = event.type, payload(event.tool_call).get("id", "")
+        kind, own_id = event.type, call_of(event).get("id") or ""
         if kind is not StreamEventType.NOTICE:
             event = scoped(event, self.prefix)
         if kind in _STARTS:
             event = self._with_origin(event)
-            call = payload(event.tool_call)
-            self.open_calls[own_id] = OpenCall(call["id"], call["name"], payload(event.metadata)["group"])
+            call, group = call_of(event), metadata_of(event, StartMetadata)["group"]
+            self.open_calls[own_id] = OpenCall(call["id"] or "", call["name"] or "", group or "")
         elif kind in _ENDS and own_id:
             self._hub.end_drawing(self, own_id)
             self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
@@ -89,7 +116,8 @@ class ProcessEvents:
         elif kind is StreamEventType.MODEL_REQUEST_END and (event.timestamp or 0.0) >= self._hub.quit_at:
             event = _interrupted_if_failed(event)
         elif kind is StreamEventType.DELTA_TEXT and self._parent:
-            event = replace(event, metadata={"parent_id": self._parent_id(), **payload(event.metadata)})
+            about: AgentTextMetadata = {"parent_id": self._parent_id(), **metadata_of(event, AgentTextMetadata)}
+            event = replace(event, metadata=about)
         self._hub.note(event)
         self._put(event)
 
@@ -125,13 +153,13 @@ class ProcessEvents:
             self.catch_up(wait=False)
             text = self.lines.finish(lambda writer: writer.thread == thread) or self._hub.finish_terminal_lines()
         call = self.open_calls.get(call_id) if call_id else self._parent_call()
-        about = {"approval_id": self.prefix + key, "call_id": call and call.id, "kind": kind}
+        about = ApprovalMetadata(approval_id=self.prefix + key, call_id=call.id if call else None, kind=kind)
         self.open_questions[key] = about
         self._put(StreamEvent(StreamEventType.APPROVAL_REQUEST, content=text, metadata=about))
 
     def send_answered(self, key: str, approved: bool) -> None:
         if about := self.open_questions.pop(key, None):
-            self._put(StreamEvent(StreamEventType.APPROVAL_RESULT, metadata={**about, "approved": approved}))
+            self._put(StreamEvent(StreamEventType.APPROVAL_RESULT, metadata=about | {"approved": approved}))
 
     def flush(self) -> None:
         """Nothing waits here."""
@@ -157,16 +185,16 @@ class ProcessEvents:
 
     def _with_origin(self, event: StreamEvent) -> StreamEvent:
         """A row with no group or parent of its own has those of its process."""
-        metadata = {**payload(event.metadata), "pid": self.pid}
-        metadata["group"] = metadata.get("group") or self._group
-        event = replace(event, metadata=metadata, tool_call=event.tool_call and dict(event.tool_call))
-        holder = event.tool_call or metadata
+        metadata = metadata_of(event, RequestStartMetadata).copy()
+        metadata["pid"], metadata["group"] = self.pid, metadata.get("group") or self._group
+        call = call_of(event).copy()
+        holder = call or metadata
         if self._parent and holder.get("parent_id") is None:
             holder["parent_id"] = self._parent_id()
-        return event
+        return replace(event, metadata=metadata, tool_call=call or None)
 
     def _report_lines(self, writer: Writer, time: float, text: str) -> None:
-        metadata = {"stream": writer.stream, **_OUTPUT_FLAGS[writer.kind]}
+        metadata: OutputMetadata = {"stream": writer.stream, **_OUTPUT_FLAGS[writer.kind]}
         call = self.open_calls.get(writer.call_id) if writer.call_id else self._parent_call()
         if call is None:
             if writer.kind != CAPTURED:
@@ -181,21 +209,22 @@ class ProcessEvents:
 
 def _interrupted_unless_successful(end: StreamEvent) -> StreamEvent:
     """After a quit, a cancelled task or a failure is taken as the quit's doing."""
-    metadata = payload(end.metadata)
+    metadata = metadata_of(end, ErrorMetadata)
     if end.error == "cancelled":
-        return _interruption(payload(end.tool_call))
+        return _interruption(call_of(end))
     if outcome_of(end).state == ERROR:
-        return replace(end, type=StreamEventType.ERROR, metadata={**metadata, "interrupted": True})
+        return replace(end, type=StreamEventType.ERROR, metadata=metadata | {"interrupted": True})
     return end
 
 
 def _interrupted_if_failed(request_end: StreamEvent) -> StreamEvent:
-    metadata = payload(request_end.metadata)
-    if request_end.error is None and (metadata.get("status") or 0) < 400:
+    metadata = metadata_of(request_end, RequestEndMetadata)
+    status = metadata.get("status")
+    if request_end.error is None and not (isinstance(status, int) and status >= 400):
         return request_end
-    return replace(request_end, metadata={**metadata, "interrupted": True})
+    return replace(request_end, metadata=metadata | {"interrupted": True})
 
 
-def _interruption(call: dict[str, Any]) -> StreamEvent:
-    about = {"id": call["id"], "name": call["name"]}
-    return StreamEvent(StreamEventType.ERROR, perf_counter(), tool_call=about, metadata={"interrupted": True})
+def _interruption(call: ToolCallFields) -> StreamEvent:
+    about = ToolCallFields(id=call["id"], name=call["name"])
+    return StreamEvent(StreamEventType.ERROR, perf_counter(), tool_call=about, metadata=ErrorMetadata(interrupted=True))

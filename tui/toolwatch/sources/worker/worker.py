@@ -17,6 +17,7 @@ from toolwatch.probe.link.controls import obey
 from toolwatch.probe.link.process_state import follow_variables
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
+from toolwatch.protocol.payloads import ErrorMetadata
 from toolwatch.sources.live_input import Intake
 from toolwatch.sources.probes.hub import ProbeHub
 from toolwatch.sources.probes.process_events import ProcessEvents
@@ -109,7 +110,7 @@ class Worker(Program):
         if isinstance(self.error, UsageError):
             hub.put(StreamEvent(StreamEventType.ERROR, error=str(self.error)))
         elif self.error and not isinstance(self.error, SystemExit | KeyboardInterrupt):
-            about = {"traceback": format_traceback(self.error)}
+            about: ErrorMetadata = {"traceback": format_traceback(self.error)}
             hub.put(StreamEvent(StreamEventType.ERROR, error=describe(self.error), metadata=about))
 
     def _throw(self, error: type[BaseException]) -> None:
