@@ -12,7 +12,7 @@ from textual.theme import Theme
 from tests.support.still import app_at
 from toolwatch import StreamEvent, StreamEventType
 from toolwatch.sources.formats.stream import Stream
-from toolwatch.views.app.theme import DARK, LIGHT
+from toolwatch.views.app.drawing.theme import DARK, LIGHT
 
 _LOCAL_PATHS = {
     sys.executable: "python",

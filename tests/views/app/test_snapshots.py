@@ -17,8 +17,8 @@ from tests.views.app.runs import (
     suite_of,
 )
 from toolwatch import StreamingConfig
+from toolwatch.views.app.drawing.theme import LIGHT
 from toolwatch.views.app.full import FullApp
-from toolwatch.views.app.theme import LIGHT
 
 WIDE = (120, 36)
 SMALL = (80, 24)

@@ -8,8 +8,8 @@ from toolwatch.core.analysis.notes import Notes
 from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Question, Run
-from toolwatch.views.app.chat import Chat
-from toolwatch.views.app.theme import Palette
+from toolwatch.views.app.boxes.chat import Chat
+from toolwatch.views.app.drawing.theme import Palette
 
 
 class Focus(Enum):

@@ -7,14 +7,14 @@ from textual import events
 
 from toolwatch.core.source import Playable
 from toolwatch.values.text import cut_at_word
-from toolwatch.views.app.browsing import BrowsingApp
-from toolwatch.views.app.clipboard import copy_with_command
+from toolwatch.views.app.calls.search import Search
+from toolwatch.views.app.drawing.theme import DARK, LIGHT
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.keyboard import Confirmation
-from toolwatch.views.app.keys import FULL_KEYS
-from toolwatch.views.app.panes.text_pane import TextPane
-from toolwatch.views.app.search import Search
-from toolwatch.views.app.theme import DARK, LIGHT
+from toolwatch.views.app.keys.clipboard import copy_with_command
+from toolwatch.views.app.keys.key import FULL_KEYS
+from toolwatch.views.app.keys.keyboard import Confirmation
+from toolwatch.views.app.keys.moving import BrowsingApp
+from toolwatch.views.app.tabs.text_pane import TextPane
 from toolwatch.views.wording import words
 
 _LONGEST_COMMAND = 200
@@ -143,7 +143,7 @@ class FullApp(BrowsingApp):
         self.theme = {DARK.name: LIGHT.name, LIGHT.name: DARK.name}.get(self.theme, self.theme)
 
     def action_help(self) -> None:
-        from toolwatch.views.app.help import Help
+        from toolwatch.views.app.keys.help import Help
 
         self.keyboard.go_to(Focus.HELP)
         self.push_screen(Help())

@@ -3,14 +3,14 @@
 from textual.app import ComposeResult
 from textual.geometry import Size
 
-from toolwatch.views.app.base import WatchApp
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.keys import INLINE_KEYS
-from toolwatch.views.app.panes.call_table import CallTable
-from toolwatch.views.app.panes.chat import ChatPane
-from toolwatch.views.app.panes.header import Header
-from toolwatch.views.app.panes.hints import Hints
-from toolwatch.views.app.panes.notice import Notice
+from toolwatch.views.app.keys.key import INLINE_KEYS
+from toolwatch.views.app.panels.call_table import CallTable
+from toolwatch.views.app.panels.header import Header
+from toolwatch.views.app.panels.hints import Hints
+from toolwatch.views.app.panels.notice import Notice
+from toolwatch.views.app.tabs.chat import ChatPane
+from toolwatch.views.app.watch_app import WatchApp
 
 _OTHER_ROWS = 7
 """The header, a notice, the input's box and the hints."""

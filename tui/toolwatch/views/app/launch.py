@@ -14,10 +14,10 @@ from textual.driver import Driver
 
 from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.source import Source
-from toolwatch.views.app.base import WatchApp
+from toolwatch.views.app.drawing.theme import DARK, TERMINAL
 from toolwatch.views.app.full import FullApp
 from toolwatch.views.app.inline import InlineApp
-from toolwatch.views.app.theme import DARK, TERMINAL
+from toolwatch.views.app.watch_app import WatchApp
 from toolwatch.views.terminal import Terminal
 
 

@@ -14,8 +14,8 @@ from textual.theme import Theme
 from textual.widgets import Input, Static
 
 from toolwatch.core.model.run_entry import RunEntry
+from toolwatch.views.app.drawing.theme import DARK, TERMINAL, Palette
 from toolwatch.views.app.picker_list import RunList
-from toolwatch.views.app.theme import DARK, TERMINAL, Palette
 from toolwatch.views.reports import runs
 from toolwatch.views.wording import words
 

@@ -11,8 +11,8 @@ from textual.widget import Widget
 
 from toolwatch.core.feed.details import DONE
 from toolwatch.core.model.run_entry import RunEntry
-from toolwatch.views.app.spans import fit
-from toolwatch.views.app.theme import Palette
+from toolwatch.views.app.drawing.spans import fit
+from toolwatch.views.app.drawing.theme import Palette
 from toolwatch.views.reports.runs import UNKNOWN, Row
 from toolwatch.views.wording import words
 

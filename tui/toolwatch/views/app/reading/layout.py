@@ -6,10 +6,10 @@ from functools import lru_cache
 from rich.text import Text
 
 from toolwatch.values.text import uncoloured
-from toolwatch.views.app.panes.wrapping import MATCH, rows_of, styled
+from toolwatch.views.app.drawing.spans import Row
+from toolwatch.views.app.drawing.theme import Palette
+from toolwatch.views.app.drawing.wrapping import MATCH, rows_of, styled
 from toolwatch.views.app.reading.passages import Passage
-from toolwatch.views.app.spans import Row
-from toolwatch.views.app.theme import Palette
 
 
 @lru_cache(maxsize=512)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import count, islice
 from typing import NamedTuple
 
+from toolwatch.views.app.drawing.spans import Row
 from toolwatch.views.app.reading.document import Section
 from toolwatch.views.app.reading.layout import has_match, is_marked
 from toolwatch.views.app.reading.passages import Passage
-from toolwatch.views.app.spans import Row
 
 
 class Place(NamedTuple):

@@ -16,7 +16,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from toolwatch.values.text import plain
-from toolwatch.views.app.theme import Palette
+from toolwatch.views.app.drawing.theme import Palette
 
 _CODE_TONES = {
     Token.Comment: "muted",

@@ -1,0 +1,1 @@
+"""The boxes under the panels, which ask a question or take typing."""

@@ -1,0 +1,1 @@
+"""What the lists of calls share: their order, the selection and the search."""

@@ -1,0 +1,81 @@
+"""The upper panels, and how much of the screen they get: Calls, the Feed, and where the time went."""
+
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widget import Widget
+
+from toolwatch.views.app.frame import Frame
+from toolwatch.views.app.panels.call_table import CallTable
+from toolwatch.views.app.panels.feed import Feed
+from toolwatch.views.app.panels.time_split import TimePanel, TimeStrip
+
+WIDE = 110
+TALL = 18
+_BORDERS = 2
+_HEADER_AND_HINTS = 2
+_LEAST_CALL_ROWS = 3
+_ADVICE_ROWS = 7
+_TIME_PANEL = 7
+
+
+class _Sizes(NamedTuple):
+    panels: int | str
+    feed: int = 0
+    time_panel: bool = False
+    time_strip: bool = False
+
+
+class Overview(Widget):
+    """It grows with the calls, to a little over half the screen, and a panel with nothing to show takes no room."""
+
+    def __init__(self) -> None:
+        super().__init__(id="overview")
+        self.calls, self._feed, self._time_panel, self._time_strip = CallTable(), Feed(), TimePanel(), TimeStrip()
+        self.calls.border_title = "Calls"
+        self._side = Vertical(self._feed, self._time_panel, id="side")
+        self._panels = Widget(self.calls, self._side, id="panels")
+        self._sizes: _Sizes | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._panels, self._time_strip)
+
+    def fit(self, frame: Frame, width: int, height: int, taken: int) -> None:
+        """`taken` is the rows of the boxes under the panels."""
+        sizes = _Sizes("1fr") if height < TALL else _sizes(frame, width, height - _HEADER_AND_HINTS - taken)
+        if sizes != self._sizes:
+            self._sizes = sizes
+            self.styles.height = "1fr" if sizes.panels == "1fr" else "auto"
+            self._panels.styles.height, self._feed.styles.height = sizes.panels, sizes.feed
+            self._side.display, self._time_panel.display = bool(sizes.feed), sizes.time_panel
+            self._time_strip.display = sizes.time_strip
+
+    def show(self, frame: Frame) -> None:
+        for pane in (self.calls, self._feed, self._time_panel, self._time_strip):
+            pane.show(frame)
+
+
+def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
+    run, config = frame.run, frame.config
+    timed = run.started is not None
+    if frame.tab in ("Chat", "Terminal"):  # These need the room, and a size that stands still.
+        panel = max(room * 3 // 10, _LEAST_CALL_ROWS + _BORDERS) if run.calls else 1 + _BORDERS
+        return _Sizes(panel, time_strip=timed)
+    calls = (max(len(run.calls), _LEAST_CALL_ROWS) if run.calls else _ADVICE_ROWS) + _BORDERS
+    lines = 0 if config.progress_style == "line" else min(len(run.lines), config.progress_max_lines or room)
+    most = room * 3 // 5
+    if not lines:
+        return _Sizes(min(calls, most), time_strip=timed)
+    feed = lines + _BORDERS
+    if width < WIDE:
+        feed = min(feed, max(room // 4, 1 + _BORDERS))
+        whole = min(calls + feed, most + 1)
+        if frame.tab in ("Timeline", "Stats"):  # These show the whole run, and get the Feed's rows.
+            return _Sizes(whole - feed, time_strip=timed)
+        return _Sizes(whole, feed, time_strip=timed)
+    if timed and most - _TIME_PANEL >= min(feed, _LEAST_CALL_ROWS + _BORDERS):
+        whole = min(max(calls, feed + _TIME_PANEL), most)
+        return _Sizes(whole, min(feed, whole - _TIME_PANEL), time_panel=True)
+    whole = min(max(calls, feed), most)
+    return _Sizes(whole, whole, time_strip=timed)
