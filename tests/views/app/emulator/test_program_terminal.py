@@ -44,7 +44,7 @@ async def test_nothing_is_emulated_or_resized_until_it_is_needed():
         await pilot.press(SWITCH)
         await send(pilot)
         assert shown(pilot.app, "terminal")[0].strip() == "Name?"
-        assert terminal.size == pilot.app.terminal_pane.size
+        assert terminal.size == pilot.app.detail.terminal.size
         await send(pilot, ended())
         await pilot.press("q")
         assert (terminal.keys, bool(pilot.app.source.dismissed_by)) == (b"", True)

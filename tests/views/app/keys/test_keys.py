@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from rich.cells import cell_len
 
 from tests.support.events import asked, done, ended, event_lists, exited, failed, is_clean, progress, spawned, start
-from tests.support.still import app_at, send, shown, type_at_once
+from tests.support.still import Still, app_at, send, shown, type_at_once
 from tests.views.app.runs import FAILURE, INFERRED, STREAMING
-from toolwatch import Run, fold
+from toolwatch import Run, StreamingConfig, fold
 from toolwatch.views.app.drawing.pane import Pane
 from toolwatch.views.app.full import FullApp
 from toolwatch.views.app.inline import InlineApp
@@ -152,9 +152,11 @@ async def test_the_call_that_is_followed_is_one_in_sight():
 
 
 @pytest.mark.parametrize("app", [FullApp, InlineApp])
-def test_every_declared_key_has_its_action(app):
-    actions = {action.partition("(")[0] for key in app.KEYS for action in key.actions.values()}
-    assert [action for action in actions if not hasattr(app, f"action_{action}")] == []
+async def test_every_declared_key_has_its_action(app):
+    async with app(Still([], 1.0), StreamingConfig("feed"), False).run_test() as pilot:
+        declared = [(part, action) for part in pilot.app.parts for key in part.KEYS for action in key.actions.values()]
+    assert declared
+    assert [action for part, action in declared if not hasattr(part, f"action_{action.partition('(')[0]}")] == []
 
 
 @pytest.mark.parametrize(

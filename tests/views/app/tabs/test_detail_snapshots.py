@@ -9,7 +9,7 @@ SIZE = (90, 28)
 
 def test_request(snap_compare):
     def select(pilot):
-        pilot.app.pick("r2")
+        pilot.app.moving.pick("r2")
 
     assert snap_compare(app_at(9.0, CONVERSATION), terminal_size=(90, 40), run_before=select, press=["enter"])
 

@@ -1,6 +1,6 @@
 """All that a pane may draw from."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from toolwatch.core.analysis.notes import Notes
 from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Question, Run
-from toolwatch.views.app.boxes.chat import Chat
+from toolwatch.views.app.boxes.chat import ProgramChat
 from toolwatch.views.app.drawing.theme import Palette
 
 
@@ -27,6 +27,14 @@ class Focus(Enum):
     """A yes/no question of the viewer's own, such as "Quit?"."""
     PROGRAM = auto()
     """The program's terminal."""
+
+
+class Confirmation(NamedTuple):
+    """A question that the viewer asks before it does something that cannot be undone."""
+
+    title: str
+    text: str
+    on_yes: Callable[[], None]
 
 
 class Playback(NamedTuple):
@@ -52,10 +60,11 @@ class Frame(NamedTuple):
     """The program is reading that terminal key by key."""
     draws: bool = False
     """The program reads keys or has a screen of its own, so its terminal is worth a look."""
-    chat: Chat | None = None
+    chat: ProgramChat | None = None
     """There is one once the program has asked for a line."""
     question: Question | None = None
     """The yes/no question or the request for a password that is on screen."""
+    confirmation: Confirmation | None = None
     tab: str = ""
     selected: Call | None = None
     query: str = ""

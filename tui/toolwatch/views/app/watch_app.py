@@ -1,174 +1,152 @@
-"""What the full and the inline app share: taking keys, talking to the program, and quitting."""
+"""What the full and the inline app share: passing each frame and each key to their parts.
 
-from collections.abc import Sequence
-from typing import ClassVar
+A frame is drawn in three steps. Each part adds its state to the `Frame`, each part adjusts its widgets to the finished
+`Frame`, and each pane draws it.
+"""
 
-from textual import events
-from textual.geometry import Size
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import ClassVar, Protocol
+
+from textual import actions, events
+from textual.app import App
 from textual.theme import Theme
 
+from toolwatch.core.analysis.notes import Notes
 from toolwatch.core.feed.config import StreamingConfig
-from toolwatch.core.source import Source
-from toolwatch.protocol.controls import YES
-from toolwatch.views.app.boxes.area import Boxes
-from toolwatch.views.app.boxes.chat import END_OF_INPUT
-from toolwatch.views.app.boxes.prompts import LineInput
-from toolwatch.views.app.drawing.theme import DARK
-from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.frame_loop import DrawingApp
-from toolwatch.views.app.keys.key import Key, action_for
-from toolwatch.views.app.keys.keyboard import Confirmation, Keyboard
-from toolwatch.views.app.tabs.terminal import TerminalPane
-from toolwatch.views.wording import words
-
-_QUIT = "Quit?"
-_ECHO_S = 0.015
+from toolwatch.core.source import Playable, Source
+from toolwatch.views.app.drawing.theme import DARK, LIGHT, Palette
+from toolwatch.views.app.frame import Frame, Playback
+from toolwatch.views.app.frame_loop import FrameLoop
+from toolwatch.views.app.keys.key import HelpSection, Key, action_for
+from toolwatch.views.app.keys.keyboard import KeyboardFocus
 
 
-class WatchApp(DrawingApp, inherit_bindings=False):
-    """Keys are looked up in `KEYS` and acted on one at a time, so each finds the screen as the last one left it."""
+class Shows(Protocol):
+    def show(self, frame: Frame) -> None: ...
+
+
+class AppPart:
+    """One job of the app, with the keys and the state for that job. A part overrides only the methods that it needs."""
 
     KEYS: ClassVar[Sequence[Key]] = ()
+    """Each names an `action_` method of this part."""
+    HELP_SECTION: ClassVar[HelpSection] = HelpSection.VIEWER
 
-    def __init__(self, source: Source, config: StreamingConfig, exit_when_done: bool, theme: Theme = DARK) -> None:
-        super().__init__(source, config, exit_when_done, theme)
-        self.keyboard = Keyboard(source)
-        self.boxes = Boxes()
-        self.terminal_pane = TerminalPane()
-        self.shown: Frame | None = None
-        """The frame that is on screen. A key means what its hint said."""
+    def __init__(self, app: "WatchApp") -> None:
+        self.app = app
 
-    def terminal_size(self) -> Size:
-        """The room that the program's terminal has, or would have if it were in sight."""
-        raise NotImplementedError
+    def before_frame(self) -> None:
+        """React to the run, before the next frame is made."""
 
-    def frame(self) -> Frame:
-        frame, keyboard = super().frame(), self.keyboard
-        terminal = None if frame.run.over else self.source.terminal
-        return frame._replace(
-            focus=keyboard.focus,
-            live=self.source.stops_with_us and not frame.run.over,
-            has_terminal=terminal is not None,
-            wants_keys=terminal is not None and terminal.wants_keys,
-            draws=terminal is not None and (terminal.wants_keys or terminal.has_own_screen),
-            chat=keyboard.chat,
-            question=keyboard.question,
-        )
-
-    def draw(self) -> None:
-        self.keyboard.update(line_begun=self.boxes.line_begun)
-        super().draw()
+    def add_to(self, frame: Frame) -> Frame:
+        """Add this part's state to the frame, which already has that of the parts listed before it."""
+        return frame
 
     def show(self, frame: Frame) -> None:
-        self.shown = frame
-        self.boxes.show(frame, self.keyboard.confirmation)
-        if self.source.terminal and (frame.draws or frame.tab == "Terminal"):
-            self.terminal_pane.follow(self.source.terminal, self.terminal_size())
-        super().show(frame)
+        """Adjust widgets to the finished frame, before the panes draw it."""
+
+    async def take_typing(self, event: events.Key | events.Paste) -> None:
+        """Handle a paste, or a key that no part has declared."""
 
     def changes_without_events(self) -> bool:
-        return self.shown is not None and self.shown.has_terminal and self.shown.tab == "Terminal"
+        """Whether something on screen needs the full frame rate even while the run stands still."""
+        return False
+
+
+class WatchApp(App[None], inherit_bindings=False):
+    """A subclass fills `parts` and `panes` in `compose`.
+
+    Keys are handled one at a time, so each key finds the screen as the one before left it.
+    """
+
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
+
+    def __init__(self, source: Source, config: StreamingConfig, exit_when_done: bool, theme: Theme = DARK) -> None:
+        super().__init__(ansi_color=theme.ansi)
+        self.source, self.config, self._exit_when_done = source, config, exit_when_done
+        self.keyboard = KeyboardFocus(source)
+        self.parts: Sequence[AppPart] = ()
+        self.panes: Sequence[Shows] = ()
+        self.shown: Frame | None = None
+        """The frame that is on screen. Keys are resolved against this frame, so they do what its hints say."""
+        self.flash = ""
+        """A message in the line of hints, which the next key clears."""
+        self.before_begin: Callable[[], None] = lambda: None
+        self._frame_loop = FrameLoop(source, self.draw, self._changes_without_events)
+        self._palette = cache(lambda name: Palette(self.available_themes[name]))
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = theme.name
+
+    @property
+    def declared_keys(self) -> list[Key]:
+        return [key for part in self.parts for key in part.KEYS]
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"muted": "ansi_default", "faint": "ansi_bright_black"}
+
+    def on_mount(self) -> None:
+        self.draw()
+
+    def on_ready(self) -> None:
+        self.run_worker(self._follow_source())
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.draw)
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key | events.Paste):
             await super().on_event(event)
             return
-        self.hold_events_for_key()
+        self._frame_loop.hold_events_for_key()
         self.keyboard.note_key()
         name = None
         if isinstance(event, events.Key):
             typed = event.character if event.is_printable and event.key != "space" else None
             name = typed if typed and not event.key.startswith(("alt+", "ctrl+")) else event.key
         if not (name and await self.action_press(name)):
-            await self.take_typing(event)
+            for part in self.parts:
+                await part.take_typing(event)
 
     async def action_press(self, name: str) -> bool:
-        """Do what the key of that name does now. False if that is nothing."""
-        action = action_for(self.KEYS, name, self.shown) if self.shown else None
-        if action:
-            await self.run_action(action)
-            self.draw()
-        return action is not None
+        """Run the action that the key of that name has now. Returns False if it has none."""
+        self.flash = ""
+        for part in self.parts:
+            if self.shown and (action := action_for(part.KEYS, name, self.shown)):
+                _, method, arguments = actions.parse(action)
+                getattr(part, f"action_{method}")(*arguments)
+                self.draw()
+                return True
+        return False
 
-    async def take_typing(self, event: events.Key | events.Paste) -> None:
-        """What is no key of the viewer's goes to whoever has the keyboard."""
-        focus = self.keyboard.focus
-        if focus is Focus.PROGRAM:
-            self.terminal_pane.send(event)
-            self.set_timer(_ECHO_S, self.draw)
-        elif field := self.boxes.input_for(focus):
-            await field.take(event)
-        elif focus is Focus.CONFIRMATION and (isinstance(event, events.Paste) or event.is_printable):
-            self.keyboard.settle_confirmation(False)  # So that typing `query` does not quit.
-            self.draw()
+    def frame(self) -> Frame:
+        source = self.source
+        run, now = source.run, source.now()
+        frame = Frame(run, now, Notes(run, now), self.config, self._palette(self.theme), flash=self.flash)
+        if isinstance(source, Playable):
+            frame = frame._replace(playback=Playback(source.playing, source.speed, source.loading, source.finished))
+        for part in self.parts:
+            frame = part.add_to(frame)
+        return frame
 
-    def action_ask_to_quit(self) -> None:
-        """Asks only while there is a program to stop. A second `q` is a yes."""
-        run, asked = self.source.run, self.keyboard.confirmation
-        if run.over or not self.source.stops_with_us or (asked and asked.title == _QUIT):
-            self.action_leave()
-        else:
-            running = run.counts["running"]
-            what = words.counted(running, "running call") if running else "the program"
-            self.keyboard.confirmation = Confirmation(_QUIT, f"Quitting stops {what}.", self.action_leave)
+    def draw(self) -> None:
+        if not self.is_running:  # Textual may remove the widgets before it stops the frame loop and the timers.
+            return
+        for part in self.parts:
+            part.before_frame()
+        frame = self.shown = self.frame()
+        for part in self.parts:
+            part.show(frame)
+        for pane in self.panes:
+            pane.show(frame)
 
-    def action_leave(self) -> None:
-        self.source.dismiss()
+    def _changes_without_events(self) -> bool:
+        return any(part.changes_without_events() for part in self.parts)
+
+    async def _follow_source(self) -> None:
+        self.before_begin()
+        await self._frame_loop.run(self._exit_when_done)
         self.exit()
-
-    def action_answer(self, yes: bool) -> None:
-        if self.keyboard.confirmation:
-            self.keyboard.settle_confirmation(yes)
-        else:
-            self.keyboard.answer(YES if yes else "no")
-
-    def action_scroll_question(self, rows: int) -> None:
-        self.boxes.scroll_question(rows)
-
-    def action_go_to_question(self) -> None:
-        self.keyboard.go_to_question()
-
-    def action_go_to_viewer(self) -> None:
-        self.keyboard.go_to(Focus.VIEWER)
-
-    def action_go_to_chat(self) -> None:
-        self.keyboard.go_to(Focus.CHAT)
-
-    def action_give_keyboard(self) -> None:
-        self.keyboard.go_to(Focus.PROGRAM)
-
-    def action_send(self) -> None:
-        """Each line of a paste feeds one read, as it does in a terminal."""
-        field = self._input()
-        if chat := self.keyboard.chat:
-            chat.history.add(field.value)
-        for line in field.take_lines():
-            self.keyboard.enter_line(line)
-
-    def action_send_password(self) -> None:
-        self.keyboard.answer(self._input().take_lines()[0])
-
-    def action_end_input(self) -> None:
-        """As in a shell, it deletes a character where the line is not empty."""
-        if self._input().value:
-            self._input().action_delete_right()
-        elif self.keyboard.focus is Focus.PASSWORD:
-            self.keyboard.answer(END_OF_INPUT)
-        else:
-            self.keyboard.enter_line(END_OF_INPUT)
-
-    def action_recall(self, step: int) -> None:
-        if chat := self.keyboard.chat:
-            self._input().put(chat.history.step(step, self._input().value))
-
-    def action_take_back(self) -> None:
-        field, chat = self._input(), self.keyboard.chat
-        if field.value:
-            field.action_delete_left_all()
-        elif chat and chat.typed_ahead:
-            field.put(chat.typed_ahead.pop() or "")
-
-    def _input(self) -> LineInput:
-        field = self.boxes.input_for(self.keyboard.focus)
-        assert field is not None, "These actions are bound only where an input has the keyboard."
-        return field

@@ -5,7 +5,6 @@ from textual.message import Message
 
 from toolwatch.views.app.boxes.prompts import ChatBox, LineInput, QuestionBox
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.keys.keyboard import Confirmation
 
 
 class Boxes(VerticalGroup):
@@ -36,7 +35,8 @@ class Boxes(VerticalGroup):
         if self._question:
             self._question.text.scroll_rows(rows)
 
-    def show(self, frame: Frame, confirmation: Confirmation | None) -> None:
+    def show(self, frame: Frame) -> None:
+        confirmation = frame.confirmation
         if self._question is None and (frame.chat or frame.question or confirmation or frame.focus is Focus.SEARCH):
             self._make()
         if not (self._chat and self._question and self._search):

@@ -18,14 +18,14 @@ _WIDEST_LABEL = 32
 _ASKS_YES_OR_NO = re.compile(r"\by[\])]?(es)?[\])]?\s*(/|,|or)\s*[\[(]?no?\b", re.IGNORECASE)
 
 
-class Chat:
+class ProgramChat:
     def __init__(self) -> None:
         self.question: Question | None = None
         """The read that the program is waiting in."""
         self.label = "›"
         """What stands before the input: the program's latest prompt, if it is short."""
         self.typed_ahead: deque[str | None] = deque()
-        self.history = History()
+        self.history = InputHistory()
         self._lines: list[_Line] = []
         self._unfinished: list[_Line] = []
         self._lines_read: dict[str | None, int] = {None: 0}
@@ -90,7 +90,7 @@ class Chat:
             del self._lines[:-_MOST_LINES]
 
 
-class History:
+class InputHistory:
     """The lines entered so far, for the arrow keys."""
 
     def __init__(self) -> None:

@@ -14,7 +14,8 @@ from toolwatch.views.app.drawing.pane import ScrollingPane
 from toolwatch.views.app.drawing.spans import Row
 from toolwatch.views.app.drawing.wrapping import wrapped
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.keys.key import ANSWER, APPROVE, REFUSE, TAKE_KEYBOARD, TYPE, Key
+from toolwatch.views.app.keys.border_keys import ANSWER, APPROVE, REFUSE, TAKE_KEYBOARD, TYPE
+from toolwatch.views.app.keys.key import Key
 
 _LINE_BREAK = "␤"
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")

@@ -16,9 +16,11 @@ class Selection:
     def __init__(self, in_sight: Callable[[], list[str]]) -> None:
         self._in_sight = in_sight
         self.picked: str | None = None
+        self.hides_requests = False
         self._followed: str | None = None
 
-    def call(self, run: Run, tools_only: bool) -> Call | None:
+    def call(self, run: Run) -> Call | None:
+        tools_only = self.hides_requests
         picked = run.calls.get(self.picked or "")
         if picked and _is_listed(picked, tools_only):
             return picked
@@ -30,9 +32,9 @@ class Selection:
         self._followed = call.id if call else None
         return call
 
-    def pick_next_failure(self, run: Run, tools_only: bool, again: bool) -> bool:
+    def pick_next_failure(self, run: Run, again: bool) -> bool:
         """In start order, and if `again`, round again. False if there is none to go to."""
-        failures = sorted(_failures(run, tools_only), key=lambda call: call.number)
+        failures = sorted(_failures(run, self.hides_requests), key=lambda call: call.number)
         keys = [call.id for call in failures]
         later = keys[keys.index(self.picked) + 1 :] if self.picked in keys else keys
         if later or (again and keys):

@@ -1,46 +1,34 @@
-"""The help screen: the keys, from their table, and the legend."""
+"""Opening, scrolling and closing the help."""
 
-from textual.app import ComposeResult
-from textual.containers import Horizontal, VerticalScroll
-from textual.content import Content
-from textual.screen import ModalScreen
-from textual.widgets import Static
-
-from toolwatch.views.app.drawing.spans import fit
-from toolwatch.views.app.keys.key import HELP_SECTIONS
-from toolwatch.views.wording import call_words
-
-_LABEL_CELLS = 16
-_TWO_COLUMNS_FROM = 146
-_LEGEND = {
-    "⏳ ✓ ✗": "running, succeeded, failed or interrupted",
-    call_words.REQUEST_GLYPH: "a request to a model",
-    "inferred": "read from the model's messages; timed by its batch",
-    "~  ≥": "an estimate; a total that lacks some requests",
-    "┃": "written to standard error",
-    "silent 31 s": "no event from the call or its children",
-    "same call ×5": "the same tool with the same arguments",
-}
+from toolwatch.views.app.frame import Focus, Frame
+from toolwatch.views.app.keys.key import HelpSection, Key
+from toolwatch.views.app.watch_app import AppPart
 
 
-class Help(ModalScreen[None]):
-    def compose(self) -> ComposeResult:
-        sections = [
-            _section(title, [(key.help_label, key.help) for key in keys if key.help])
-            for title, keys in HELP_SECTIONS.items()
-        ]
-        sections.append(_section("Marks", list(_LEGEND.items())))
-        half = len(sections) // 2
-        columns = [sections[:half], sections[half:]] if self.app.size.width >= _TWO_COLUMNS_FROM else [sections]
-        with VerticalScroll(classes="-two-columns" if len(columns) > 1 else "") as box, Horizontal():
-            box.border_title, box.border_subtitle = "Help", "↑↓ scroll  esc close"
-            for column in columns:
-                yield Static(Content("\n\n").join(column))
+class Helping(AppPart):
+    HELP_SECTION = HelpSection.VIEWER
+    KEYS = (
+        Key({"?": "help"}, "this help", "help", pinned=True),
+        Key({"up": "scroll_help(-1)", "down": "scroll_help(1)"}, focus=(Focus.HELP,)),
+        Key({"k": "scroll_help(-1)", "j": "scroll_help(1)"}, focus=(Focus.HELP,)),
+        Key({"pageup": "scroll_help(-15)", "pagedown space": "scroll_help(15)"}, focus=(Focus.HELP,)),
+        Key({"escape q ? enter": "close_help"}, focus=(Focus.HELP,)),
+    )
 
-    async def on_click(self) -> None:
-        await self.run_action("app.press('escape')")
+    def show(self, frame: Frame) -> None:
+        """The help also closes when a question takes the keyboard."""
+        if len(self.app.screen_stack) > 1 and self.app.keyboard.place is not Focus.HELP:
+            self.app.pop_screen()
 
+    def action_help(self) -> None:
+        from toolwatch.views.app.keys.help_screen import Help
 
-def _section(title: str, rows: list[tuple[str, str]]) -> Content:
-    lines = (Content.assemble((fit(label, _LABEL_CELLS), "$primary"), meaning) for label, meaning in rows)
-    return Content("\n").join([Content.styled(title, "bold"), *lines])
+        self.app.keyboard.go_to(Focus.HELP)
+        self.app.push_screen(Help(self.app.parts))
+
+    def action_scroll_help(self, rows: int) -> None:
+        for box in self.app.screen.query("VerticalScroll"):
+            box.scroll_relative(y=rows, animate=False)
+
+    def action_close_help(self) -> None:
+        self.app.keyboard.go_to(Focus.VIEWER)

@@ -3,31 +3,20 @@
 The rule behind the others: a key that was meant for one thing must not answer another.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 from toolwatch.core.model.run import Question
 from toolwatch.core.source import Source
-from toolwatch.views.app.boxes.chat import Chat
-from toolwatch.views.app.frame import Focus
+from toolwatch.views.app.boxes.chat import ProgramChat
+from toolwatch.views.app.frame import Confirmation, Focus
 
 _PAUSE_IN_TYPING_S = 0.75
 
 
-class Confirmation(NamedTuple):
-    """A question that the viewer asks before it does something that cannot be undone."""
-
-    title: str
-    text: str
-    on_yes: Callable[[], None]
-
-
-class Keyboard:
+class KeyboardFocus:
     def __init__(self, source: Source) -> None:
         self._source = source
         self.place = Focus.VIEWER
         """Where the keys go while no question has them."""
-        self.chat: Chat | None = None
+        self.chat: ProgramChat | None = None
         self.question: Question | None = None
         """The program's open yes/no question or request for a password."""
         self.confirmation: Confirmation | None = None
@@ -91,7 +80,7 @@ class Keyboard:
 
     def _follow_chat(self, question: Question | None) -> None:
         if question and not self.chat:
-            self.chat, self._chat_is_new = Chat(), True
+            self.chat, self._chat_is_new = ProgramChat(), True
         if chat := self.chat:
             chat.follow(self._source.run, question)
             if chat.has_answer_ready:
@@ -113,7 +102,7 @@ class Keyboard:
         now, last = self._source.now(), self._last_key_at
         return now is None or last is None or now - last >= _PAUSE_IN_TYPING_S
 
-    def _send_line(self, chat: Chat, line: str | None) -> None:
+    def _send_line(self, chat: ProgramChat, line: str | None) -> None:
         if question := chat.question:
             chat.note_answer(question, line)
             self._send(question, line)

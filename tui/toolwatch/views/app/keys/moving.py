@@ -1,66 +1,85 @@
-"""The full view's layout, and moving about in it: the selection, the tabs and the zoom."""
+"""Moving about in the full view: the selection, the tabs and the zoom."""
 
-from textual import events
-from textual.app import ComposeResult
 from textual.geometry import Size
 
+from toolwatch.views.app.boxes.area import Boxes
 from toolwatch.views.app.calls.call_list import CallList
 from toolwatch.views.app.calls.selection import Selection
-from toolwatch.views.app.drawing.pane import ScrollingPane
+from toolwatch.views.app.drawing.pane import ALL_THE_WAY, ScrollingPane
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.keys.key import GIVE_KEYBOARD
-from toolwatch.views.app.panels.header import Header
-from toolwatch.views.app.panels.hints import Hints
-from toolwatch.views.app.panels.notice import Notice
-from toolwatch.views.app.panels.overview import TALL, WIDE, Overview
+from toolwatch.views.app.keys.key import READING, TYPING, HelpSection, Key
+from toolwatch.views.app.panels.overview import TALL, Overview
 from toolwatch.views.app.tabs.detail import Detail
-from toolwatch.views.app.watch_app import WatchApp
+from toolwatch.views.app.watch_app import AppPart, WatchApp
 
 _FRAME_COLUMNS, _FRAME_ROWS = 4, 2
 
 
-class BrowsingApp(WatchApp):
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+class Moving(AppPart):
+    HELP_SECTION = HelpSection.MOVING
+    KEYS = (
+        Key(
+            {"up k": "move(-1)", "down j": "move(1)"},
+            "select a call; zoomed, scroll",
+            "select",
+            hint_if=lambda frame: not frame.zoomed,
+            rank=2,
+        ),
+        Key({"up": "move(-1)", "down": "move(1)"}, hint="move", when=lambda frame: frame.zoomed, rank=2),
+        Key({"up": "move(-1)", "down": "move(1)"}, hint="select", focus=(Focus.SEARCH,)),
+        Key({"pageup": "page(-1)", "pagedown": "page(1)"}, "a page at a time"),
+        Key({"pageup": "page_detail(-1)", "pagedown": "page_detail(1)"}, hint="scroll", focus=(Focus.CHAT,)),
+        Key({"home g": f"move({-ALL_THE_WAY})", "end G": f"move({ALL_THE_WAY})"}, "to the start or the end"),
+        Key(
+            {"shift+up K": "scroll_detail(-1)", "shift+down J": "scroll_detail(1)"},
+            "scroll the lower panel",
+            focus=(Focus.VIEWER, Focus.APPROVAL),
+        ),
+        Key({"shift+up": "scroll_detail(-1)", "shift+down": "scroll_detail(1)"}, focus=TYPING),
+        Key({"enter": "zoom"}, "zoom the lower panel", "zoom", hint_if=lambda frame: not frame.zoomed, rank=2),
+        Key(
+            {"escape": "go_back"},
+            "back, and follow the work again",
+            "back",
+            when=lambda frame: frame.zoomed or not frame.query,
+            hint_if=lambda frame: frame.zoomed,
+            rank=2,
+        ),
+        Key({"tab": "next_tab(1)"}, "next tab; shift+tab goes back", "next tab", READING, rank=4),
+        Key({"shift+tab": "next_tab(-1)"}, focus=READING),
+        Key(
+            {str(number): f"tab_number({number})" for number in range(1, 8)},
+            "a tab by its place",
+            focus=(Focus.VIEWER, Focus.APPROVAL),
+        ),
+    )
 
-    def compose(self) -> ComposeResult:
-        self.overview, self.detail = Overview(), Detail(self.terminal_pane)
-        self.selection = Selection(self.overview.calls.first_page)
-        self.zoomed = self.hides_requests = False
-        self.flash = ""
-        header, notice, hints = Header(), Notice(), Hints(self.KEYS)
-        self.panes = header, notice, self.overview, self.detail, hints
-        yield from (header, notice, self.overview, self.detail, self.boxes, hints)
+    def __init__(self, app: WatchApp, overview: Overview, detail: Detail, boxes: Boxes) -> None:
+        super().__init__(app)
+        self.overview, self.detail, self._boxes = overview, detail, boxes
+        self.selection = Selection(overview.calls.first_page)
+        self.zoomed = False
 
-    def frame(self) -> Frame:
-        frame = super().frame()
+    def add_to(self, frame: Frame) -> Frame:
         tab = self.detail.choose_tab(frame)
         talking = frame.focus in (Focus.CHAT, Focus.PROGRAM) or (frame.wants_keys and tab == "Terminal")
         return frame._replace(
             tab=tab,
-            selected=self.selection.call(frame.run, self.hides_requests),
+            selected=self.selection.call(frame.run),
             zoomed=self.zoomed or (talking and self._is_short()),
-            hides_requests=self.hides_requests,
-            flash=self.flash,
+            hides_requests=self.selection.hides_requests,
         )
 
     def show(self, frame: Frame) -> None:
         self.overview.display = not frame.zoomed
         self.detail.display = frame.zoomed or not self._is_short()
-        self.overview.fit(frame, self.size.width, self.size.height, self.boxes.size.height)
-        super().show(frame)
-
-    def on_boxes_resized(self) -> None:
-        self.draw()
+        self.overview.fit(frame, self.app.size.width, self.app.size.height, self._boxes.size.height)
 
     def terminal_size(self) -> Size:
-        pane = self.terminal_pane
+        pane = self.detail.terminal
         if self.detail.pane is pane and pane.size.area:
             return pane.size
-        return pane.last_size or Size(self.size.width - _FRAME_COLUMNS, self.size.height // 2 - _FRAME_ROWS)
-
-    async def action_press(self, name: str) -> bool:
-        self.flash = ""
-        return await super().action_press(name)
+        return pane.last_size or Size(self.app.size.width - _FRAME_COLUMNS, self.app.size.height // 2 - _FRAME_ROWS)
 
     def action_move(self, rows: int) -> None:
         pane = self.detail.pane
@@ -68,7 +87,7 @@ class BrowsingApp(WatchApp):
             self.action_scroll_detail(rows)
         else:
             listing = pane if isinstance(pane, CallList) else self.overview.calls
-            self.pick(listing.neighbour(self.shown.selected if self.shown else None, rows))
+            self.pick(listing.neighbour(self.app.shown.selected if self.app.shown else None, rows))
 
     def action_page(self, pages: int) -> None:
         pane = self.detail.pane if self.zoomed or isinstance(self.detail.pane, CallList) else self.overview.calls
@@ -92,38 +111,29 @@ class BrowsingApp(WatchApp):
             self.selection.picked = None
             self.overview.calls.top = 0
 
-    def action_tab(self, name: str) -> None:
-        """A click on a tab's name comes here too."""
-        if self.keyboard.focus is Focus.PROGRAM and name != "Terminal":
-            self.action_go_to_viewer()
+    def open_tab(self, name: str) -> None:
+        if self.app.keyboard.focus is Focus.PROGRAM and name != "Terminal":
+            self.app.keyboard.go_to(Focus.VIEWER)
         self.detail.tab = name
-        self.zoom(self.zoomed or (self._is_short() and self.keyboard.focus is not Focus.CHAT))
-        self.draw()
+        self.zoom(self.zoomed or (self._is_short() and self.app.keyboard.focus is not Focus.CHAT))
+        self.app.draw()
 
     def action_tab_number(self, number: int) -> None:
         if number <= len(self.detail.offered):
-            self.action_tab(self.detail.offered[number - 1])
+            self.open_tab(self.detail.offered[number - 1])
 
     def action_next_tab(self, step: int) -> None:
         names = self.detail.offered
-        self.action_tab(names[(names.index(self.detail.tab) + step) % len(names)])
+        self.open_tab(names[(names.index(self.detail.tab) + step) % len(names)])
 
-    def action_toggle_requests(self) -> None:
-        self.hides_requests = not self.hides_requests
-        self.flash = f"Model requests are {'hidden' if self.hides_requests else 'shown'}."
-
-    def on_call_list_picked(self, event: CallList.Picked) -> None:
-        if self.keyboard.focus in (Focus.CHAT, Focus.PROGRAM):
-            self.action_go_to_viewer()
+    def pick_clicked(self, event: CallList.Picked) -> None:
+        if self.app.keyboard.focus in (Focus.CHAT, Focus.PROGRAM):
+            self.app.keyboard.go_to(Focus.VIEWER)
         self.pick(event.key)
         if event.zoom:
             self.detail.tab = "Call"
             self.zoom(True)
-        self.draw()
-
-    async def on_click(self, event: events.Click) -> None:
-        if event.widget is self.terminal_pane and self.keyboard.focus is not Focus.PROGRAM:
-            await self.action_press(GIVE_KEYBOARD.first_name)
+        self.app.draw()
 
     def pick(self, key: str | None) -> None:
         """Select a call, and bring its row and its detail into sight."""
@@ -139,9 +149,9 @@ class BrowsingApp(WatchApp):
 
     def zoom(self, zoomed: bool) -> None:
         self.zoomed, self.detail.follows_run = zoomed, False
-        if zoomed and self.shown and self.shown.selected:
-            self.selection.picked = self.selection.picked or self.shown.selected.id
+        if zoomed and self.app.shown and self.app.shown.selected:
+            self.selection.picked = self.selection.picked or self.app.shown.selected.id
 
     def _is_short(self) -> bool:
         """Whether there is room for only one of the two panels."""
-        return self.size.height < TALL
+        return self.app.size.height < TALL

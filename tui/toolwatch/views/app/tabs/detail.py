@@ -12,6 +12,7 @@ from toolwatch.views.app.tabs.chat import ChatPane
 from toolwatch.views.app.tabs.console import ConsolePane
 from toolwatch.views.app.tabs.statistics import StatisticsPane
 from toolwatch.views.app.tabs.terminal import TerminalPane
+from toolwatch.views.app.tabs.text_pane import TextPane
 from toolwatch.views.app.tabs.timeline import Timeline
 
 _SEPARATOR = " │ "
@@ -21,9 +22,9 @@ _CORNERS = 6
 class Detail(Widget):
     """To add a tab, write its pane and add it to `tabs`."""
 
-    def __init__(self, terminal: TerminalPane) -> None:
+    def __init__(self) -> None:
         super().__init__(id="detail")
-        self.call = CallPane()
+        self.call, self.terminal = CallPane(), TerminalPane()
         self.tabs: dict[str, Pane] = {
             "Call": self.call,
             "Timeline": Timeline(),
@@ -31,7 +32,7 @@ class Detail(Widget):
             "Console": ConsolePane(),
             "Stats": StatisticsPane(),
             "Chat": ChatPane(),
-            "Terminal": terminal,
+            "Terminal": self.terminal,
         }
         self.tab = "Call"
         self.offered = [name for name in self.tabs if name not in ("Chat", "Terminal")]
@@ -45,6 +46,11 @@ class Detail(Widget):
     @property
     def pane(self) -> Pane:
         return self.tabs[self.tab]
+
+    @property
+    def text_pane(self) -> TextPane:
+        """The open tab if it shows text, and otherwise the Call tab."""
+        return self.pane if isinstance(self.pane, TextPane) else self.call
 
     def compose(self) -> ComposeResult:
         yield from self.tabs.values()

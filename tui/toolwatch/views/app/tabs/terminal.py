@@ -9,7 +9,7 @@ from toolwatch.core.source import ProgramTerminal
 from toolwatch.views.app.drawing.pane import Pane
 from toolwatch.views.app.drawing.spans import Row
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.keys.key import GIVE_KEYBOARD, TAKE_KEYBOARD
+from toolwatch.views.app.keys.border_keys import GIVE_KEYBOARD, TAKE_KEYBOARD
 
 if TYPE_CHECKING:
     from toolwatch.views.app.emulator.screen import Emulator

@@ -9,7 +9,7 @@ from toolwatch.views.app.drawing.spans import Row, Span
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.reading.document import Document, Section
 from toolwatch.views.app.reading.layout import laid_out
-from toolwatch.views.app.reading.pager import START, Pager, Place
+from toolwatch.views.app.reading.pager import START, DocumentPlace, Pager
 from toolwatch.views.app.reading.passages import joined
 from toolwatch.views.wording import words
 
@@ -26,9 +26,9 @@ class TextPane(ScrollingPane):
         self._key: object = None
         self._pager = Pager((), lambda passage: [])
         self._query = ""
-        self._match: Place | None = None
+        self._match: DocumentPlace | None = None
         self._scrolled = False
-        self._place: Place | None = None
+        self._place: DocumentPlace | None = None
         """The top row, or `None` at the end."""
         self._room = 1
 
@@ -47,7 +47,7 @@ class TextPane(ScrollingPane):
         """Returns what to tell the person."""
         self.raw, self._query = not self.raw, ""  # A match is looked for again, in the other text.
         if self._place:
-            self._place = Place(self._place.section)
+            self._place = DocumentPlace(self._place.section)
         self.redraw()
         return "Showing the raw text." if self.raw else "Showing the formatted text."
 
@@ -99,18 +99,18 @@ class TextPane(ScrollingPane):
         if not self._scrolled:
             self._place = self._opening(document)
 
-    def _opening(self, document: Document) -> Place | None:
+    def _opening(self, document: Document) -> DocumentPlace | None:
         start = self._pager.start_of(document.opens_at)
-        return self._pager.moved(Place(start.section + 1), -self._room) if start and document.growing else start
+        return self._pager.moved(DocumentPlace(start.section + 1), -self._room) if start and document.growing else start
 
-    def _go_to_match(self, match: Place) -> None:
+    def _go_to_match(self, match: DocumentPlace) -> None:
         self._match, self._scrolled = match, True
         self._place = self._pager.moved(match, -(self._room // 3))
 
-    def _last_page(self) -> Place:
+    def _last_page(self) -> DocumentPlace:
         return self._pager.moved(self._pager.end, -self._room)
 
-    def _caption(self, first_below: Place | None) -> list[str]:
+    def _caption(self, first_below: DocumentPlace | None) -> list[str]:
         parts = ["raw"] if self.raw else []
         if first_below:
             count = self._pager.lines_from(first_below, _MAX_LINES_COUNTED)

@@ -1,0 +1,40 @@
+"""Leaving the viewer."""
+
+from toolwatch.views.app.frame import Confirmation, Focus
+from toolwatch.views.app.keys.key import TYPING, YES_OR_NO, HelpSection, Key
+from toolwatch.views.app.watch_app import AppPart
+from toolwatch.views.wording import words
+
+_QUIT = "Quit?"
+_NOT_PROGRAM = tuple(focus for focus in Focus if focus is not Focus.PROGRAM)
+
+
+class Quitting(AppPart):
+    HELP_SECTION = HelpSection.VIEWER
+    KEYS = (
+        Key({"q": "ask_to_quit"}, "quit; asks first while the program runs", "quit", pinned=True),
+        Key({"q": "ask_to_quit"}, focus=YES_OR_NO),
+        Key({"ctrl+q": "ask_to_quit"}, focus=_NOT_PROGRAM),
+        Key(
+            {"ctrl+c": "leave"},
+            "quit without asking",
+            "quit",
+            _NOT_PROGRAM,
+            hint_if=lambda frame: frame.focus in (*TYPING, *YES_OR_NO),
+            pinned=True,
+        ),
+    )
+
+    def action_ask_to_quit(self) -> None:
+        """Asks only while there is a program to stop. A second `q` is a yes."""
+        run, asked = self.app.source.run, self.app.keyboard.confirmation
+        if run.over or not self.app.source.stops_with_us or (asked and asked.title == _QUIT):
+            self.action_leave()
+        else:
+            running = run.counts["running"]
+            what = words.counted(running, "running call") if running else "the program"
+            self.app.keyboard.confirmation = Confirmation(_QUIT, f"Quitting stops {what}.", self.action_leave)
+
+    def action_leave(self) -> None:
+        self.app.source.dismiss()
+        self.app.exit()
