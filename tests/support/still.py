@@ -4,11 +4,12 @@ from textual.events import Key
 
 from toolwatch import StreamingConfig, fold
 from toolwatch.core.source import Source
+from toolwatch.protocol.controls import Answer, EndSubprocess, StackRequest
 from toolwatch.views.app.full import FullApp
 
 
 class Still(Source):
-    stops_with_us = True
+    owns_program = True
 
     def __init__(self, events, now):
         super().__init__()
@@ -28,14 +29,14 @@ class Still(Source):
     def now(self):
         return self.time
 
-    def answer(self, key, answer):
-        self.answers.append((key, answer))
-
-    def request_stack(self, call_id):
-        self.stacks_asked.append(call_id)
-
-    def end_subprocess(self, pid):
-        self.pids_ended.append(pid)
+    def control(self, message):
+        match message:
+            case Answer():
+                self.answers.append((message.key, message.text))
+            case StackRequest():
+                self.stacks_asked.append(message.call_id)
+            case EndSubprocess():
+                self.pids_ended.append(message.pid)
 
     def _reached_end(self):
         return self.run.over

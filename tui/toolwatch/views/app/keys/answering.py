@@ -62,7 +62,7 @@ class Answering(AppPart):
         terminal = None if frame.run.over else self.app.source.terminal
         return frame._replace(
             focus=keyboard.focus,
-            live=self.app.source.stops_with_us and not frame.run.over,
+            live=self.app.source.owns_program and not frame.run.over,
             has_terminal=terminal is not None,
             wants_keys=terminal is not None and terminal.wants_keys,
             draws=terminal is not None and (terminal.wants_keys or terminal.has_own_screen),

@@ -23,11 +23,12 @@ class Finding(AppPart):
         Key({"enter": "keep_matches"}, hint="keep the matches", focus=(Focus.SEARCH,), rank=1),
         Key({"escape": "clear_search"}, hint="clear search", focus=(Focus.SEARCH,), rank=1),
         Key(
-            {"escape": "clear_search"},
+            {"escape": "go_back"},
             hint="clear search",
             when=lambda frame: bool(frame.query) and not frame.zoomed,
             rank=1,
         ),
+        Key({"escape": "go_back"}, hint="back", when=lambda frame: bool(frame.query) and frame.zoomed, rank=2),
         Key(
             {"n": "next_match(1)", "N": "next_match(-1)"},
             "next and previous match",
@@ -76,6 +77,13 @@ class Finding(AppPart):
         self.app.keyboard.go_to(Focus.VIEWER)
         self.app.draw()
         self._moving.pick(self._moving.selection.picked)
+
+    def action_go_back(self) -> None:
+        """Leave the zoom first, and clear the search at the next press."""
+        if self._moving.zoomed:
+            self._moving.zoom(False)
+        else:
+            self.action_clear_search()
 
     def action_next_match(self, step: int) -> None:
         """Within the open tab first, then in the next call that matches, and round again."""

@@ -5,6 +5,7 @@ The rule behind the others: a key that was meant for one thing must not answer a
 
 from toolwatch.core.model.run import Question
 from toolwatch.core.source import Source
+from toolwatch.protocol.controls import Answer
 from toolwatch.views.app.boxes.chat import ProgramChat
 from toolwatch.views.app.frame import Confirmation, Focus
 
@@ -109,4 +110,4 @@ class KeyboardFocus:
 
     def _send(self, question: Question, answer: str | None) -> None:
         self._answered.add(question.id)
-        self._source.answer(question.id, answer)
+        self._source.control(Answer(question.id, answer))

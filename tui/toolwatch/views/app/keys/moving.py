@@ -41,7 +41,7 @@ class Moving(AppPart):
             {"escape": "go_back"},
             "back, and follow the work again",
             "back",
-            when=lambda frame: frame.zoomed or not frame.query,
+            when=lambda frame: not frame.query,
             hint_if=lambda frame: frame.zoomed,
             rank=2,
         ),

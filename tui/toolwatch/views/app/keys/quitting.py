@@ -28,7 +28,7 @@ class Quitting(AppPart):
     def action_ask_to_quit(self) -> None:
         """Asks only while there is a program to stop. A second `q` is a yes."""
         run, asked = self.app.source.run, self.app.keyboard.confirmation
-        if run.over or not self.app.source.stops_with_us or (asked and asked.title == _QUIT):
+        if run.over or not self.app.source.owns_program or (asked and asked.title == _QUIT):
             self.action_leave()
         else:
             running = run.counts["running"]

@@ -3,6 +3,7 @@
 from functools import partial
 
 from toolwatch.core.feed.details import RUNNING
+from toolwatch.protocol.controls import EndSubprocess, StackRequest
 from toolwatch.values.text import cut_at_word
 from toolwatch.views.app.frame import Confirmation, Frame
 from toolwatch.views.app.keys.clipboard import copy_with_command
@@ -45,7 +46,7 @@ class SelectedCall(AppPart):
 
     def action_stack(self) -> None:
         if self.app.shown and (call := self.app.shown.selected):
-            self.app.source.request_stack(call.id)
+            self.app.source.control(StackRequest(call.id))
             self._moving.pick(call.id)
             self._detail.tab = "Call"
             self._moving.zoom(self._moving.zoomed or not self._detail.display)
@@ -69,7 +70,7 @@ class SelectedCall(AppPart):
         """The subprocess may have ended while the question was open, and its pid may have been reused."""
         call = self.app.source.run.calls.get(call_id)
         if call and any(process.pid == pid for process in call.subprocesses):
-            self.app.source.end_subprocess(pid)
+            self.app.source.control(EndSubprocess(pid))
             self.app.flash = f"Ending pid {pid}."
         else:
             self.app.flash = "That subprocess has already ended."

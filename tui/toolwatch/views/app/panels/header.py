@@ -5,7 +5,7 @@ from toolwatch.core.analysis.waiting import RETRY, waiting_for
 from toolwatch.core.feed.compositor import status_line
 from toolwatch.core.feed.details import ERROR
 from toolwatch.core.model.group import FAILED
-from toolwatch.core.model.stopwatch import MODEL, TOOLS
+from toolwatch.core.model.time_totals import MODEL, TOOLS
 from toolwatch.views.app.drawing.pane import Pane
 from toolwatch.views.app.drawing.spans import Row, bar, fit, spread, width_of
 from toolwatch.views.app.frame import Focus, Frame
