@@ -16,7 +16,7 @@ def recording(events):
     return encoding.header("2026-01-01T00:00:00+00:00") + encoding.encode_lines(events)
 
 
-def replay_of(file, events, speed=None, clock=float):
+def playback_of(file, events, speed=None, clock=float):
     file.write(recording(events))
     file.seek(0)
     return Playback(Stream(file, "run.jsonl"), lambda event: None, speed, clock)
@@ -27,3 +27,6 @@ def settled(playback):
     while playback.behind:
         playback.advance()
     return playback.run
+
+
+replay_of = playback_of
