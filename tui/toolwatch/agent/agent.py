@@ -5,7 +5,7 @@ from contextlib import closing
 from importlib.util import find_spec
 from typing import Any
 
-from toolwatch.agent.calls import AskedCall, run_together
+from toolwatch.agent.calls import PendingCall, run_together
 from toolwatch.agent.masking_emitter import MaskingEmitter
 from toolwatch.agent.model import Extra, Fragment, Message, Model, Piece, Text, Tool
 from toolwatch.agent.scripted import ScriptedModel
@@ -52,7 +52,7 @@ class Agent:
         messages: list[Message] = [{"role": "system", "content": self.instructions}] if self.instructions else []
         messages.append({"role": "user", "content": prompt})
         for _ in range(self._max_turns):
-            calls: list[AskedCall] = []
+            calls: list[PendingCall] = []
             try:
                 reply = self._ask(model, messages, calls)
                 run_together(calls, self._tools, model)
@@ -77,7 +77,7 @@ class Agent:
 
         return OpenAIModel(self._model, self._tools)
 
-    def _ask(self, model: Model, messages: list[Message], calls: list[AskedCall]) -> Message:
+    def _ask(self, model: Model, messages: list[Message], calls: list[PendingCall]) -> Message:
         """Make one request. Returns the reply as a message without its calls, which it adds to `calls`."""
         token = current_agent.set(self.name)
         try:
@@ -90,11 +90,11 @@ class Agent:
             current_agent.reset(token)
             self._emit(reply_end(self.name))
 
-    def _read(self, reply: Iterable[Piece], calls: list[AskedCall]) -> Message:
+    def _read(self, reply: Iterable[Piece], calls: list[PendingCall]) -> Message:
         text: list[str] = []
         reasoning: list[str] = []
         extra: dict[str, Any] = {}
-        slots: dict[int, AskedCall] = {}
+        slots: dict[int, PendingCall] = {}
         for piece in reply:
             match piece:
                 case Text():
@@ -113,11 +113,11 @@ class Agent:
             extra["reasoning_content"] = "".join(reasoning)
         return {"role": "assistant", "content": "".join(text) or None, **extra}
 
-    def _begin_call(self, first: Fragment) -> AskedCall:
+    def _begin_call(self, first: Fragment) -> PendingCall:
         call = ToolCall(first.name or "", id=first.id, agent=self.name, source="agent", emitter=self._call_emitter)
         if self._stream and (viewer.watching or self.stream_emitter.has_callbacks):
             call.announce()
-        return AskedCall(call, first.id)
+        return PendingCall(call, first.id)
 
     def _emit(self, event: StreamEvent) -> None:
         viewer.send(event)

@@ -23,7 +23,7 @@ class _BadCall(Exception):
     """The model's mistake. No tool ran, so there is no traceback worth showing."""
 
 
-class AskedCall:
+class PendingCall:
     """One call, from the model's first fragment of it to the outcome that the model is told."""
 
     def __init__(self, call: ToolCall, id: str | None) -> None:
@@ -87,11 +87,11 @@ class AskedCall:
             raise _BadCall(f"wrong arguments: {error}") from None
 
 
-def run_together(calls: list[AskedCall], tools: Mapping[str, Tool], model: Model) -> None:
+def run_together(calls: list[PendingCall], tools: Mapping[str, Tool], model: Model) -> None:
     """Run each in a daemon thread, so that a blocked tool never holds the interpreter's exit."""
     ends: SimpleQueue[BaseException | None] = SimpleQueue()
 
-    def run(asked: AskedCall) -> None:
+    def run(asked: PendingCall) -> None:
         try:
             asked.run(tools, model)
         except BaseException as error:  # `sys.exit` in a tool is meant for the program.

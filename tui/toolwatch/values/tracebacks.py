@@ -8,7 +8,7 @@ _FRAME = re.compile(r'(?P<indent>[ |]*)File "(?P<file>.*)", line (?P<line>\d+), 
 _LIBRARY_FILE = re.compile(r"^<frozen |[/\\](?:site-packages|dist-packages|lib(?:64)?/python3\.\d+t?|Lib)[/\\]")
 
 
-class Entry(NamedTuple):
+class TracebackEntry(NamedTuple):
     """A frame with its source lines, or any other line."""
 
     lines: list[str]
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
         return self.frame is not None and _LIBRARY_FILE.search(self.frame["file"]) is not None
 
 
-def entries_of(traceback: str) -> Iterator[Entry]:
+def entries_of(traceback: str) -> Iterator[TracebackEntry]:
     entry = None
     for line in traceback.split("\n"):
         if entry and entry.frame and line.startswith(entry.frame["indent"] + " "):
@@ -28,7 +28,7 @@ def entries_of(traceback: str) -> Iterator[Entry]:
             continue
         if entry:
             yield entry
-        entry = Entry([line], _FRAME.fullmatch(line))
+        entry = TracebackEntry([line], _FRAME.fullmatch(line))
     if entry:
         yield entry
 

@@ -14,7 +14,7 @@ from telegram.error import BadRequest, ChatMigrated, InvalidToken, NetworkError,
 from telegram.request import HTTPXRequest
 
 THREAD = "toolwatch-telegram"
-"""What a thread that uses a `Chat` must be called."""
+"""What a thread that uses a `TelegramChat` must be called."""
 
 _TELEGRAM = "https://api.telegram.org/bot"
 _TOKEN_PLACEHOLDER = "toolwatch-hides-the-token"
@@ -31,7 +31,7 @@ class TooSoon(Exception):
         self.seconds = seconds
 
 
-class Chat:
+class TelegramChat:
     """Holds one message in one chat."""
 
     def __init__(self, token: str, chat_id: str, base_url: str | None) -> None:

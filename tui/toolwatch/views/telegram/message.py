@@ -17,7 +17,7 @@ from toolwatch.values.text import cut_at_word, one_line
 from toolwatch.views.telegram.text import message_text
 
 if TYPE_CHECKING:
-    from toolwatch.views.telegram.chat import Chat
+    from toolwatch.views.telegram.chat import TelegramChat
 
 _INTERVAL_S, _GROUP_INTERVAL_S = 1.5, 3.0
 _POLL_S = 0.05
@@ -82,12 +82,13 @@ class TelegramMessage:
 
     def _work(self) -> None:
         try:
-            with closing(self._api.Chat(self._target.token, self._target.chat_id, self._target.base_url)) as chat:
+            target = self._target
+            with closing(self._api.TelegramChat(target.token, target.chat_id, target.base_url)) as chat:
                 self._follow(chat)
         except Exception as error:  # A traceback could show the token.
             self._warn_once(f"nothing more is sent: {error}")
 
-    def _follow(self, chat: "Chat") -> None:
+    def _follow(self, chat: "TelegramChat") -> None:
         shown, tried = "", float("-inf")
         pause, reachable = self._target.interval, False
         while True:
