@@ -1,6 +1,7 @@
 """Masking whole texts and JSON data, where a key, or the item before it, may say that a value is a secret."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
 
@@ -55,7 +56,9 @@ class DataMasker:
             return self._sequence(value, depth) if depth < _MAX_DEPTH else "…"
         return value
 
-    def mapping(self, value: dict[Any, Any], skip: frozenset[str] = frozenset(), depth: int = 0) -> dict[Any, Any]:
+    def mapping(
+        self, value: Mapping[Any, Any], skip: frozenset[str] = frozenset(), depth: int = 0
+    ) -> Mapping[Any, Any]:
         """The values of the keys in `skip` are left as they are."""
         if self._clean_at_count != self._known.count:
             self._forget_clean_texts()
@@ -86,7 +89,7 @@ class DataMasker:
         self._ordinary_keys.clear()
         self._clean_at_count = self._known.count
 
-    def _entry(self, key: Any, owner: dict[Any, Any], depth: int) -> tuple[Any, Any]:
+    def _entry(self, key: Any, owner: Mapping[Any, Any], depth: int) -> tuple[Any, Any]:
         if key in ("value", "Value"):  # A header or a variable may come as {"name": "Authorization", "value": ...}.
             name = next((owner[label] for label in ("name", "key", "Name", "Key") if label in owner), None)
             return key, self._named(name, owner[key], depth)

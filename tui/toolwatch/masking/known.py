@@ -12,6 +12,7 @@ from urllib.parse import quote, quote_plus, unquote
 from toolwatch.values.credentials import LONGEST_SECRET, SHORTEST_SECRET, Span, is_distinctive, looks_generated
 
 _BLOCK = 4  # Text is looked up in blocks of this many characters. No shorter part of a secret is looked for.
+_SHORT_OF_AN_EDGE, _SHORT_OF_A_BLOCK = range(SHORTEST_SECRET - 1, 0, -1), range(_BLOCK - 1, 0, -1)
 _CUTS = ("…", "...")
 _CUT = re.compile(r"…|\.\.\.+")
 _SCHEME = re.compile(r"(?:bearer|basic|token|bot) +", re.IGNORECASE)
@@ -31,6 +32,8 @@ class KnownSecrets:
         self._edges: set[str] = set()
         self._beginnings: set[str] = set()
         """Those shorter than an edge."""
+        self._last_blocks: set[str] = set()
+        """The last four characters of each of `_beginnings`."""
         self._blocks: set[int] = set()
         self._in_an_edge = bytearray(256)
         """1 for each character of an edge. Most lines have no run of those that is as long as `_shortest_edge`."""
@@ -54,9 +57,10 @@ class KnownSecrets:
         Also returns where the end of `text` is the beginning of a secret, if `more_follows`, or else `len(text)`.
         """
         starts: list[int] = []
-        may_hold_edge = text.encode("ascii", "replace").translate(self._in_an_edge).find(self._shortest_edge) >= 0
+        letters = text.encode("ascii", "replace")
+        may_hold_edge = letters.translate(self._in_an_edge).find(self._shortest_edge) >= 0
         for shift in self._shifts if may_hold_edge else ():
-            blocks = _blocks_of(text[shift:])
+            blocks = _blocks_of(letters[shift:])
             if not self._blocks.isdisjoint(blocks):
                 starts += self._edges_near(compress(count(shift, _BLOCK), map(self._blocks.__contains__, blocks)), text)
         unfinished = self._unfinished_from(starts, text) if more_follows else len(text)
@@ -76,13 +80,17 @@ class KnownSecrets:
         self.count += 1
         self._forwards.add(form)
         self._backwards.add(form[::-1])
-        self._beginnings.update(form[:length] for length in range(1, min(len(form), SHORTEST_SECRET)))
+        for length in range(1, min(len(form), SHORTEST_SECRET)):
+            self._beginnings.add(form[:length])
+            self._last_blocks.add(form[:length][-_BLOCK:])
         for edge in (form[:SHORTEST_SECRET], form[-SHORTEST_SECRET:]):
             self._edges.add(edge)
             self._shortest_edge = self._shortest_edge[: len(edge)]
-            for character in edge.encode("ascii", "replace"):
+            letters = edge.encode("ascii", "replace")
+            for character in letters:
                 self._in_an_edge[character] = 1
-            self._blocks.update(_blocks_of("".join(edge[at : at + _BLOCK] for at in range(len(edge) - _BLOCK + 1))))
+            for shift in range(_BLOCK):
+                self._blocks.update(_blocks_of(letters[shift:]))
         if len(form) < SHORTEST_SECRET:
             self._edges.add(form[:_BLOCK])
             self._shifts = range(_BLOCK)
@@ -95,10 +103,10 @@ class KnownSecrets:
                     yield start
 
     def _unfinished_from(self, edges: list[int], text: str) -> int:
-        for start in sorted(edges):
+        for start in sorted(edges) if edges else ():
             if len(text) - start < self._forwards.longest and self._forwards.has_longer(text[start:]):
                 return start
-        for length in range(SHORTEST_SECRET - 1, 0, -1):
+        for length in _SHORT_OF_AN_EDGE if text[-_BLOCK:] in self._last_blocks else _SHORT_OF_A_BLOCK:
             # Fewer characters than a block count only at the start of a word.
             if text[-length:] in self._beginnings and (length >= _BLOCK or not text[-length - 1 : -length].isalnum()):
                 return max(len(text) - length, 0)
@@ -149,9 +157,9 @@ class _SortedTexts:
         return len(self._texts[after - 1]) if after else 0, shared
 
 
-def _blocks_of(text: str) -> memoryview:
+def _blocks_of(letters: bytes) -> memoryview:
     """Each four characters as one number, so that a set can be asked for all of them with no loop in Python."""
-    return memoryview(text[: len(text) - len(text) % _BLOCK].encode("ascii", "replace")).cast("I")
+    return memoryview(letters[: len(letters) // _BLOCK * _BLOCK]).cast("I")
 
 
 def _forms(secret: str) -> set[str]:

@@ -1,11 +1,7 @@
-"""The one place where secrets are masked: every event passes here before any view or file sees it.
-
-An event goes one way. `Masker` hands its output or its delta to `secret_pieces`, and its other fields to
-`secret_data`. Those give each text to `secret_search`, which asks each way of finding a secret once.
-"""
+"""The one place where secrets are masked: every event passes here before any view or file sees it."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from toolwatch.masking.data import DataMasker
@@ -13,7 +9,8 @@ from toolwatch.masking.known import KnownSecrets
 from toolwatch.masking.names import is_secret
 from toolwatch.masking.pieces import OutputTail, ReplyTail, mask_delta, mask_held, mask_output
 from toolwatch.masking.search import search
-from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, call_of, metadata_of
+from toolwatch.protocol.payloads import AgentTextMetadata, RequestMetadata
 from toolwatch.values.credentials import is_common, is_distinctive
 
 _IDS = frozenset(
@@ -104,6 +101,11 @@ class Masker:
             letters[start:end] = (letter if letter == "\n" else "*" for letter in screen[start:end])
         return "".join(letters)
 
+    @property
+    def remembers(self) -> bool:
+        """Whether what it has seen may change how it masks a later event."""
+        return bool(self._known.count or self._outputs or self._replies)
+
     def place(self) -> Place:
         """What it remembers of texts that are under way, for a reader that goes back in a file."""
         with self._lock:
@@ -117,11 +119,14 @@ class Masker:
     def _mask_whole(self, event: StreamEvent) -> StreamEvent:
         content = event.content
         if content and event.type in _OUTPUT:
-            content = self._mask_output(event, content)
+            call = call_of(event).get("id")
+            content, tail = mask_output(content, self._outputs.pop(call, None), self._known, event)
+            if tail:
+                self._outputs[call] = tail
         elif content:
             content = self._data.text(content)
         if self._outputs and event.type in _CALL_ENDS:
-            self._outputs.pop(payload(event.tool_call).get("id"), None)
+            self._outputs.pop(call_of(event).get("id"), None)
         count = self._known.count
         masked = self._with_masked_fields(event, content)
         if self._known.count != count:  # A later field named a secret that an earlier one may repeat.
@@ -145,16 +150,9 @@ class Masker:
             return event
         return replace(event, content=content, tool_call=call, metadata=metadata, error=error, agent_id=agent)
 
-    def _mask_output(self, event: StreamEvent, piece: str) -> str:
-        call = payload(event.tool_call).get("id")
-        piece, tail = mask_output(piece, self._outputs.pop(call, None), self._known, payload(event.metadata))
-        if tail:
-            self._outputs[call] = tail
-        return piece
-
     def _mask_delta(self, event: StreamEvent, delta: str) -> list[StreamEvent]:
-        metadata = payload(event.metadata)
-        key = (metadata.get("request_id"), event.agent_id, metadata.get("parent_id"))
+        request = metadata_of(event, RequestMetadata).get("request_id")
+        key = (request, event.agent_id, metadata_of(event, AgentTextMetadata).get("parent_id"))
         released = []
         if key in self._replies and self._replies[key][1].is_reasoning != event.is_reasoning:
             released = self._release([key])
@@ -164,7 +162,7 @@ class Masker:
 
     def _replies_ended_by(self, event: StreamEvent) -> list[tuple[object, ...]]:
         if event.type in _REQUEST_TEXT_ENDS:
-            request = payload(event.metadata).get("request_id")
+            request = metadata_of(event, RequestMetadata).get("request_id")
             return [key for key in self._replies if key[0] == request]
         if event.type in _TEXT_ENDS:
             return [key for key in self._replies if key[0] is None and event.agent_id in (None, key[1])]
@@ -173,6 +171,15 @@ class Masker:
     def _release(self, keys: list[tuple[object, ...]]) -> list[StreamEvent]:
         ended = [self._replies.pop(key) for key in keys]
         return [self._with_masked_fields(delta, mask_held(tail, self._known)) for tail, delta in ended if tail.held]
+
+
+def each_without_secrets(events: Iterable[StreamEvent]) -> Iterator[StreamEvent]:
+    """Each event with the secrets masked that it gives away by itself. No event changes how a later one is masked."""
+    masker = Masker()
+    for event in events:
+        yield masker.mask_whole(event)
+        if masker.remembers:
+            masker = Masker()
 
 
 def without_secrets(event: StreamEvent) -> StreamEvent:

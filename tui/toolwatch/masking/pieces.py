@@ -1,11 +1,12 @@
 """Masking text that arrives in pieces, where a secret may lie across two: a call's output, and a streamed reply."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from toolwatch.masking import shapes
 from toolwatch.masking.known import KnownSecrets
 from toolwatch.masking.search import search, with_masks
+from toolwatch.protocol.events import StreamEvent, metadata_of
+from toolwatch.protocol.payloads import OutputMetadata
 from toolwatch.values.credentials import LONGEST_SECRET, looks_generated
 from toolwatch.values.text import uncoloured
 
@@ -28,27 +29,29 @@ class ReplyTail(NamedTuple):
 
 
 def mask_output(
-    piece: str, tail: OutputTail | None, known: KnownSecrets, metadata: Mapping[str, object]
+    piece: str, tail: OutputTail | None, known: KnownSecrets, event: StreamEvent
 ) -> tuple[str, OutputTail | None]:
     """Output is never held back, since a line may be a call's last for a long time."""
     text = plain = uncoloured(piece)
     before = ""
     if tail and (not tail.may_be_whole or looks_generated(plain[:64].partition(" ")[0])):
         before, text = tail.text, tail.text + plain
-    is_open = text[-1:] not in "\r\n"
+    last = text[-1:]
+    is_open = last not in "\r\n"
     spans, unfinished = search(text, known, more_follows=is_open)
     if before and before[-1].isalnum():  # The piece may instead begin a line, and a key of its own.
         spans += ((start + len(before), end + len(before)) for start, end in search(plain, known)[0])
     tail = None
     if "-----" in text and shapes.ends_inside_private_key(text):
         tail = OutputTail(shapes.PEM_BEGIN + "\n")
-    elif text.endswith("\r"):  # A line that is still being written. Its next version repeats it.
+    elif last == "\r":  # A line that is still being written. Its next version repeats it.
         _, start = known.find(text[:-1], more_follows=True)
-        if metadata.get("printed") and len(text[start:-1]) >= 4:
+        if metadata_of(event, OutputMetadata).get("printed") and len(text[start:-1]) >= 4:
             spans.append((start, len(text) - 1))
     elif 0 < len(text) - unfinished <= LONGEST_SECRET or (is_open and shapes.ends_inside_prefix(text)):
         ends_in_secret = any(end == len(text) for _, end in spans) and known.find(text, True)[1] == len(text)
-        tail = OutputTail(text[max(unfinished - _CONTEXT_CHARS, 0) :], ends_in_secret and not metadata.get("stream"))
+        may_be_whole = ends_in_secret and not metadata_of(event, OutputMetadata).get("stream")
+        tail = OutputTail(text[max(unfinished - _CONTEXT_CHARS, 0) :], may_be_whole)
     return with_masks(text, spans, len(before)) if spans else piece, tail
 
 

@@ -25,12 +25,12 @@ def search(text: str, known: KnownSecrets, *, learn: bool = True, more_follows: 
     for start, end in spans if learn else ():
         if looks_like_credential(secret := text[start:end]) and "…" not in secret:
             known.add(secret)
-    if more_follows:
-        unfinished = min(unfinished, shapes.unfinished_from(text))
+    if more_follows and (start := shapes.unfinished_from(text)) < unfinished:
+        unfinished = start
     if not known.count:
         return spans, unfinished
-    known_spans, known_unfinished = known.find(text, more_follows)
-    return spans + known_spans, min(unfinished, known_unfinished)
+    known_spans, start = known.find(text, more_follows)
+    return spans + known_spans, start if start < unfinished else unfinished
 
 
 def with_masks(text: str, spans: Iterable[Span], start: int = 0, end: int | None = None) -> str:

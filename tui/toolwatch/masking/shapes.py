@@ -69,8 +69,13 @@ _PREFIXES = (*_KEY_PREFIXES, *_OTHER_PREFIXES)
 _PARTS_OF_PREFIXES = {prefix[:length] for prefix in _PREFIXES for length in range(1, len(prefix))}
 _PREFIX_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _KEY_CHARACTERS = _PREFIX_CHARACTERS + "~+/=:"
-_ANY_PREFIX = re.compile("|".join(map(re.escape, _PREFIXES)))
-_PREFIX = re.compile(rf"{_WORD_START}(?:{_ANY_PREFIX.pattern})")
+_PREFIX = re.compile(rf"{_WORD_START}(?:{'|'.join(map(re.escape, _PREFIXES))})")
+_ANY_PREFIX = re.compile(  # Quicker than `_PREFIX`, since each letter of a text is compared with few alternatives.
+    "|".join(
+        f"{letter}(?:{'|'.join(re.escape(prefix[1:]) for prefix in prefixes)})"
+        for letter, prefixes in groupby(sorted(_PREFIXES), key=lambda prefix: prefix[0])
+    )
+)
 _OPEN_URL = re.compile(r"://(?:[^\s/:@]{0,128}+:[^\s]{0,256}+|(?:hooks\.|discord)\S{0,256}+|[\w-]{0,128}+)\Z")
 _OPEN_PEM = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,40}+(?:-{1,5}+[\w+/=\r\n\\]*+(?:-{1,5}+[A-Z0-9 ]{0,40}+-{0,4}+)?)?\Z", re.ASCII
