@@ -12,11 +12,11 @@ from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer, set_span_in_
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from toolwatch.core.feed.details import DONE, INTERRUPTED, RUNNING
-from toolwatch.core.fold.fold import fold_checked
-from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.fold.fold import fold_checked, without_old_calls
 from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.run import UNLIMITED, Run
-from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short, payload
+from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short, metadata_of
+from toolwatch.protocol.payloads import RunStartMetadata
 from toolwatch.values.json_data import as_number, portable
 from toolwatch.values.text import keep_ends, plain
 from toolwatch.views.wording import run_words
@@ -60,7 +60,7 @@ class RunSpans:
         began = self._to_epoch = None
         if event.timestamp is not None:
             began = event.timestamp + (run.clock_shift or 0.0)
-            if (unix_time := as_number(payload(event.metadata).get("unix_time"))) is not None:
+            if (unix_time := as_number(metadata_of(event, RunStartMetadata).get("unix_time"))) is not None:
                 self._to_epoch = unix_time - began
         self._root_span(began)
 
@@ -91,11 +91,7 @@ class RunSpans:
             if call.state != RUNNING:
                 self._end(call, self._spans[call.id])
                 self._sent.add(call.id)
-        ledger = Ledger(self._run)
-        for finished in (ledger.run.successes, ledger.run.failures):
-            while len(finished) > _KEPT_CALLS:
-                ledger.remove(finished.popleft())
-        self._run = ledger.run
+        self._run = without_old_calls(self._run, _KEPT_CALLS)
         self._spans = {key: span for key, span in self._spans.items() if key in self._run.calls}
         self._sent &= self._spans.keys()
 
