@@ -1,7 +1,8 @@
-"""A contract for import-linter, whose own contracts can forbid only packages that someone has thought to list."""
+"""Contracts for import-linter, whose own forbid only packages that are listed, and circles between whole folders."""
 
 import sys
 from fnmatch import fnmatchcase
+from graphlib import CycleError, TopologicalSorter
 
 from importlinter import Contract, ContractCheck, fields, output
 
@@ -30,3 +31,18 @@ class StandardLibraryOnly(Contract):
     def render_broken_contract(self, check):
         for line in check.metadata["imports"]:
             output.print_error(line)
+
+
+class NoCircles(Contract):
+    """No module imports itself by way of others, even for types. Two folders may still import from each other."""
+
+    def check(self, graph, verbose):
+        imports = {module: graph.find_modules_directly_imported_by(module) - {module} for module in graph.modules}
+        try:
+            TopologicalSorter(imports).prepare()
+        except CycleError as error:
+            return ContractCheck(kept=False, metadata={"circle": error.args[1][::-1]})
+        return ContractCheck(kept=True)
+
+    def render_broken_contract(self, check):
+        output.print_error(" -> ".join(check.metadata["circle"]))

@@ -1,12 +1,13 @@
 """Events are checked once, where they enter, so that later code can trust their fields.
 
 In a checked event each field is `None` or has its declared type, `tool_call` and `metadata` hold only JSON data, and
-each key that `_KEYS` lists is absent, `None` or of the type given there. Text is still raw.
+each key that `payloads.py` declares is absent, `None` or of the type given there. Text is still raw.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Required, get_args, get_origin, is_typeddict
 
+from toolwatch.protocol import payloads
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.values.json_data import as_fraction, as_number, as_text, portable, portable_arguments
 
@@ -40,8 +41,8 @@ def type_of(event: StreamEvent) -> str:
     return kind if isinstance(kind, str) else as_text(getattr(kind, "value", None))
 
 
-def _fields(given: object) -> dict[str, Any] | None:
-    """A dict with every value checked. It is copied only if something has to change."""
+def _fields(given: object) -> Any:
+    """A dict with every value checked, or `None`. It is copied only if something has to change."""
     if not isinstance(given, dict):
         return None
     fields = given
@@ -133,36 +134,43 @@ def _status(value: object) -> int | str | None:
     return as_text(value) if isinstance(value, str) else _count(value)
 
 
-_TEXTS = (
-    *("id", "call_id", "tool_call_id", "correlation_id", "step_id", "approval_id", "parent_id"),
-    *("request_id", "previous_id", "name", "summary", "result_summary", "traceback", "kind", "group", "task", "cwd"),
-    *("model", "api", "provider", "host", "system", "writing_call", "type", "text", "media_type", "description"),
-    *("file", "function", "source", "unavailable", "stop_reason", "response_id", "unpriced", "outcome"),
-)
-_FLAGS = (
-    *("interrupted", "approved", "printed", "delivered", "captured", "no_fraction", "errors_as_text", "no_probe"),
-    *("probed", "calls_reported", "forced_call", "unreadable", "is_error", "user", "truncated", "stated"),
-    "unread_request",
-)
 _ANY: Callable[[Any], object] = portable
-_KEYS: dict[object, Callable[[Any], object]] = {
-    **dict.fromkeys(_TEXTS, as_text),
-    **dict.fromkeys(_FLAGS, _flag),
-    **dict.fromkeys(("input_tokens", "cached_tokens", "output_tokens", "count", "kept", "pid", "line", "size"), _count),
-    **dict.fromkeys(("cost_usd", "duration_s", "retry_after_s"), _amount),
-    **dict.fromkeys(("at", "previous_at"), _count),
-    "reused": _records(at=0, previous_at=0, count=0),
-    "exit_code": _whole,
-    "score": _number,
-    "progress": _fraction,
-    "status": _status,
-    "command": _command,
-    "arguments": portable_arguments,
-    "todos": _records(),
-    "calls": _records(name="tool"),
-    "tools": _records(name="tool"),
-    "frames": _records(file="", function="", source="", user=False),
-    "messages": _messages,
+_CHECKS: dict[object, Callable[[Any], object]] = {
+    Any: _ANY,
+    str: as_text,
+    payloads.Text: as_text,
+    bool: _flag,
+    payloads.Flag: _flag,
+    int | None: _whole,
+    float | None: _number,
+    Annotated[int, "not negative"]: _count,
+    payloads.Count: _count,
+    payloads.Amount: _amount,
+    payloads.Share: _fraction,
+    payloads.Status: _status,
+    payloads.CommandLine: _command,
+    payloads.Arguments: portable_arguments,
+    list[payloads.StretchFields] | None: _records(at=0, previous_at=0, count=0),
+    list[payloads.TodoFields] | None: _records(),
+    list[payloads.AskedCallFields] | None: _records(name="tool"),
+    list[payloads.OfferedToolFields] | None: _records(name="tool"),
+    list[payloads.FrameFields] | None: _records(file="", function="", source="", user=False),
+    list[payloads.MessageFields] | None: _messages,
 }
-_PLAIN_TYPES: dict[object, type] = dict.fromkeys((*_TEXTS, "stream"), str) | dict.fromkeys(_FLAGS, bool)
+
+
+def declared_checks() -> Iterator[tuple[str, Callable[[Any], object]]]:
+    """Each key in `payloads.py` with the check for its type. `_messages` sees to a message's own two keys."""
+    for keys in vars(payloads).values():
+        if is_typeddict(keys) and keys is not payloads.MessageFields:
+            for key, kind in keys.__annotations__.items():
+                yield key, _CHECKS[get_args(kind)[0] if get_origin(kind) is Required else kind]
+
+
+_KEYS: dict[object, Callable[[Any], object]] = dict(declared_checks())
+_PLAIN_TYPES: dict[object, type] = {
+    "stream": str,
+    **{key: str for key, check in _KEYS.items() if check is as_text},
+    **{key: bool for key, check in _KEYS.items() if check is _flag},
+}
 """A value of its key's type here needs no further check."""

@@ -161,8 +161,8 @@ class PartFields(TypedDict, total=False):
 
 
 class MessageFields(TypedDict):
-    role: Any  # Text. The check for `messages` sees to it.
-    parts: Annotated[list[PartFields], "checked with its message"]
+    role: str
+    parts: list[PartFields]
 
 
 class OfferedToolFields(TypedDict, total=False):

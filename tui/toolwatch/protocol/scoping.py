@@ -1,4 +1,4 @@
-"""Keeping the ids of two producers apart: two processes, or two runs in one file."""
+"""Keeping the ids of two processes apart, or of two runs in one file."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ _METADATA_IDS = ("id", "correlation_id", "step_id", "approval_id", "call_id", "p
 
 
 def scope_prefix(number: int) -> str:
-    """The first producer keeps its ids as they are, so they are the model's own in the usual run."""
+    """The first process or run keeps its ids as they are, so they are the model's own in the usual run."""
     return "" if number == 1 else f"{number}/"
 
 
