@@ -11,7 +11,7 @@ Record = dict[str, Any]
 
 
 class FormatReader(ABC):
-    """Translates the records of one stream, in order. Its state is plain data: a replay pickles it to seek."""
+    """Translates the records of one stream, in order. Its state is plain data: playback pickles it to seek."""
 
     name: ClassVar[str]
     """Its choice of `--format`."""

@@ -46,7 +46,7 @@ class Skipped:
 
 
 class RecordParser:
-    """Decodes a file and finds its objects. Its state is plain data: a replay pickles it to seek."""
+    """Decodes a file and finds its objects. Its state is plain data: playback pickles it to seek."""
 
     def __init__(self, name: str, skipped: Skipped) -> None:
         self._layout: _JsonLines | _JsonDocument = _JsonLines(name, skipped)

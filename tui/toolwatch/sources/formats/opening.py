@@ -36,7 +36,7 @@ def open_stream(path: str, format: str | None = None, *, follow: bool = False, s
 
 
 def _unpacked(packed: BufferedIOBase, path: str) -> BufferedIOBase:
-    """Codex compresses rollouts that are no longer written. A replay seeks, so one is unpacked to a temporary file."""
+    """Codex compresses rollouts that are no longer written. Playback seeks, so one is unpacked to a temporary file."""
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:

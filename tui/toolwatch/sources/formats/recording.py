@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from toolwatch.protocol.events import StreamEvent, StreamEventType, cut_short, notice, payload
+from toolwatch.protocol.events import StreamEvent, StreamEventType, call_of, cut_short, metadata_of, notice, payload
 from toolwatch.protocol.file_formats import RECORDING_FORMAT, RECORDING_VERSION
+from toolwatch.protocol.payloads import RequestMetadata, ToolCallFields
 from toolwatch.protocol.scoping import scope_prefix, scoped
 from toolwatch.sources.formats.format_reader import FormatReader, Record
 from toolwatch.sources.formats.numbers import number, seconds
@@ -141,14 +142,14 @@ class RecordingReader(FormatReader):
 
 def _lost_start(event: StreamEvent, started: set[object]) -> list[StreamEvent]:
     """A start with no time, for a call or request that was under way where the file begins."""
-    call, request_id = payload(event.tool_call), payload(event.metadata).get("request_id")
+    call, request_id = call_of(event), metadata_of(event, RequestMetadata).get("request_id")
     if event.type is _CALL_START or event.type is _REQUEST_START:
         started.add(call.get("id", request_id))
         return []
     if event.type in _ABOUT_A_CALL and (key := call.get("id")) is not None:
-        start = StreamEvent(_CALL_START, None, tool_call={"id": key, "name": call.get("name")})
+        start = StreamEvent(_CALL_START, None, tool_call=ToolCallFields(id=key, name=call.get("name")))
     elif event.type in _ABOUT_A_REQUEST and (key := request_id) is not None:
-        start = StreamEvent(_REQUEST_START, None, metadata={"request_id": key})
+        start = StreamEvent(_REQUEST_START, None, metadata=RequestMetadata(request_id=key))
     else:
         return []
     if key in started:

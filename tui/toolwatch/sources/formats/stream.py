@@ -42,9 +42,6 @@ class StreamPosition(NamedTuple):
     ready: tuple[StreamEvent, ...]
 
 
-Place = StreamPosition
-
-
 class Stream:
     """An iterator of events that always ends with a `RUN_END`, so that a file cut short leaves nothing running.
 

@@ -5,10 +5,10 @@ A parser never trusts a field's type: servers that are "compatible" with an API 
 
 import json
 import mimetypes
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from toolwatch.sources.model_apis.request_body import UnparsedList, parse_json
 from toolwatch.values.json_data import as_text, portable
@@ -17,6 +17,8 @@ Json = dict[str, Any]
 Part = dict[str, Any]
 Message = dict[str, Any]
 """`role` and `parts`."""
+
+_Fields = TypeVar("_Fields", bound=Mapping[str, object])
 
 _UNKNOWN_PART_CHARS = 500
 
@@ -72,6 +74,11 @@ def count(value: object) -> int | None:
 def known(**fields: object) -> Json:
     """The fields that have a value. In an event, an absent key means unknown."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def without_unknown(fields: _Fields) -> _Fields:
+    """As `known`, for an event's typed metadata."""
+    return cast(_Fields, known(**fields))
 
 
 def message(role: object, parts: list[Part]) -> Message:

@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 
 from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
+from toolwatch.protocol.payloads import ModelDeltaMetadata, RequestMetadata, RequestStartMetadata
 from toolwatch.sources.model_apis.apis import APIS, provider_at
-from toolwatch.sources.model_apis.content import Json, known, string
+from toolwatch.sources.model_apis.content import Json, string, without_unknown
 from toolwatch.sources.model_apis.request_body import parse_body
 from toolwatch.sources.model_apis.response_reader import ResponseReader
 from toolwatch.sources.model_apis.sent_messages import SentMessages
@@ -34,7 +35,7 @@ class OpenRequest:
         self._in_background = body.get("background") is True
         self._ending = threading.Lock()  # Taken once and never released: two threads may end the request at once.
         self._sent, what_was_sent = sent_messages.add(self._id, prompt)
-        metadata = known(
+        metadata = RequestStartMetadata(
             model=prompt.model,
             api=details["api"],
             provider=provider_at(address.hostname or ""),
@@ -44,7 +45,7 @@ class OpenRequest:
             stream=prompt.stream,
             forced_call=prompt.forced_call or None,
         )
-        put(self._event(StreamEventType.MODEL_REQUEST_START, step.time, metadata | what_was_sent))
+        put(self._event(StreamEventType.MODEL_REQUEST_START, step.time, without_unknown(metadata | what_was_sent)))
 
     @property
     def ended(self) -> bool:
@@ -84,11 +85,11 @@ class OpenRequest:
     def send_deltas(self, reader: ResponseReader, time: float) -> None:
         for kind, text in reader.take_deltas():
             if kind == "writing_call":
-                self._put(self._event(StreamEventType.MODEL_DELTA, time, {"writing_call": text}))
+                self._put(self._event(StreamEventType.MODEL_DELTA, time, ModelDeltaMetadata(writing_call=text)))
             else:
                 event = self._event(StreamEventType.MODEL_DELTA, time, {})
                 event.content, event.is_reasoning = text, kind == "reasoning"
                 self._put(event)
 
-    def _event(self, kind: StreamEventType, time: float, metadata: Json) -> StreamEvent:
+    def _event(self, kind: StreamEventType, time: float, metadata: RequestMetadata) -> StreamEvent:
         return StreamEvent(kind, time, metadata={"request_id": self._id, **metadata}, agent_id=self._agent)

@@ -6,7 +6,8 @@ from contextlib import suppress
 from http import HTTPStatus
 
 from toolwatch.protocol.events import logger, payload
-from toolwatch.sources.model_apis.content import Json, count, known, objects, string
+from toolwatch.protocol.payloads import AskedCallFields, RequestEndMetadata
+from toolwatch.sources.model_apis.content import Json, count, objects, string, without_unknown
 from toolwatch.sources.model_apis.framing import MAX_DOCUMENT_BYTES, Framer, TooLarge
 from toolwatch.sources.model_apis.parsed_reply import DeltaKind, ParsedReply, error_message
 from toolwatch.sources.model_apis.sent_messages import bounded
@@ -81,7 +82,7 @@ class ResponseReader:
             if not self._read_document(document) and self._refused:
                 self.reply.error = _plain_error(document)
 
-    def end(self, how: Json) -> tuple[str | None, Json]:
+    def end(self, how: Json) -> tuple[str | None, RequestEndMetadata]:
         """The request's error, and the metadata of its end. `how` is the details of the exchange's last step."""
         reply = self.reply
         error = reply.error or string(how.get("error")) or None
@@ -95,7 +96,7 @@ class ResponseReader:
                 interrupted = True
             else:
                 error = self._what_came_instead()
-        metadata = known(
+        metadata = RequestEndMetadata(
             status=self._status,
             model=reply.model,
             response_id=reply.id,
@@ -108,13 +109,16 @@ class ResponseReader:
         if reply.finished:  # Until then, calls are half written and token counts are not final.
             usage = reply.usage
             calls = [] if error else [bounded(call.as_part()) for call in reply.calls]
-            metadata |= known(
-                calls=[{name: value for name, value in call.items() if name != "type"} for call in calls] or None,
+            asked = [
+                AskedCallFields(id=call.get("id"), name=call["name"], arguments=call["arguments"]) for call in calls
+            ]
+            metadata |= RequestEndMetadata(
+                calls=list(map(without_unknown, asked)) or None,
                 input_tokens=usage.input_tokens,
                 cached_tokens=usage.cached_tokens,
                 output_tokens=usage.output_tokens,
             )
-        return error and keep_ends(error, ERROR_CHARS), metadata
+        return error and keep_ends(error, ERROR_CHARS), without_unknown(metadata)
 
     def _what_came_instead(self) -> str:
         """The error of a request that has a good status and no finished reply."""

@@ -4,9 +4,10 @@ import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from toolwatch.sources.model_apis.content import Json, Message, Part, Prompt, known, message, text_parts
+from toolwatch.protocol.payloads import MessageFields, PartFields, RequestStartMetadata
+from toolwatch.sources.model_apis.content import Message, Part, Prompt, message, text_parts
 from toolwatch.sources.model_apis.message_keys import KeyedMessages, MessageKeys, key_of, shared_stretches
 from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 from toolwatch.values.json_data import portable, portable_arguments
@@ -44,7 +45,7 @@ class SentMessages:
         """The message keys of the latest requests, by request id."""
         self._held_count = 0
 
-    def add(self, request_id: str, prompt: Prompt) -> tuple[Sent, Json]:
+    def add(self, request_id: str, prompt: Prompt) -> tuple[Sent, RequestStartMetadata]:
         """Remember a request. Returns its record, and the metadata that says what it sent."""
         with self._lock:
             messages = self._message_keys.read(prompt.messages)
@@ -68,8 +69,8 @@ class SentMessages:
         same_system = previous.system == sent.system if previous else not prompt.system
         same_tools = previous.tools == sent.tools if previous else not prompt.tools
         kept = stretches.pop(0)[2] if stretches and stretches[0][:2] == (0, 0) else 0
-        return sent, known(
-            previous_id=previous and previous.request_id,
+        return sent, RequestStartMetadata(
+            previous_id=previous.request_id if previous else None,
             kept=kept or None,
             reused=[{"at": at, "previous_at": there, "count": count} for at, there, count in stretches] or None,
             messages=_for_event(new),
@@ -153,7 +154,7 @@ def bounded(part: Part) -> Part:
     return {name: portable(value) for name, value in part.items()}
 
 
-def _for_event(messages: list[Message]) -> list[Message]:
+def _for_event(messages: list[Message]) -> list[MessageFields]:
     """Most APIs give a result only its call's id, so it gets its name here."""
     parts = (part for item in messages for part in item["parts"])
     names = {part["id"]: part["name"] for part in parts if part["type"] == "tool_call" and "id" in part}
@@ -161,7 +162,10 @@ def _for_event(messages: list[Message]) -> list[Message]:
     def named(part: Part) -> Part:
         return {"name": names[part["id"]]} | part if part["type"] == "tool_result" and part.get("id") in names else part
 
-    return [{"role": item["role"], "parts": [bounded(named(part)) for part in item["parts"]]} for item in messages]
+    return [
+        {"role": item["role"], "parts": [cast(PartFields, bounded(named(part))) for part in item["parts"]]}
+        for item in messages
+    ]
 
 
 def _start_of_last_turn(messages: KeyedMessages) -> int:

@@ -24,5 +24,5 @@ class CostReporter:
         self._worker.shutdown()
 
     def _report(self, request_id: str, model: str, usage: BilledUsage, url: str) -> None:
-        metadata = {"request_id": request_id, **price(model, usage, url=url).as_metadata()}
+        metadata = price(model, usage, url=url).as_metadata(request_id)
         self._put(StreamEvent(StreamEventType.MODEL_COST, None, metadata=metadata))

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from toolwatch.protocol.events import logger
+from toolwatch.protocol.payloads import CostMetadata
 from toolwatch.sources.pricing.usage import BilledUsage
 
 if TYPE_CHECKING:
@@ -38,9 +39,15 @@ class Cost(NamedTuple):
     """The billable usage that `usd` leaves out, or why there is no figure."""
     stated: bool = False
 
-    def as_metadata(self) -> dict[str, Any]:
-        fields = {"cost_usd": self.usd, "stated": self.stated or None, "unpriced": self.unpriced}
-        return {name: value for name, value in fields.items() if value is not None}
+    def as_metadata(self, request_id: str) -> CostMetadata:
+        metadata: CostMetadata = {"request_id": request_id}
+        if self.usd is not None:
+            metadata["cost_usd"] = self.usd
+        if self.stated:
+            metadata["stated"] = True
+        if self.unpriced:
+            metadata["unpriced"] = self.unpriced
+        return metadata
 
 
 def price(model: str, usage: BilledUsage, *, provider: str | None = None, url: str | None = None) -> Cost:

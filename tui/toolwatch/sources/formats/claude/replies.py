@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from toolwatch.protocol.events import StreamEvent, payload
+from toolwatch.protocol.payloads import AskedCallFields
 from toolwatch.sources.formats.foreign_events import ForeignAgent, ForeignCall, ForeignRequest
 from toolwatch.sources.formats.format_reader import Record
 from toolwatch.sources.formats.numbers import number
@@ -16,7 +17,7 @@ class ClaudeReply(ForeignRequest):
     usage: Record = field(default_factory=dict)
     written: int = 0
     """The characters of its texts and of its calls' arguments. It matters only without a stop reason."""
-    calls: list[Record] = field(default_factory=list)
+    calls: list[AskedCallFields] = field(default_factory=list)
     texts: tuple[tuple[bool, int], ...] = ()
     """Whether each text is reasoning, and its hash, since a line may be written twice."""
     time: float | None = None
@@ -40,7 +41,7 @@ class ClaudeReply(ForeignRequest):
                 self.usage[name], self.changed = value, True
 
     def add_call(self, call: ForeignCall, arguments: object, time: float | None) -> None:
-        self.calls.append({"id": call.id, "name": call.name})
+        self.calls.append({"id": call.id, "name": call.name or ""})
         self.written += 0 if self.stop_reason else len(str(arguments))
         self.changed, self.time = True, time
 

@@ -1,6 +1,7 @@
 """The model requests in a rollout. Only a usage record, or a rise in the token count, shows that there was one."""
 
-from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
+from toolwatch.protocol.events import StreamEvent, StreamEventType, call_of, payload
+from toolwatch.protocol.payloads import AskedCallFields, ToolCallFields
 from toolwatch.sources.formats.codex.rollout_calls import SAME_MOMENT_S
 from toolwatch.sources.formats.foreign_events import ForeignRequest, uncounted_request
 from toolwatch.sources.formats.format_reader import Record
@@ -57,7 +58,7 @@ class RolloutRequests:
 
     def forget_start_time(self, call_id: str) -> None:
         for event in self._held:
-            if event.type is StreamEventType.TOOL_CALL_START and payload(event.tool_call)["id"] == call_id:
+            if event.type is StreamEventType.TOOL_CALL_START and call_of(event)["id"] == call_id:
                 event.timestamp = None
 
     def new_session(self, provider: object) -> None:
@@ -107,8 +108,8 @@ class RolloutRequests:
             start = None
         # A request would join its texts, and then show beside them as a further one. So it gets the last of each kind.
         texts = {event.is_reasoning: event for event in reply if event.type is StreamEventType.DELTA_TEXT}.values()
-        started = [payload(event.tool_call) for event in reply if event.type is StreamEventType.TOOL_CALL_START]
-        calls = [{key: call[key] for key in ("id", "name")} for call in started]
+        started = [call_of(event) for event in reply if event.type is StreamEventType.TOOL_CALL_START]
+        calls = [AskedCallFields(id=call["id"], name=call["name"] or "") for call in started]
         usage = BilledUsage()
         for name, number in tokens.items():
             setattr(usage, name, int(number))
@@ -125,6 +126,6 @@ class RolloutRequests:
         self._reply = None
 
 
-def _is_search(call: Record) -> bool:
+def _is_search(call: ToolCallFields) -> bool:
     """Opening a page that was found costs nothing."""
     return call["name"] == "web_search" and payload(call["arguments"]).get("type") in (None, "search")
