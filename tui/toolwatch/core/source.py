@@ -6,7 +6,7 @@ from signal import SIGINT
 from typing import Protocol
 
 from toolwatch.core.model.run import Run
-from toolwatch.protocol.controls import Answer, Control, EndSubprocess, StackRequest
+from toolwatch.protocol.controls import Control
 from toolwatch.protocol.events import StreamEvent
 
 
@@ -73,19 +73,6 @@ class Source(ABC):
 
     def control(self, message: Control) -> None:  # noqa: B027
         """Send a message back towards the program. Only a source that `owns_program` acts on it."""
-
-    @property
-    def stops_with_us(self) -> bool:
-        return self.owns_program
-
-    def answer(self, key: str, answer: str | None) -> None:
-        self.control(Answer(key, answer))
-
-    def request_stack(self, call_id: str) -> None:
-        self.control(StackRequest(call_id))
-
-    def end_subprocess(self, pid: int) -> None:
-        self.control(EndSubprocess(pid))
 
     def warn(self, text: str) -> None:  # noqa: B027
         """Show a notice that is about this viewer and not the run, so it is not recorded."""
