@@ -6,7 +6,7 @@ of HTTP exchanges come in floods, and are the payload as they are. Any other pay
 
 from __future__ import annotations
 
-from _operator import itemgetter
+from _operator import attrgetter, itemgetter
 from itertools import groupby
 from time import perf_counter
 
@@ -47,6 +47,7 @@ ABOUT_SECRETS = (("secret",), ("environment",))
 """The viewer takes reports with these subjects as soon as it reads them, ahead of their turn."""
 
 _EVENT_FIELDS = ("timestamp", "content", "tool_call", "metadata", "error", "is_reasoning", "agent_id")
+_event_values = attrgetter("type", *_EVENT_FIELDS)
 _LONG_TEXT = 2**16
 _NO_NUMBER = float("nan")
 
@@ -64,7 +65,7 @@ class Reporter:
         self._write_json("parent", parent)
 
     def send(self, event: StreamEvent) -> None:
-        self._write_json("event", event.type, {name: getattr(event, name) for name in _EVENT_FIELDS})
+        self.write(("event",), perf_counter(), _NO_NUMBER, to_json(_event_values(event)).encode())
 
     def send_output(self, writer: WriterFields, time: float, text: str) -> None:
         if len(text) <= _LONG_TEXT:
@@ -126,6 +127,9 @@ def deliver(report: Report, listener: Listener) -> None:
             listener.progress(call_id, time, text, fraction, metadata and from_json(metadata))
         case "http", kind, exchange, details:
             listener.http(kind, exchange, time, payload, details and from_json(details))
+        case ("event",):
+            kind, *values = from_json(payload.decode())
+            listener.event(kind, dict(zip(_EVENT_FIELDS, values, strict=True)))
         case (name,):
             getattr(listener, name)(*from_json(payload.decode()))
 

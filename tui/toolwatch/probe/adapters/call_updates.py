@@ -50,6 +50,8 @@ def _fraction_in(update: object) -> float | None:
 
 def text_of(content: Any) -> Any:
     """The text of content blocks, where text is all they hold. Anything else stays as it is."""
+    if not isinstance(content, (list, dict)):
+        return content
     blocks = content if isinstance(content, list) else [content]
     if blocks and all(isinstance(block, dict) and block.get("type") == "text" and "text" in block for block in blocks):
         return "\n".join(str(block["text"]) for block in blocks)

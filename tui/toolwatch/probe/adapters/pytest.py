@@ -6,6 +6,7 @@ from toolwatch.probe.hooking.invocation import Invocation
 from toolwatch.probe.hooking.library import Library
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
+from toolwatch.protocol.payloads import GroupEndMetadata
 
 LIBRARY = Library("pytest", "pytest", "_pytest", oldest="7.0", lost="Rows do not say which test they belong to.")
 
@@ -29,5 +30,5 @@ def _report_outcome(hooked: Invocation) -> None:
     if report.failed:
         crash = getattr(report.longrepr, "reprcrash", None)
         error = (crash.message if crash else str(report.longrepr)).strip().partition("\n")[0]
-    metadata = {"group": hooked["item"].nodeid, "kind": "test", "outcome": report.outcome}
+    metadata = GroupEndMetadata(group=hooked["item"].nodeid, kind="test", outcome=report.outcome)
     viewer.send(StreamEvent(StreamEventType.GROUP_END, metadata=metadata, error=error))

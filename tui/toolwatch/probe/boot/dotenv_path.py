@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 import sys
 
-from toolwatch.probe.hooking.imports import after_import
 from toolwatch.protocol.environment import BOOT_FOLDER
 
 TYPE_CHECKING = False
@@ -16,11 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def follow_dotenv() -> None:
-    after_import({"dotenv.main": _attach}).__enter__()
-
-
-def _attach() -> None:
+def attach() -> None:
     file_class: Any = getattr(sys.modules["dotenv.main"], "DotEnv", None)
     real = getattr(file_class, "set_as_environment_variables", None)
     if real is None:

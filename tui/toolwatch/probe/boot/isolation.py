@@ -103,9 +103,8 @@ class _Finder:
         if shadowed is None or name not in sys.stdlib_module_names or _imp.is_builtin(name) or _imp.is_frozen(name):
             return None
         standard, usual = PathFinder.find_spec(name, _STANDARD_FOLDERS), PathFinder.find_spec(name)
-        if standard is None or (usual and usual.origin == standard.origin):
-            return None
-        shadowed.add(name)
+        if standard and not (usual and usual.origin == standard.origin):
+            shadowed.add(name)
         return standard
 
     def import_standard(self, name: str) -> ModuleType:
@@ -133,7 +132,8 @@ def _take_out(packages: set[str]) -> dict[str, ModuleType]:
 
 def _snapshot_of(name: str) -> _Snapshot:
     if name not in _snapshots:
-        is_ready = name in sys.modules and not _is_programs_own(name.partition(".")[0])
+        package = name.partition(".")[0]
+        is_ready = (name in sys.modules or name in sys.builtin_module_names) and not _is_programs_own(package)
         module = _real_import(name, fromlist=["__name__"]) if is_ready else _finder.import_standard(name)
         _snapshots[name] = _Snapshot(module)
     return _snapshots[name]

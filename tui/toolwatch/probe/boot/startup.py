@@ -5,9 +5,7 @@ from __future__ import annotations
 import atexit
 import os
 
-from toolwatch.probe.boot import dotenv_path
-from toolwatch.probe.boot.watched_modules import LISTENERS
-from toolwatch.probe.calls import across_processes
+from toolwatch.probe.boot.watched_modules import LISTENERS, PROCESS_STARTERS
 from toolwatch.probe.capture import uncaught
 from toolwatch.probe.capture.descriptors import Destinations
 from toolwatch.probe.capture.standard_streams import StandardStreams
@@ -100,8 +98,23 @@ def start_in_this_process(folder: str) -> None:
     os.register_at_fork(before=link.before_fork, after_in_child=link.after_fork_in_child)
     atexit.register(_finish, probe, link)  # As the first, it runs after the program's threads and exit handlers.
     uncaught.print_without_own_frames()
-    across_processes.follow_multiprocessing(link)
-    dotenv_path.follow_dotenv()
+    hooks = {module: _process_follower(module, link) for module in PROCESS_STARTERS}
+    after_import(hooks | {"dotenv.main": _follow_dotenv}).__enter__()
+
+
+def _process_follower(module: str, link: SocketLink) -> Callable[[], None]:
+    def follow() -> None:
+        from toolwatch.probe.calls import across_processes
+
+        across_processes.follow(module, link)
+
+    return follow
+
+
+def _follow_dotenv() -> None:
+    from toolwatch.probe.boot import dotenv_path
+
+    dotenv_path.attach()
 
 
 def _finish(probe: Probe, link: SocketLink) -> None:

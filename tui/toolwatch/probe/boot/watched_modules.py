@@ -30,3 +30,6 @@ LISTENERS = {
     "websocket._core": "http.websocket_client",
     "websockets.uri": "http.websockets",
 }
+
+PROCESS_STARTERS = ("multiprocessing.process", "multiprocessing.pool", "concurrent.futures.process")
+"""The modules that `calls/across_processes.py` follows."""

@@ -9,7 +9,6 @@ from __future__ import annotations
 import sys
 from _operator import getitem
 
-from toolwatch.probe.hooking.imports import after_import
 from toolwatch.probe.hooking.own_frames import hide_own_frame
 
 TYPE_CHECKING = False
@@ -23,15 +22,14 @@ POOL_METHODS = ("apply_async", "_map_async", "imap", "imap_unordered")
 _PARENT = "_toolwatch_parent"
 
 
-def follow_multiprocessing(link: SocketLink) -> None:
-    hooks: dict[str, Callable[[], object]] = {
-        "multiprocessing.process": lambda: _follow_processes(link),
-        "multiprocessing.pool": lambda: _follow_work(link, "multiprocessing.pool", "Pool", POOL_METHODS),
-        "concurrent.futures.process": lambda: _follow_work(
-            link, "concurrent.futures.process", "ProcessPoolExecutor", ("submit",)
-        ),
-    }
-    after_import(hooks).__enter__()
+def follow(module: str, link: SocketLink) -> None:
+    """`module` is one of `PROCESS_STARTERS`, and the program has just imported it."""
+    if module == "multiprocessing.process":
+        _follow_processes(link)
+    elif module == "multiprocessing.pool":
+        _follow_work(link, module, "Pool", POOL_METHODS)
+    else:
+        _follow_work(link, module, "ProcessPoolExecutor", ("submit",))
 
 
 def _follow_processes(link: SocketLink) -> None:

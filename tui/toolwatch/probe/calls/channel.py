@@ -1,6 +1,6 @@
 """The progress channel: how a running tool reaches whoever started it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -9,7 +9,7 @@ from typing import Any
 
 from toolwatch.protocol.events import PROGRESS, Sink, StreamEvent, logger
 
-Report = Callable[[str | None, float | None, dict[str, Any] | None], bool]
+Report = Callable[[str | None, float | None, Mapping[str, Any] | None], bool]
 """Takes what `emit_tool_progress` was given. A call and a sink of the program's own each have one."""
 
 active_report: ContextVar[Report | None] = ContextVar("toolwatch_report", default=None)
@@ -17,7 +17,7 @@ _get_report = active_report.get
 
 
 def emit_tool_progress(
-    output: str | None = None, *, progress: float | None = None, metadata: dict[str, Any] | None = None
+    output: str | None = None, *, progress: float | None = None, metadata: Mapping[str, Any] | None = None
 ) -> bool:
     """Report whole lines of output, a fraction from 0 to 1, or both. Returns whether a sink took them.
 
@@ -27,7 +27,7 @@ def emit_tool_progress(
     return False if report is None else report(output, progress, metadata)
 
 
-def progress_event(output: str | None, progress: float | None, metadata: dict[str, Any] | None) -> StreamEvent:
+def progress_event(output: str | None, progress: float | None, metadata: Mapping[str, Any] | None) -> StreamEvent:
     if progress is not None:
         metadata = {**(metadata or {}), "progress": progress}
     elif metadata is not None:
@@ -45,7 +45,7 @@ def tool_progress_channel(sink: Sink | None) -> Iterator[None]:
         active_report.reset(token)
 
 
-def _report_to(sink: Sink, output: str | None, progress: float | None, metadata: dict[str, Any] | None) -> bool:
+def _report_to(sink: Sink, output: str | None, progress: float | None, metadata: Mapping[str, Any] | None) -> bool:
     try:
         sink(progress_event(output, progress, metadata))
     except Exception:

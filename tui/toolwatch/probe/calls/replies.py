@@ -3,10 +3,11 @@
 from toolwatch.probe.calls.tool_call import current_call
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
+from toolwatch.protocol.payloads import AgentTextMetadata
 from toolwatch.values.json_data import as_text
 
 
-def _inside_call() -> dict[str, str] | None:
+def _inside_call() -> AgentTextMetadata | None:
     call = current_call()
     return {"parent_id": call.id} if call else None
 

@@ -17,6 +17,7 @@ from toolwatch.probe.calls.awaits import (
     module_of,
     outermost_first,
 )
+from toolwatch.protocol.payloads import FrameFields
 
 _MAX_FRAMES_OF_A_KIND = 50
 _MAX_SOURCE_CHARS = 300
@@ -49,7 +50,7 @@ def mark_position() -> CodePosition:
     return CodePosition(get_ident())
 
 
-def stack_of(positions: Sequence[CodePosition]) -> list[dict[str, Any]] | str:
+def stack_of(positions: Sequence[CodePosition]) -> list[FrameFields] | str:
     """A call's frames, outermost first, or the reason that there are none.
 
     `positions` are the places that work for the call now, in the order in which they were marked. While the stack
@@ -103,7 +104,7 @@ def _bounded(places: list[tuple[FrameType, int]]) -> list[tuple[FrameType, int]]
     return kept[::-1]
 
 
-def _describe(frame: FrameType, line: int) -> dict[str, Any]:
+def _describe(frame: FrameType, line: int) -> FrameFields:
     code = frame.f_code
     source = linecache.getline(code.co_filename, line).strip()[:_MAX_SOURCE_CHARS]
     return {

@@ -14,6 +14,7 @@ from toolwatch.probe.calls.stacks import CodePosition, mark_position, stack_of
 from toolwatch.probe.calls.tracebacks import Failure, failure_of
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventEmitter, StreamEventType
+from toolwatch.protocol.payloads import ErrorMetadata, StackMetadata, StartMetadata, ToolCallFields
 from toolwatch.values.errors import describe
 from toolwatch.values.json_data import RESULT_CHARS, as_number, as_text, portable, portable_arguments
 from toolwatch.values.text import keep_ends
@@ -34,8 +35,10 @@ def report_stack(call_id: str) -> None:
     for call in open_calls():
         if call.id == call_id:
             stack = stack_of(call.positions)
-            metadata = {"unavailable": stack} if isinstance(stack, str) else {"frames": stack}
-            viewer.send(StreamEvent(StreamEventType.CALL_STACK, tool_call={"id": call_id}, metadata=metadata))
+            metadata: StackMetadata = {"unavailable": stack} if isinstance(stack, str) else {"frames": stack}
+            viewer.send(
+                StreamEvent(StreamEventType.CALL_STACK, tool_call=ToolCallFields(id=call_id), metadata=metadata)
+            )
 
 
 class ToolCall:
@@ -100,7 +103,7 @@ class ToolCall:
 
     def announce(self) -> None:
         """Report that the model has begun to write this call."""
-        self._send(StreamEventType.DELTA_TOOL_CALL)
+        self._send(StreamEventType.DELTA_TOOL_CALL, {})
 
     def start(self) -> None:
         if self._started or not (viewer.link or (self._emitter and self._emitter.has_callbacks)):
@@ -115,11 +118,12 @@ class ToolCall:
         _open[self] = None
         self.agent = self.agent or (outer.agent if outer else None)
         self._users_sink = _users_sink(active_report.get())
-        fields = {"arguments": _copied(portable_arguments, {} if self.arguments is None else self.arguments)}
+        arguments = _copied(portable_arguments, {} if self.arguments is None else self.arguments)
+        fields: ToolCallFields = {"arguments": arguments}
         if outer:
             fields["parent_id"] = outer.id
         group = current_group.get()
-        self._send(StreamEventType.TOOL_CALL_START, metadata={"group": group} if group else None, **fields)
+        self._send(StreamEventType.TOOL_CALL_START, fields, StartMetadata(group=group) if group else None)
 
     def activate(self) -> None:
         """Make this the current call of the running context, for a source that has no block to wrap."""
@@ -182,10 +186,10 @@ class ToolCall:
         if self._duplicate_failure is not None:
             self.fail(self._duplicate_failure)
         elif self._end(None):
-            fields = {"result": _copied(_portable_result, result)}
+            fields: ToolCallFields = {"result": _copied(_portable_result, result)}
             if self.errors_as_text:
                 fields["errors_as_text"] = True
-            self._send(StreamEventType.TOOL_CALL_RESULT, **fields)
+            self._send(StreamEventType.TOOL_CALL_RESULT, fields)
 
     def fail(self, error: BaseException | str) -> None:
         if isinstance(error, GeneratorExit):
@@ -197,17 +201,17 @@ class ToolCall:
         description, metadata = keep_ends(describe(error), RESULT_CHARS), None
         if isinstance(error, BaseException) and error.__traceback__:
             failure = failure_of(error, error.__traceback__, description, self._child_failure)
-            metadata = {"traceback": failure.traceback}
+            metadata = ErrorMetadata(traceback=failure.traceback)
             if self.parent:
                 self.parent._child_failure = failure
-        self._send(StreamEventType.ERROR, description, metadata)
+        self._send(StreamEventType.ERROR, {}, metadata, description)
 
     def interrupt(self, reason: str | None = None) -> None:
         """End a call that has neither succeeded nor failed. If it is resumed, that is a new call."""
         if self._duplicate_of and not self.ended:
             self._duplicate_of.interrupt(reason)
         if self._end(None):
-            self._send(StreamEventType.ERROR, reason, {"interrupted": True})
+            self._send(StreamEventType.ERROR, {}, ErrorMetadata(interrupted=True), reason)
 
     def __enter__(self) -> Self:
         self.start()
@@ -225,27 +229,26 @@ class ToolCall:
         else:
             self.fail(error)
 
-    def _report(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> bool:
+    def _report(self, output: str | None, fraction: float | None, metadata: Mapping[str, Any] | None) -> bool:
         """A sink that the program had opened around the call still gets its progress."""
         if self._users_sink or self._emitter:
             event = progress_event(output, fraction, metadata if isinstance(metadata, Mapping) else None)
             if self._users_sink:
                 self._users_sink(output, None, event.metadata)
             if self._emitter:
-                event.tool_call = {"id": self.id, "name": self.name}
+                event.tool_call = ToolCallFields(id=self.id, name=self.name)
                 event.content = None if output is None else as_text(output)
                 self._emitter.emit(event)
         return self._report_to_viewer(output, fraction, metadata)
 
-    def _report_to_viewer(self, output: str | None, fraction: float | None, metadata: dict[str, Any] | None) -> bool:
+    def _report_to_viewer(self, output: str | None, fraction: float | None, metadata: Mapping[str, Any] | None) -> bool:
         if link := viewer.link:
             if output is not None and type(output) is not str:
                 output = as_text(output)
             if fraction is not None and type(fraction) is not float:
                 fraction = as_number(fraction)
-            if metadata is not None:
-                metadata = _portable_metadata(metadata)
-            link.send_progress(self._id or self.id, perf_counter(), output, fraction, metadata)
+            copied = None if metadata is None else _portable_metadata(metadata)
+            link.send_progress(self._id or self.id, perf_counter(), output, fraction, copied)
         return True
 
     def _end(self, failure: BaseException | str | None) -> bool:
@@ -264,7 +267,11 @@ class ToolCall:
         return self._duplicate_of is None
 
     def _send(
-        self, kind: StreamEventType, error: str | None = None, metadata: dict[str, Any] | None = None, **fields: Any
+        self,
+        kind: StreamEventType,
+        fields: ToolCallFields,
+        metadata: StartMetadata | ErrorMetadata | None = None,
+        error: str | None = None,
     ) -> None:
         call = {"id": self.id, "name": self.name, **fields}
         event = StreamEvent(kind, perf_counter(), None, call, metadata, error, False, self.agent)

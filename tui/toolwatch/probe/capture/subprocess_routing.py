@@ -25,6 +25,7 @@ from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED, viewer
 from toolwatch.protocol import environment
 from toolwatch.protocol.environment import READ_BY_VIEWER, Identity, RunStreams, identity
 from toolwatch.protocol.events import StreamEvent, StreamEventType
+from toolwatch.protocol.payloads import SubprocessMetadata, ToolCallFields
 from toolwatch.values.text import keep_ends
 
 with suppress(ImportError):  # Where there is none, no subprocess is followed.
@@ -66,9 +67,10 @@ class ToolSubprocess:
         if any(kind == DELIVERED for _, _, kind, _ in self._relayed):
             viewer.forwarded_subprocesses.add(self)
         self._call.before_end.insert(0, lambda call: self._stop_following())
-        unprobed = {"unprobed": True} if isinstance(self._link, SocketLink) and not self._is_probed else {}
-        command = _command_line(process.args)
-        self._send(StreamEventType.SUBPROCESS_START, command=command, relayed=self._relayed, **unprobed)
+        metadata = SubprocessMetadata(pid=self._pid, command=_command_line(process.args), relayed=self._relayed)
+        if isinstance(self._link, SocketLink) and not self._is_probed:
+            metadata["unprobed"] = True
+        self._send(StreamEventType.SUBPROCESS_START, metadata)
 
     def wait_until_forwarded(self) -> None:
         """What the subprocess wrote must have reached a redirected output before the tool writes there again."""
@@ -77,7 +79,7 @@ class ToolSubprocess:
     def exited(self) -> None:
         if self._pid is not None:
             self._stop_following()
-            self._send(StreamEventType.SUBPROCESS_END)
+            self._send(StreamEventType.SUBPROCESS_END, SubprocessMetadata(pid=self._pid))
             self._pid = None
 
     def close(self) -> None:
@@ -156,8 +158,8 @@ class ToolSubprocess:
         while self._writers:
             os.close(self._writers.popitem()[1])
 
-    def _send(self, kind: StreamEventType, **metadata: Any) -> None:
-        self._link.send(StreamEvent(kind, tool_call={"id": self._call.id}, metadata={"pid": self._pid, **metadata}))
+    def _send(self, kind: StreamEventType, metadata: SubprocessMetadata) -> None:
+        self._link.send(StreamEvent(kind, tool_call=ToolCallFields(id=self._call.id), metadata=metadata))
 
 
 def _terminal_like(terminal: int) -> tuple[int, int]:

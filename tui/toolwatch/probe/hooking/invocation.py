@@ -57,8 +57,7 @@ class Invocation(Observer):
     _kept_open = False
 
     def __init__(self, function: HookedFunction, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        super().__init__(args, kwargs)
-        self._function = function
+        self.args, self.kwargs, self._function = args, kwargs, function
         self._variables: list[tuple[ContextVar[Any], Any]] = []
         if function.before:
             function.hooks.run(self._begin, function.before)

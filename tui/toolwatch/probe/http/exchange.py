@@ -15,10 +15,11 @@ from toolwatch.probe.calls.tool_call import current_call
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
+from toolwatch.protocol.payloads import NoticeMetadata
 from toolwatch.protocol.recognising import is_model_path, is_poll, recognise
 from toolwatch.values.errors import describe
 
-_REPORTED_HEADERS = ("content-type", "retry-after", "retry-after-ms")
+_REPORTED_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-gemini-service-tier")
 _GZIP_START = b"\x1f\x8b"
 _PACKED_PIECE_BYTES = 4_096
 # A reply is given up once it has unpacked to both this size and this multiple of its packed size.
@@ -181,4 +182,4 @@ def _address_and_path(url: object) -> tuple[str, str]:
 
 def _report_unread(subject: str, address: str | None) -> None:
     text = f"{subject} to {address} could not be read, so the totals leave out its tokens and cost."
-    viewer.send(StreamEvent(StreamEventType.NOTICE, None, text, metadata={"unread_request": True}))
+    viewer.send(StreamEvent(StreamEventType.NOTICE, None, text, metadata=NoticeMetadata(unread_request=True)))

@@ -95,7 +95,7 @@ class SocketLink(Reporter):
             self._connection.before_fork()
 
     def after_fork_in_child(self) -> None:
-        """The child is a producer of its own, and the calls that it has inherited are the parent's to end."""
+        """The child reports for itself, and the calls that it has inherited are the parent's to end."""
         parent, call, inherited = self.parent_for_a_child(), running_call(), self._connection
         self._begin(parent)
         own_threads.forget_all()

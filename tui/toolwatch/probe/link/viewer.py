@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     """Whose text this is: the call's id, the thread or process, `stdout` or `stderr`, and one of the kinds below."""
 
     class Link(Protocol):
-        """The way to the viewer: a `SocketLink` in a command's process, or the `Producer` itself in the viewer's."""
+        """The way to the viewer: a `SocketLink` in a command's process, or a `ProcessEvents` in the viewer's."""
 
         takes_all_output: bool
         """Until the link is in use, text outside calls is left to reach the viewer through the terminal.

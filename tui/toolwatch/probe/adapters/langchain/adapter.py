@@ -88,8 +88,9 @@ def _without_injected(arguments: object, tool: Any) -> dict[str, Any]:
     marker = sys.modules["langchain_core.tools.base"].InjectedToolArg
     injected = set(getattr(tool, "_injected_args_keys", ()))
     for name, field in getattr(tool and tool.args_schema, "model_fields", {}).items():
-        if any(issubclass(it if isinstance(it, type) else type(it), marker) for it in field.metadata):
-            injected.add(name)
+        for annotation in field.metadata:
+            if issubclass(annotation if isinstance(annotation, type) else type(annotation), marker):
+                injected.add(name)
     return {name: value for name, value in arguments.items() if name not in injected}
 
 

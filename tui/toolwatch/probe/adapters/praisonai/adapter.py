@@ -3,7 +3,7 @@
 import inspect
 import threading
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 from toolwatch.probe.adapters.praisonai import approvals, failures, replies
 from toolwatch.probe.calls.replies import reply_end
@@ -12,7 +12,8 @@ from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.invocation import Invocation
 from toolwatch.probe.hooking.library import Library
 from toolwatch.probe.link.viewer import viewer
-from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, call_of
+from toolwatch.protocol.payloads import TodoFields, TodosMetadata
 
 LIBRARY = Library("PraisonAI", "praisonaiagents", "praisonaiagents", oldest="1.5")
 _making_emitter = threading.Lock()  # An agent makes its emitter on first use, and parallel calls could make two.
@@ -81,7 +82,7 @@ def _relay(hooked: Invocation, call: ToolCall) -> None:
     tool_call_id = hooked["tool_call_id"] = hooked["tool_call_id"] or call.id
 
     def relay(event: Any) -> None:
-        if payload(event.tool_call).get("id") != tool_call_id:
+        if call_of(event).get("id") != tool_call_id:
             return
         # Parallel calls may share an id, so the context decides. The shell tool's reader threads have none.
         inner = owner = current_call() or call
@@ -93,8 +94,9 @@ def _relay(hooked: Invocation, call: ToolCall) -> None:
         if kind == PROGRESS:
             inner.progress(StreamEvent(PROGRESS, content=event.content, metadata=event.metadata))
         elif kind == StreamEventType.TODO_UPDATED:
-            todos = [dict(todo) for todo in event.metadata["todos"]]  # The viewer reads them later, as they were.
-            viewer.send(StreamEvent(StreamEventType.TODO_UPDATED, metadata={"todos": todos}, agent_id=agent.name))
+            # The viewer reads them later, as they were.
+            todos = TodosMetadata(todos=[cast(TodoFields, dict(todo)) for todo in event.metadata["todos"]])
+            viewer.send(StreamEvent(StreamEventType.TODO_UPDATED, metadata=todos, agent_id=agent.name))
 
     with _making_emitter:
         emitter = agent.stream_emitter
