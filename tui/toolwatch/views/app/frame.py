@@ -61,7 +61,7 @@ class Frame(NamedTuple):
     draws: bool = False
     """The program reads keys or has a screen of its own, so its terminal is worth a look."""
     chat: ProgramChat | None = None
-    """There is one once the program has asked for a line."""
+    """None until the program has asked for a line."""
     question: Question | None = None
     """The yes/no question or the request for a password that is on screen."""
     confirmation: Confirmation | None = None
@@ -75,4 +75,4 @@ class Frame(NamedTuple):
     zoomed: bool = False
     hides_requests: bool = False
     flash: str = ""
-    """A word on what the last key did."""
+    """A short message about what the last key did."""

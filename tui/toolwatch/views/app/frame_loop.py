@@ -20,7 +20,7 @@ class FrameLoop:
         self._fold_again_at = 0.0
 
     def hold_events_for_key(self) -> None:
-        """Fold nothing for a moment, so that what a key did is painted first."""
+        """Pause folding for a moment, so that the key's effect is painted first."""
         self._fold_again_at = monotonic() + _KEY_FIRST_S
 
     async def run(self, exit_when_done: bool) -> None:

@@ -30,7 +30,7 @@ def run_app(app: WatchApp, terminal: Terminal) -> None:
     """Returns when the app has ended, and raises what it crashed with."""
     inline = isinstance(app, InlineApp)
     _give_terminal(app, terminal)
-    loop = asyncio.new_event_loop()  # Not the caller's own, which `watch()` must leave as it is.
+    loop = asyncio.new_event_loop()  # `watch()` must leave the caller's event loop alone.
     handlers = {number: signal.getsignal(number) for number in (signal.SIGTSTP, signal.SIGCONT)}
     try:
         app.run(inline=inline, mouse=not inline, loop=loop)
@@ -54,9 +54,9 @@ def _give_terminal(app: WatchApp, terminal: Terminal) -> None:
         return driver  # type: ignore[no-any-return]
 
     private._build_driver = build_own_driver
-    private._capture_stdout, private._capture_stderr = sys.stdout, sys.stderr  # They are the program's, and stay so.
-    private._set_pointer_shape = lambda shape: None  # It would outlast the app, and some terminals ring at the code.
-    private._print_error_renderables = lambda: None  # Its crash report shows local variables, and so perhaps secrets.
+    private._capture_stdout, private._capture_stderr = sys.stdout, sys.stderr  # Leave the program's streams alone.
+    private._set_pointer_shape = lambda shape: None  # The shape outlasts the app, and some terminals beep.
+    private._print_error_renderables = lambda: None  # Textual's report shows locals, which may be secrets.
 
 
 def _survive_stops(app: WatchApp, driver: Driver) -> None:

@@ -44,7 +44,7 @@ class Boxes(VerticalGroup):
         self._chat.show(frame)
         self._search.display = frame.focus is Focus.SEARCH
         question = frame.question
-        if (question and question.id) != self._question_id:  # Half a password must not wait for the next request.
+        if (question and question.id) != self._question_id:  # Clear a half-typed password when the question changes.
             self._question_id = question.id if question else None
             self._question.input.put("")
         if confirmation:

@@ -23,7 +23,7 @@ class ProgramChat:
         self.question: Question | None = None
         """The read that the program is waiting in."""
         self.label = "›"
-        """What stands before the input: the program's latest prompt, if it is short."""
+        """The text before the input: the program's latest prompt, if it is short."""
         self.typed_ahead: deque[str | None] = deque()
         self.history = InputHistory()
         self._lines: list[_Line] = []
@@ -104,7 +104,7 @@ class InputHistory:
         self._at = len(self._entries)
 
     def step(self, by: int, current: str) -> str:
-        """An earlier or later entry. Past the latest comes the line that was being typed."""
+        """An earlier or later entry. After the latest entry, returns the unsent line."""
         if self._at == len(self._entries):
             self._draft = current
         self._at = min(max(self._at + by, 0), len(self._entries))

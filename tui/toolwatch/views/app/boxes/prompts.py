@@ -126,7 +126,7 @@ class _QuestionText(ScrollingPane):
             self.styles.height = min(len(self._rows), max(height // 2 - 2, 2))
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
-        """Whoever is asked must know if some of the question is out of sight."""
+        """The last row says so if part of the question is scrolled out of view."""
         if len(self._rows) <= height:
             return self._rows
         self._top = min(self._top, len(self._rows) - height)
@@ -140,7 +140,7 @@ class _QuestionText(ScrollingPane):
 
 
 def _set_border(box: Widget, title: str, keys: list[Key]) -> None:
-    """The keys can also be clicked."""
+    """Show the title and the keys in the box's border. The keys can be clicked."""
     hints = "  ".join(
         f"[@click=app.press('{key.first_name}')]{Content(key.hint_label).markup} {key.hint}[/]" for key in keys
     )

@@ -60,7 +60,7 @@ class CallList(ScrollingPane):
         return [key for key, _ in self.listing.page(0, self.room)]
 
     def neighbour(self, call: Call | None, rows: int) -> str | None:
-        """The call so many rows from `call`, or the first if that one is not listed."""
+        """The call that is `rows` rows from `call`, or the first call if `call` is not listed."""
         if self.frame:
             self.visible_calls(self.frame)
         if not self.listing.size:

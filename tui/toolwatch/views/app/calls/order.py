@@ -113,7 +113,7 @@ def running_first(run: Run, calls: dict[str, Call], height: int) -> Listing:
 
 
 def was_retried(call: Call) -> bool:
-    """A request that failed and was tried again has been dealt with."""
+    """Whether the call is a failed request that was tried again, and so needs no attention."""
     return call.request is not None and call.request.retried_after_s is not None
 
 

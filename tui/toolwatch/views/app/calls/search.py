@@ -53,7 +53,7 @@ class Search:
             read = self._read_some(run)
             found = {key for key in self._matches - read if key in self._index}
             found |= {key for key in read if wanted in self._index[key].text}
-            if found != self._matches:  # Otherwise the same set, so that a list need not be ordered again.
+            if found != self._matches:  # Keeping the same set object saves sorting the lists again.
                 self._matches = found
         return self._matches
 

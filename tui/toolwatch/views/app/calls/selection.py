@@ -11,7 +11,7 @@ _CANDIDATES = 20
 
 
 class Selection:
-    """It follows the work until a person picks a call, and then stays on that call."""
+    """The selection follows the running work until a person picks a call, and then stays on that call."""
 
     def __init__(self, in_sight: Callable[[], list[str]]) -> None:
         self._in_sight = in_sight
@@ -28,12 +28,12 @@ class Selection:
         running = [key for key in running if _is_listed(run.calls[key], tools_only)]
         call = run.calls.get(self._followed or "")
         if not (call and call.id in running and _has_text(call)):
-            call = _most_telling(run, [run.calls[key] for key in running], tools_only)
+            call = _most_useful(run, [run.calls[key] for key in running], tools_only)
         self._followed = call.id if call else None
         return call
 
     def pick_next_failure(self, run: Run, again: bool) -> bool:
-        """In start order, and if `again`, round again. False if there is none to go to."""
+        """Go in start order, and wrap around if `again`. Returns False if there is no failure to go to."""
         failures = sorted(_failures(run, self.hides_requests), key=lambda call: call.number)
         keys = [call.id for call in failures]
         later = keys[keys.index(self.picked) + 1 :] if self.picked in keys else keys
@@ -59,7 +59,7 @@ def _is_listed(call: Call, tools_only: bool) -> bool:
     return not (tools_only and call.request)
 
 
-def _most_telling(run: Run, running: list[Call], tools_only: bool) -> Call | None:
+def _most_useful(run: Run, running: list[Call], tools_only: bool) -> Call | None:
     if running:
         return next((call for call in running if _has_text(call)), running[0])
     last_ended: list[Call] = []

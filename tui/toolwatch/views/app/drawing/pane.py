@@ -49,7 +49,7 @@ class Pane(Widget):
             self.show(self.frame)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """The paint that follows a new size, such as the very first, already has the rows for it."""
+        """Lay the rows out again if the size has changed, so that the first paint at a new size is right."""
         if self.frame and self.size != self._laid_out_for:
             self._lay_out(self.frame)
         return super().render_lines(crop)

@@ -33,7 +33,7 @@ def fit(text: str, width: int) -> str:
 
 
 def fit_end(text: str, width: int) -> str:
-    """Like `fit`, for a path or a test's id, whose end tells most."""
+    """Like `fit`, for a path or a test's id, where the end matters most."""
     if cell_len(text) <= width or width <= 1:
         return fit(text, width)
     text = text[-width:]
@@ -71,7 +71,7 @@ def bar(fraction: float, width: int) -> Row:
 
 
 def pulse(seconds: float, width: int) -> Row:
-    """A bar for no fraction: a short piece that travels to and fro."""
+    """A bar for unknown progress: a short piece that moves back and forth."""
     size = min(max(width // 5, 2), width)
     room = width - size
     at = room - abs(int(seconds * _PULSE_CELLS_PER_S) % (2 * room) - room) if room else 0

@@ -25,7 +25,7 @@ _COLOUR_NUMBERS = {
     prefix + name: number + offset
     for prefix, offset in (("", 0), ("bright", 8))
     for number, name in enumerate(_COLOUR_NAMES)
-} | {"bfightmagenta": 13}  # So pyte 0.8.2 spells it as a background.
+} | {"bfightmagenta": 13}  # pyte 0.8.2 uses this spelling for the background colour.
 _CONTROL_SEQUENCE = re.compile(rb"(\x1b\[[0-?]*[ -/]*[@-~])")
 _FLOOD_BYTES = 16_000
 

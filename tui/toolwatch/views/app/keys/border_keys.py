@@ -9,7 +9,7 @@ def _can_chat(frame: Frame) -> bool:
 
 
 def _may_be_reading(frame: Frame) -> bool:
-    """A subprocess that waits for a line leaves the terminal as it is, so nothing tells it from one that is busy."""
+    """A subprocess that waits for a line leaves the terminal as it is, so it looks the same as a busy one."""
     run = frame.run
     return frame.wants_keys or frame.tab == "Terminal" or any(run.calls[key].subprocesses for key in run.running)
 

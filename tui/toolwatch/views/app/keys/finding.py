@@ -86,7 +86,7 @@ class Finding(AppPart):
             self.action_clear_search()
 
     def action_next_match(self, step: int) -> None:
-        """Within the open tab first, then in the next call that matches, and round again."""
+        """Look in the open tab first, then in the next call that matches, and wrap around at the end."""
         if self._detail.text_pane.next_match(step):
             return
         calls, selected = self._calls, self.app.frame().selected

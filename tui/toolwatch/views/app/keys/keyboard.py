@@ -1,6 +1,6 @@
 """Who has the keyboard, and how the program's questions get their answers. No widgets here: only the rules.
 
-The rule behind the others: a key that was meant for one thing must not answer another.
+The main rule is that a key typed for one purpose must never answer a different question.
 """
 
 from toolwatch.core.model.run import Question

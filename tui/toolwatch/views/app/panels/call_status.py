@@ -27,7 +27,7 @@ _EXCEPTION_CLASS = re.compile(r"^[\w.]+(Error|Exception): (?=\S+ \S)")
 
 
 def wanted_cells(frame: Frame, call: Call) -> int:
-    """The width that a tool call's status would like. A running call's does not change with its output."""
+    """The preferred width of a tool call's status. A running call's does not change with its output."""
     notes = width_of(_notes(frame, call))
     if call.state == RUNNING:
         return notes + (0 if call.fraction is None else _FIGURE_CELLS) if notes else _NARROWEST_BAR + _FIGURE_CELLS

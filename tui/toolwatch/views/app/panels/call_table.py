@@ -111,7 +111,7 @@ def _row(frame: Frame, call: Call, cells: _Cells, columns: _Columns, width: int)
 
 
 def _leaving_room(wanted: int, cells: _Cells, columns: _Columns, width: int) -> _Columns:
-    """Where a call is stuck matters most. The columns' padding gives way to it, then the argument, then the owner."""
+    """To make room for where a call is stuck, drop the padding first, then the argument, then the owner."""
     name, owner = min(width_of(cells.label), columns.label), min(cell_len(cells.owner), columns.owner)
     argument = min(cell_len(cells.argument), columns.argument)
     for choice in (columns, _Columns(name, owner, argument), _Columns(name, owner)):
@@ -121,7 +121,7 @@ def _leaving_room(wanted: int, cells: _Cells, columns: _Columns, width: int) -> 
 
 
 def _argument_cells(length: int, column: int, spare: int) -> int:
-    """An argument runs past its column into what its status spares, and a long status takes what it leaves."""
+    """A long argument may use the width that the status does not need, and the other way round."""
     return min(length, max(column, spare)) if length > column else max(length, min(column, spare))
 
 

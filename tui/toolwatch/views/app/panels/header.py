@@ -19,7 +19,7 @@ class Header(Pane):
         super().__init__("header")
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
-        """The fullest form that fits. What the run is waiting for and what it has cost give way last."""
+        """The fullest form that fits. What the run is waiting for and its cost are dropped last."""
         run = frame.run
         badge: Row = [(" toolwatch ", "badge")]
         title = _title(run.title, _LONGEST_TITLE)

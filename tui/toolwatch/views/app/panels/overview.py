@@ -28,7 +28,7 @@ class _Sizes(NamedTuple):
 
 
 class Overview(Widget):
-    """It grows with the calls, to a little over half the screen, and a panel with nothing to show takes no room."""
+    """The panels grow with the calls, to a little over half the screen. An empty panel takes no room."""
 
     def __init__(self) -> None:
         super().__init__(id="overview")
@@ -59,7 +59,7 @@ class Overview(Widget):
 def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
     run, config = frame.run, frame.config
     timed = run.started is not None
-    if frame.tab in ("Chat", "Terminal"):  # These need the room, and a size that stands still.
+    if frame.tab in ("Chat", "Terminal"):  # These tabs need the room, and a constant size.
         panel = max(room * 3 // 10, _LEAST_CALL_ROWS + _BORDERS) if run.calls else 1 + _BORDERS
         return _Sizes(panel, time_strip=timed)
     calls = (max(len(run.calls), _LEAST_CALL_ROWS) if run.calls else _ADVICE_ROWS) + _BORDERS

@@ -37,7 +37,7 @@ class Section:
 
     @cached_property
     def passages(self) -> Passages:
-        """Those of a generator are made only as far as they are read."""
+        """Passages from a generator are made only as far as they are read."""
         built = self._build(*self._arguments)
         return _LazyPassages(built) if isinstance(built, Iterator) else built
 
@@ -47,12 +47,12 @@ class Section:
 
 class Document(NamedTuple):
     key: object
-    """When it changes, the reader's place is forgotten."""
+    """The scroll position is reset when this changes."""
     sections: Sequence[Section] = ()
     opens_at: Hashable = None
     """The key of the section that is at the top until the reader scrolls. With none, the pane follows the end."""
     growing: bool = False
-    """That section is still being written, so it is its end that is kept in sight."""
+    """That section is still being written, so the pane keeps its end in view."""
 
 
 def hint(text: str) -> Document:

@@ -35,7 +35,7 @@ def edit_keys(fields: dict[str, Any]) -> tuple[str, str] | None:
 
 
 def language_of_text(text: str, expected: str) -> str:
-    """What the text itself shows that it is, or else the language that its place suggests. "" is plain text."""
+    """The language that the text is recognised as, or else the one that its context suggests. "" is plain text."""
     if _DIFF.search(text, 0, _DIFF_HEAD_CHARS):
         return "diff"
     if shebang := _SHEBANG.match(text, 0, 100):

@@ -21,7 +21,7 @@ _MODULE = re.compile(r"^(?:\w+\.)+")
 
 
 def tool_call_document(call: Call, now: float | None, raw: bool, with_arguments: bool) -> Document:
-    """It opens at what a reader wants first: the result or the error, or else the stack of a call that is stuck."""
+    """The document opens at the result or the error, or else at the stack of a call that is stuck."""
     sections = [Section("arguments", _arguments, call.arguments, raw)] if with_arguments else []
     if call.trimmed:
         sections.append(Section("trimmed", lines_of, "… part of its values is no longer held", "warning"))

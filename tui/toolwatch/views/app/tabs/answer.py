@@ -11,7 +11,7 @@ from toolwatch.views.app.tabs.text_pane import TextPane
 
 
 class AnswerPane(TextPane):
-    """The latest reply stands out; reasoning, sub-agents and earlier replies stand back."""
+    """The latest reply is highlighted. Reasoning, sub-agents and earlier replies are muted."""
 
     def __init__(self) -> None:
         super().__init__("answer")
@@ -30,7 +30,7 @@ class AnswerPane(TextPane):
 
 
 def _conversation(run: Run, raw: bool) -> Document:
-    """It follows the text while the run goes on, and then opens at the start of the answer."""
+    """The pane follows the text while the run goes on, and then opens at the start of the answer."""
     replies = [reply for reply in run.replies if reply.streamed.settled or reply.streamed.recent.strip()]
     if not replies:
         return hint("The model's text shows here.")

@@ -38,7 +38,7 @@ class Detail(Widget):
         self.offered = [name for name in self.tabs if name not in ("Chat", "Terminal")]
         """Chat and Terminal join these once the program has used them."""
         self.follows_run = True
-        """Until a person chooses what to look at, the tab is the one with most to say."""
+        """Until a person chooses what to look at, the most useful tab opens by itself."""
         self._focus = Focus.VIEWER
         self._console_seen = 0
         self._title = ""
@@ -56,7 +56,7 @@ class Detail(Widget):
         yield from self.tabs.values()
 
     def choose_tab(self, frame: Frame) -> str:
-        """Whatever gets the keyboard comes to the front."""
+        """Open the tab that gets the keyboard, or else the most useful one while no tab has been chosen."""
         if frame.chat and "Chat" not in self.offered:
             self.offered.append("Chat")
         if (frame.draws or frame.focus is Focus.PROGRAM) and "Terminal" not in self.offered:
@@ -67,7 +67,7 @@ class Detail(Widget):
         elif frame.focus is Focus.CHAT and entered:
             self.tab = "Chat"
         elif self.follows_run:
-            self.tab = self._most_telling(frame)
+            self.tab = self._most_useful(frame)
         return self.tab
 
     def show(self, frame: Frame) -> None:
@@ -82,7 +82,7 @@ class Detail(Widget):
         self.set_class(frame.wants_keys and self.tab == "Terminal", "-asking")
         self.pane.show(frame)
 
-    def _most_telling(self, frame: Frame) -> str:
+    def _most_useful(self, frame: Frame) -> str:
         run = frame.run
         if run.error:
             return "Console"
@@ -95,7 +95,7 @@ class Detail(Widget):
         return "Answer" if run.over and run.answer else "Call"
 
     def _tab_bar(self, unseen_output: bool) -> str:
-        """Where the names do not all fit, those before the open tab give way."""
+        """Where the names do not all fit, those before the open tab are dropped."""
         names = list(self.offered)
         room = self.app.size.width - _CORNERS
         while names[0] != self.tab and len(_SEPARATOR.join(names[: names.index(self.tab) + 2])) >= room:

@@ -18,7 +18,7 @@ _CURRENT_MATCH: Span = ("▶", "warning")
 
 
 class TextPane(ScrollingPane):
-    """It stays where its document opens until a person scrolls. Scrolled to the end, it follows the end."""
+    """The pane stays where its document opens until a person scrolls. Scrolled to the end, it follows the end."""
 
     def __init__(self, id: str) -> None:
         super().__init__(id)
@@ -44,7 +44,7 @@ class TextPane(ScrollingPane):
         return uncoloured(joined(passage for section in sections for passage in section.passages))
 
     def toggle_raw(self) -> str:
-        """Returns what to tell the person."""
+        """Returns a message for the line of hints."""
         self.raw, self._query = not self.raw, ""  # A match is looked for again, in the other text.
         if self._place:
             self._place = DocumentPlace(self._place.section)

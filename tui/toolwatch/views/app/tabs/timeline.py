@@ -80,7 +80,7 @@ class Timeline(CallList):
 
 
 def _aside(run: Run, call: Call) -> Span:
-    """What tells a lane from the others of its name."""
+    """The text that distinguishes a lane from others with the same name."""
     group = call_words.group(run, call).rpartition("::")[2]
     return (f" {group}", "group") if group else (f" {call_words.telling_argument(call)}", "muted")
 
