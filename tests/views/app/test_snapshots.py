@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.events import answered, asked, began, done, failed, frame, printed, progress, spawned, stack, start
-from tests.support.files import replay_of, settled
+from tests.support.files import playback_of, settled
 from tests.support.still import StillTerminal, app_at, send
 from tests.views.app.runs import (
     ANSWERED,
@@ -91,7 +91,7 @@ def test_help(snap_compare, size):
 
 
 def test_paused_replay(snap_compare, file):
-    replay = replay_of(file, FINISHED)
+    replay = playback_of(file, FINISHED)
     settled(replay)
     assert snap_compare(FullApp(replay, StreamingConfig("feed"), False), terminal_size=WIDE, press=["left"] * 3)
 

@@ -37,7 +37,7 @@ class Confirmation(NamedTuple):
     on_yes: Callable[[], None]
 
 
-class Playback(NamedTuple):
+class PlaybackStatus(NamedTuple):
     playing: bool
     speed: float
     loading: float | None
@@ -50,7 +50,7 @@ class Frame(NamedTuple):
     notes: Notes
     config: StreamingConfig
     palette: Palette
-    playback: Playback | None = None
+    playback: PlaybackStatus | None = None
     focus: Focus = Focus.VIEWER
     live: bool = False
     """The viewer started the program, and it is still running."""

@@ -16,7 +16,7 @@ from toolwatch.core.analysis.notes import Notes
 from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.source import Playable, Source
 from toolwatch.views.app.drawing.theme import DARK, LIGHT, Palette
-from toolwatch.views.app.frame import Frame, Playback
+from toolwatch.views.app.frame import Frame, PlaybackStatus
 from toolwatch.views.app.frame_loop import FrameLoop
 from toolwatch.views.app.keys.key import HelpSection, Key, action_for
 from toolwatch.views.app.keys.keyboard import KeyboardFocus
@@ -127,7 +127,9 @@ class WatchApp(App[None], inherit_bindings=False):
         run, now = source.run, source.now()
         frame = Frame(run, now, Notes(run, now), self.config, self._palette(self.theme), flash=self.flash)
         if isinstance(source, Playable):
-            frame = frame._replace(playback=Playback(source.playing, source.speed, source.loading, source.finished))
+            frame = frame._replace(
+                playback=PlaybackStatus(source.playing, source.speed, source.loading, source.finished)
+            )
         for part in self.parts:
             frame = part.add_to(frame)
         return frame
