@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from toolwatch.protocol.events import StreamEvent, StreamEventType, call_of, cut_short, metadata_of, notice, payload
 from toolwatch.protocol.file_formats import RECORDING_FORMAT, RECORDING_VERSION
-from toolwatch.protocol.payloads import RequestMetadata, ToolCallFields
+from toolwatch.protocol.payloads import RequestMetadata, RequestStartMetadata, ToolCallFields
 from toolwatch.protocol.scoping import scope_prefix, scoped
 from toolwatch.sources.formats.format_reader import FormatReader, Record
 from toolwatch.sources.formats.numbers import number, seconds
@@ -149,7 +149,7 @@ def _lost_start(event: StreamEvent, started: set[object]) -> list[StreamEvent]:
     if event.type in _ABOUT_A_CALL and (key := call.get("id")) is not None:
         start = StreamEvent(_CALL_START, None, tool_call=ToolCallFields(id=key, name=call.get("name")))
     elif event.type in _ABOUT_A_REQUEST and (key := request_id) is not None:
-        start = StreamEvent(_REQUEST_START, None, metadata=RequestMetadata(request_id=key))
+        start = StreamEvent(_REQUEST_START, None, metadata=RequestStartMetadata(request_id=key))
     else:
         return []
     if key in started:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar, cast
 
+from msgspec import Raw
+
 from toolwatch.sources.model_apis.request_body import UnparsedList, parse_json
 from toolwatch.values.json_data import as_text, portable
 
@@ -26,11 +28,11 @@ _UNKNOWN_PART_CHARS = 500
 class UnreadMessages(NamedTuple):
     """A request's messages as its API writes them. Most were sent before, so each is read only when it is needed."""
 
-    items: list[bytes]
+    items: list[Raw]
     """The JSON text of each."""
     to_message: Callable[[Json], Message]
 
-    def read(self, item: bytes) -> Message:
+    def read(self, item: Raw) -> Message:
         """An item that is no object says nothing."""
         return self.to_message(data) if isinstance(data := parse_json(item), dict) else message("system", [])
 
@@ -40,7 +42,7 @@ def unread_messages(given: object, to_message: Callable[[Json], Message]) -> Unr
     if isinstance(given, UnparsedList):
         return UnreadMessages(given, to_message)
     items = [given] if isinstance(given, dict) else objects(given)
-    return UnreadMessages([json.dumps(item).encode() for item in items], to_message)
+    return UnreadMessages([Raw(json.dumps(item)) for item in items], to_message)
 
 
 @dataclass

@@ -3,14 +3,16 @@
 A long conversation sends each message thousands of times, so all work for a known message is left to C loops.
 """
 
-from itertools import compress, count, repeat
+from collections.abc import Sequence
+from itertools import compress, count
 from operator import not_
+
+from msgspec import Raw
 
 from toolwatch.sources.model_apis.content import Message, UnreadMessages
 from toolwatch.values.json_data import canonical_json
 
 _MOST_KNOWN = 200_000
-_UNKNOWN = 0
 _EMPTY = -1  # No hash is ever -1.
 
 
@@ -38,14 +40,20 @@ class MessageKeys:
     def __init__(self) -> None:
         self._known: dict[int, int] = {}
         """By the hash of a message as it was sent."""
+        self._latest: tuple[list[Raw], list[int]] = [], []
+        """The latest request's messages and their keys. The next request usually begins with the same."""
 
     def read(self, unread: UnreadMessages) -> KeyedMessages:
         if len(self._known) > _MOST_KNOWN:
             self._known.clear()
-        keys = list(map(self._known.get, map(hash, unread.items), repeat(_UNKNOWN)))
-        for place in compress(count(), map(not_, keys)):
-            said = unread.read(item := unread.items[place])
-            keys[place] = self._known[hash(item)] = key_of(said) if said["parts"] else _EMPTY
+        latest_items, latest_keys = self._latest
+        shared = _shared_length(unread.items, 0, latest_items, 0)
+        hashes = list(map(hash, map(bytes, unread.items[shared:])))
+        for place in compress(count(), map(not_, map(self._known.__contains__, hashes))):
+            said = unread.read(unread.items[shared + place])
+            self._known[hashes[place]] = key_of(said) if said["parts"] else _EMPTY
+        keys = [*latest_keys[:shared], *map(self._known.__getitem__, hashes)]
+        self._latest = unread.items, keys
         return KeyedMessages(unread, keys)
 
 
@@ -66,7 +74,7 @@ def shared_stretches(keys: list[int], earlier: list[int]) -> list[tuple[int, int
     return stretches
 
 
-def _shared_length(first: list[int], first_at: int, second: list[int], second_at: int) -> int:
+def _shared_length(first: Sequence[object], first_at: int, second: Sequence[object], second_at: int) -> int:
     """Compares slices, of a size that doubles while they match and halves when they do not."""
     most = min(len(first) - first_at, len(second) - second_at)
     length, step = 0, 1

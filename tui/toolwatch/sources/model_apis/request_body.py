@@ -9,7 +9,7 @@ _split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
-class UnparsedList(list[bytes]):
+class UnparsedList(list[msgspec.Raw]):
     """The JSON text of each item of a list."""
 
 
@@ -22,12 +22,12 @@ def parse_body(body: bytes, messages_key: str | None) -> dict[str, Any]:
             return parsed
         raise
     return {
-        name: UnparsedList(map(bytes, _split_list(text)))
+        name: UnparsedList(_split_list(text))
         if name == messages_key and memoryview(text)[0] == ord("[")
-        else parse_json(bytes(text))
+        else parse_json(text)
         for name, text in fields.items()
     }
 
 
-def parse_json(text: bytes) -> Any:
-    return json.loads(text.decode(errors="replace"))
+def parse_json(text: bytes | msgspec.Raw) -> Any:
+    return json.loads(str(text, errors="replace"))

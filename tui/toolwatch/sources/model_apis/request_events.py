@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from toolwatch.protocol.events import Sink, StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
-from toolwatch.protocol.payloads import ModelDeltaMetadata, RequestMetadata, RequestStartMetadata
+from toolwatch.protocol.payloads import ModelDeltaMetadata, RequestEndMetadata, RequestStartMetadata
 from toolwatch.sources.model_apis.apis import APIS, provider_at
 from toolwatch.sources.model_apis.content import Json, string, without_unknown
 from toolwatch.sources.model_apis.request_body import parse_body
@@ -91,5 +91,11 @@ class OpenRequest:
                 event.content, event.is_reasoning = text, kind == "reasoning"
                 self._put(event)
 
-    def _event(self, kind: StreamEventType, time: float, metadata: RequestMetadata) -> StreamEvent:
-        return StreamEvent(kind, time, metadata={"request_id": self._id, **metadata}, agent_id=self._agent)
+    def _event(
+        self,
+        kind: StreamEventType,
+        time: float,
+        metadata: RequestStartMetadata | ModelDeltaMetadata | RequestEndMetadata,
+    ) -> StreamEvent:
+        metadata["request_id"] = self._id
+        return StreamEvent(kind, time, metadata=metadata, agent_id=self._agent)
