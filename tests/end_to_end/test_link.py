@@ -132,7 +132,7 @@ def test_a_slow_exit_without_descriptors_does_not_abort(project):
 
         kept = SlowToDrop()
         resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))
-        with tool_call("work"): pass
+        with tool_call("work"): select.select([], [], [], 0.02)
     """)
     assert project.piped("run", script).returncode == 0
 
