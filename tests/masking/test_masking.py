@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from toolwatch import Run, fold
-from toolwatch.masking.masker import Masker, without_secrets
+from toolwatch.masking.masker import Masker, each_without_secrets
 from toolwatch.protocol.events import StreamEvent, cut_short
 from toolwatch.protocol.events import StreamEventType as Type
 from toolwatch.values.text import keep_ends
@@ -323,7 +323,7 @@ def test_replies_streamed_from_many_threads_stay_apart():
 
 
 def test_one_event_can_be_masked_with_no_state():
-    event = without_secrets(start({"token": SECRET, "echo": SECRET}))
+    (event,) = each_without_secrets([start({"token": SECRET, "echo": SECRET})])
     assert event.tool_call["arguments"] == {"token": "***", "echo": "***"}
 
 
@@ -332,3 +332,8 @@ def test_the_public_fold_shows_no_named_secret():
     run = fold(Run(), [start({"password": SECRET}), result])
     assert run.render() == '✓ fetch — {"access_token": "***"}'
     assert run.calls["1"].arguments == {"password": "***"}
+
+
+def test_a_secret_of_one_event_is_not_carried_to_the_next_without_a_masker():
+    events = [start({"password": "plum-Tree-42x"}), start({"note": "plum-Tree-42x"})]
+    assert list(each_without_secrets(events)) == [next(each_without_secrets([event])) for event in events]

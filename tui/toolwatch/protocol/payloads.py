@@ -1,10 +1,10 @@
 """The keys of an event's `tool_call` and `metadata`, for each kind of event. docs/recording.md says what they mean.
 
-    StreamEvent(StreamEventType.RUN_END, metadata=RunEndMetadata(exit_code=0))
+    StreamEvent(StreamEventType.RUN_END, metadata={"exit_code": 0})
     metadata_of(event, RunEndMetadata).get("exit_code")
 
-All are plain dicts when the program runs. To add a key, add it here: `checking.py` picks its check by its type. A key
-has the same check wherever it appears.
+mypy checks both lines, with the help of tests/support/mypy_payloads.py. All are plain dicts when the program runs.
+To add a key, add it here: `checking.py` picks its check by its type. A key has the same check wherever it appears.
 """
 
 from typing import Annotated, Any, Required, TypedDict
