@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from toolwatch.core.model.call import Call, Request, Stretch
 from toolwatch.core.model.run import Run
+from toolwatch.protocol.payloads import MessageFields, OfferedToolFields
 
-Message = dict[str, Any]
-"""`role` and `parts`, as in a `MODEL_REQUEST_START` event. Its texts are raw."""
+Message = MessageFields
 
 
 class Conversation(NamedTuple):
     system: str | None
-    tools: tuple[dict[str, Any], ...]
-    messages: list[Message]
+    tools: tuple[OfferedToolFields, ...]
+    messages: list[MessageFields]
     """`earlier` and `new` together, in the order that they were sent."""
-    earlier: list[Message]
+    earlier: list[MessageFields]
     """The messages that the previous request had too, oldest first."""
-    new: list[Message]
+    new: list[MessageFields]
     missing: int
     """How many of its messages are no longer held."""
 
@@ -26,7 +26,7 @@ class Conversation(NamedTuple):
 def conversation(run: Run, call: Call) -> Conversation:
     """Everything that the request `call` sent, as far as it is held."""
     request = call.request or Request()
-    pieces: list[tuple[int, Sequence[Message]]] = []
+    pieces: list[tuple[int, Sequence[MessageFields]]] = []
     wanted = list(request.reused)
     link = request
     while wanted and (previous := run.calls.get(link.previous or "")) and previous.request:
@@ -44,7 +44,7 @@ def conversation(run: Run, call: Call) -> Conversation:
     return Conversation(request.system, request.tools, messages, earlier, list(request.messages), missing)
 
 
-def _in_order(pieces: list[tuple[int, Sequence[Message]]]) -> list[Message]:
+def _in_order(pieces: list[tuple[int, Sequence[MessageFields]]]) -> list[MessageFields]:
     return [message for _, piece in sorted(pieces, key=itemgetter(0)) for message in piece]
 
 

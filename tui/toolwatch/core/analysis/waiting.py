@@ -43,7 +43,7 @@ def waiting_for(run: Run, now: float | None) -> Wait | None:
 
 
 def _ends_a_turn(run: Run, call: Call) -> bool:
-    """In a source that reports the user's messages, a top-level reply that asks for no calls hands the turn back."""
+    """In a source that reports the user's messages, a top-level reply that asks for no calls ends the model's turn."""
     answered = call.request is not None and call.state == DONE and call.parent is None and not call.request.asked
     return answered and run.calls_before_prompt is not None and call.number >= run.calls_before_prompt
 

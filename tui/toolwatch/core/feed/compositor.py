@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, outcome_of, progress_detail, to_display_line
 from toolwatch.masking.masker import without_secrets
 from toolwatch.protocol.checking import checked
-from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, call_of, metadata_of
+from toolwatch.protocol.payloads import ApprovalMetadata, CorrelationMetadata, TodosMetadata
 from toolwatch.values.json_data import as_text
 from toolwatch.values.text import cut_at_word, one_line
 
@@ -21,7 +22,13 @@ CALL_STARTS = (StreamEventType.TOOL_CALL_START, StreamEventType.DELTA_TOOL_CALL)
 CALL_ENDS = (StreamEventType.TOOL_CALL_RESULT, StreamEventType.TOOL_CALL_END, StreamEventType.ERROR)
 
 _APPROVAL = "approval"
-_PLAN_STATES = {"in_progress": RUNNING, "completed": DONE, "done": DONE, "failed": ERROR, "cancelled": ERROR}
+_PLAN_STATES: dict[object, str] = {
+    "in_progress": RUNNING,
+    "completed": DONE,
+    "done": DONE,
+    "failed": ERROR,
+    "cancelled": ERROR,
+}
 
 
 @dataclass(slots=True)
@@ -36,7 +43,7 @@ class ProgressLine:
 
     @property
     def name(self) -> str:
-        """The tool's name, where the line has one. Only a line that a caller built has to be asked for it by text."""
+        """The tool's name, if the line has one. For a line that a caller built, the name is read from `text`."""
         if self._name is not None:
             return self._name
         return self.text.partition(DASH)[0] if self.kind == "tool" or DASH in self.text else ""
@@ -95,28 +102,28 @@ def status_line(tool: str) -> str:
 
 def correlation_id(event: StreamEvent) -> str | None:
     """Which call an event is about, if any."""
-    call = event.tool_call
-    if type(call) is dict and type(key := call.get("id")) is str and key:
+    call = call_of(event)
+    if type(key := call.get("id")) is str and key:
         return key
-    call, metadata = payload(call), payload(event.metadata)
+    metadata = metadata_of(event, CorrelationMetadata)
     candidates = (
         *map(call.get, ("id", "call_id", "tool_call_id")),
         *map(metadata.get, ("id", "correlation_id", "step_id", "approval_id")),
         call.get("name"),
     )
-    for key in candidates:
-        if key is not None and (text := as_text(key)):
+    for candidate in candidates:
+        if candidate is not None and (text := as_text(candidate)):
             return text
     return None
 
 
 def question_id(event: StreamEvent) -> str:
-    approval_id: str | None = payload(event.metadata).get("approval_id")
+    approval_id = metadata_of(event, ApprovalMetadata).get("approval_id")
     return f"{_APPROVAL}:{correlation_id(event) or ''}" if approval_id is None else approval_id
 
 
 def update_call_line(lines: Lines, key: str | None, event: StreamEvent, state: str, detail: str) -> None:
-    """Done and error are sticky, error wins, and a line never loses its tool's name."""
+    """An ended line never runs again, an error replaces a success, and a line keeps its tool's name."""
     if key is None:
         if event.type not in (PROGRESS, StreamEventType.ERROR):
             return
@@ -138,14 +145,14 @@ def update_call_line(lines: Lines, key: str | None, event: StreamEvent, state: s
             detail = detail or old.detail
         elif old.state != RUNNING and state != ERROR:
             return
-    name = name or to_display_line(payload(event.tool_call).get("name"))
+    name = name or to_display_line(call_of(event).get("name"))
     text = f"{name}{DASH}{detail}" if name and detail else name or detail or UNNAMED
     lines[key] = ProgressLine(key, kind, text, state, name)
 
 
 def update_question_line(lines: Lines, event: StreamEvent) -> None:
     """A question that has its call's id gets a line of its own, so that the answer does not end the call."""
-    key, metadata = question_id(event), payload(event.metadata)
+    key, metadata = question_id(event), metadata_of(event, ApprovalMetadata)
     if (key in lines and lines[key].kind != _APPROVAL) or f"{_APPROVAL}:{key}" in lines:
         key = f"{_APPROVAL}:{key}"
     state = RUNNING
@@ -162,7 +169,7 @@ def update_plan_lines(lines: Lines, event: StreamEvent, plan_ids: Sequence[str])
 
     Takes the ids of all plan lines and returns the new ones, so that a long feed need not be searched.
     """
-    todos = payload(event.metadata).get("todos")
+    todos = metadata_of(event, TodosMetadata).get("todos")
     if todos is None:
         return plan_ids
     prefix = f"plan:{to_display_line(event.agent_id)}:"

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from toolwatch.core.feed.command_results import outputs_in, telling_line
 from toolwatch.core.feed.failures import failure_in, unwrapped
 from toolwatch.core.model.output import Output
-from toolwatch.protocol.events import FAILURE, StreamEvent
+from toolwatch.protocol.events import FAILURE, StreamEvent, call_of, metadata_of
+from toolwatch.protocol.payloads import ErrorMetadata
 from toolwatch.values.json_data import to_json
 from toolwatch.values.text import cut_at_word, keep_ends, last_line, one_line, plain
 
@@ -28,10 +29,10 @@ def outcome_of(event: StreamEvent) -> Outcome:
     """How a result or an error event ends its call."""
     if event.type is FAILURE:
         error = (event.content if event.error is None else event.error) or ""
-        if event.metadata and event.metadata.get("interrupted"):
+        if metadata_of(event, ErrorMetadata).get("interrupted"):
             return Outcome(INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, to_display_line(event.error)])), error)
         return Outcome(ERROR, error_detail(error), error)
-    call = event.tool_call or {}
+    call = call_of(event)
     result = call.get("result")
     report = unwrapped(result)
     if (failure := failure_in(report, bool(call.get("errors_as_text")))) is not None:

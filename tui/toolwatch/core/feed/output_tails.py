@@ -3,7 +3,8 @@
 from collections import Counter, deque
 
 from toolwatch.core.feed.compositor import correlation_id
-from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, payload
+from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, metadata_of
+from toolwatch.protocol.payloads import OutputMetadata, ShedMetadata, ToolCallFields
 
 _CALL_TAIL = 50
 _CONSOLE_TAIL = 2_000
@@ -45,7 +46,7 @@ class OutputTails:
             if oldest.content:
                 self._chars[key] -= len(oldest.content)
                 self._shed[key] += oldest.content.removesuffix("\n").count("\n") + 1
-            if payload(oldest.metadata).get("progress") is not None:
+            if metadata_of(oldest, OutputMetadata).get("progress") is not None:
                 self._shed_fractions[key] = oldest
 
     def _release(self, key: str | None) -> list[StreamEvent]:
@@ -53,6 +54,8 @@ class OutputTails:
         if last := self._shed_fractions.pop(key, None):
             released.append(StreamEvent(PROGRESS, last.timestamp, None, last.tool_call, last.metadata))
         if count := self._shed.pop(key, 0):
-            released.append(StreamEvent(StreamEventType.OUTPUT_SHED, None, None, {"id": key}, {"count": count}))
+            released.append(
+                StreamEvent(StreamEventType.OUTPUT_SHED, None, None, ToolCallFields(id=key), ShedMetadata(count=count))
+            )
         del self._chars[key]
         return [*released, *self._tails.pop(key)]

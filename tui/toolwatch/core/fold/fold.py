@@ -26,11 +26,20 @@ from toolwatch.core.model.run import Question, Run
 from toolwatch.core.model.time_totals import OTHER, PERSON
 from toolwatch.masking.masker import without_secrets
 from toolwatch.protocol.checking import checked
-from toolwatch.protocol.events import StreamEvent, payload
+from toolwatch.protocol.events import StreamEvent, call_of, metadata_of
 from toolwatch.protocol.events import StreamEventType as Type
+from toolwatch.protocol.payloads import (
+    AgentTextMetadata,
+    ApprovalMetadata,
+    ErrorMetadata,
+    GroupEndMetadata,
+    NoticeMetadata,
+    OutputMetadata,
+    ShedMetadata,
+)
 from toolwatch.values.text import cut_at_word
 
-_OTHER_LINES = 1_000  # Feed lines held that are no call's: plan steps, questions and anonymous output.
+_OTHER_LINES = 1_000  # Feed lines held that belong to no call: plan steps, questions and anonymous output.
 _NOTICES = 50
 _GROUP_ERROR_CHARS = 300
 
@@ -85,7 +94,7 @@ def _call_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None
     if (key := correlation_id(event)) and (call := tool_calls.call_for(ledger, key, event)):
         update_call_line(ledger.run.lines, key, event, RUNNING, "")
         tool_calls.start(ledger, call, event, now)
-        if not ledger.run.requests and call.parent is None:  # With no requests, a call is the only sign of asking.
+        if not ledger.run.requests and call.parent is None:  # No request shows that the model asked for it.
             ledger.bookkeeping.replies.mark_call()
         if ledger.run.unanswered and call.asked_by is None:
             inference.claim(ledger, call)
@@ -109,8 +118,8 @@ def _call_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
             update_call_line(run.lines, None, event, outcome.state, outcome.detail)
             _limit_other_lines(run)
             run.error, ledger.bookkeeping.error_time = ledger.held_text(outcome.error) or "the run failed", run.latest
-            run.traceback = ledger.held_text(payload(event.metadata).get("traceback"), run.limits.reply_chars)
-            run.traceback_printed = bool(payload(event.metadata).get("printed"))
+            run.traceback = ledger.held_text(metadata_of(event, ErrorMetadata).get("traceback"), run.limits.reply_chars)
+            run.traceback_printed = bool(metadata_of(event, ErrorMetadata).get("printed"))
     elif call := tool_calls.call_for(ledger, key, event):
         outcome = with_cause(outcome, call.output)
         update_call_line(run.lines, key, event, outcome.state, outcome.detail)
@@ -160,7 +169,7 @@ def _request_priced(ledger: Ledger, event: StreamEvent, now: float | None) -> No
 
 def _group_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     """A later outcome replaces an earlier one, as when a test is run again or its teardown fails."""
-    run, metadata = ledger.run, payload(event.metadata)
+    run, metadata = ledger.run, metadata_of(event, GroupEndMetadata)
     if not (name := to_display_line(metadata.get("group"))):
         return
     group, outcome = ledger.group(name), metadata["outcome"] if metadata.get("outcome") in OUTCOMES else None
@@ -174,7 +183,7 @@ def _group_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
 
 
 def _text_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, parent = ledger.run, payload(event.metadata).get("parent_id")
+    run, parent = ledger.run, metadata_of(event, AgentTextMetadata).get("parent_id")
     ledger.mark_active(parent, now)
     if event.content is not None:
         ledger.bookkeeping.replies.write(
@@ -184,11 +193,11 @@ def _text_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None
 
 
 def _reply_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    ledger.bookkeeping.replies.close_reported(_agent(event), payload(event.metadata).get("parent_id"))
+    ledger.bookkeeping.replies.close_reported(_agent(event), metadata_of(event, AgentTextMetadata).get("parent_id"))
 
 
 def _user_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    """If nothing was running, the pause before a message was the person's."""
+    """If nothing was running, the pause before a message counts as waiting for a person."""
     run = ledger.run
     run.calls_before_prompt = run.calls_made
     if run.timing.activity == OTHER:
@@ -205,10 +214,10 @@ def _plan_updated(ledger: Ledger, event: StreamEvent, now: float | None) -> None
 
 
 def _question_asked(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, key, metadata = ledger.run, question_id(event), payload(event.metadata)
+    run, key, metadata = ledger.run, question_id(event), metadata_of(event, ApprovalMetadata)
     update_question_line(run.lines, event)
     _limit_other_lines(run)
-    call = metadata.get("call_id") or payload(event.tool_call).get("id") or (key if key in run.running else None)
+    call = metadata.get("call_id") or call_of(event).get("id") or (key if key in run.running else None)
     run.questions[key] = Question(
         key, ledger.held_text(event.content) or "", metadata.get("kind") or "confirm", call, now
     )
@@ -226,13 +235,15 @@ def _question_answered(ledger: Ledger, event: StreamEvent, now: float | None) ->
 def _console_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     console, limits = ledger.run.console, ledger.run.limits
     if event.content:
-        console.add(event.content, line_type(payload(event.metadata)), limits.console_lines, limits.line_chars)
+        console.add(
+            event.content, line_type(metadata_of(event, OutputMetadata)), limits.console_lines, limits.line_chars
+        )
         while console.size > budget.side_share(limits):
             console.keep_last(len(console) * 3 // 4)
 
 
 def _output_shed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    count = payload(event.metadata).get("count") or 0
+    count = metadata_of(event, ShedMetadata).get("count") or 0
     ledger.run.shed += count
     if call := ledger.edit(correlation_id(event)):
         call.shed += count
@@ -242,9 +253,9 @@ def _noticed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     run, text = ledger.run, to_display_line(event.content)
     if text and text not in run.notices:
         run.notices = (*run.notices[1 - _NOTICES :], text)
-    if text and payload(event.metadata).get("no_probe"):
+    if text and metadata_of(event, NoticeMetadata).get("no_probe"):
         run.no_probe = text
-    if payload(event.metadata).get("unread_request"):
+    if metadata_of(event, NoticeMetadata).get("unread_request"):
         model_requests.count_unread(run)
 
 

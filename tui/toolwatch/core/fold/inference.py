@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from itertools import islice
 
 from toolwatch.core.feed.compositor import update_call_line
-from toolwatch.core.feed.details import INTERRUPTED, RUNNING, outcome_of, with_cause
+from toolwatch.core.feed.details import RUNNING, outcome_of, with_cause
 from toolwatch.core.fold import matching, tool_calls
 from toolwatch.core.fold.batch_time import count_batch
 from toolwatch.core.fold.budget import charge
 from toolwatch.core.fold.ledger import Ledger
-from toolwatch.core.fold.matching import Likeness, Part
+from toolwatch.core.fold.matching import Likeness
 from toolwatch.core.model.call import AskedCall, Call, Request
 from toolwatch.core.model.run import Run
-from toolwatch.protocol.events import StreamEvent, StreamEventType, payload
+from toolwatch.protocol.events import StreamEvent, StreamEventType, metadata_of
+from toolwatch.protocol.payloads import ErrorMetadata, PartFields, ToolCallFields
 from toolwatch.values.json_data import as_text
 from toolwatch.values.tracebacks import functions_in
 
@@ -78,7 +79,7 @@ def claim(ledger: Ledger, call: Call) -> None:
 
 def read_results(ledger: Ledger, call: Call, request: Request, now: float | None) -> None:
     """A new request ends the batch that it answers. If it answers none, the guesses before it were wrong."""
-    if request.api == "embeddings":  # It is no turn of a conversation. A tool that searches makes one.
+    if request.api == "embeddings":  # This is not a turn of a conversation: a search tool may make it.
         return
     run, origin = ledger.run, call.origin
     batches = [key for key, other in reversed(run.unanswered.items()) if other[:2] == origin[:2] and key in run.calls]
@@ -104,7 +105,9 @@ def close_batches(
         _close_batch(ledger, key)
 
 
-def _answered_batch(run: Run, call: Call, request: Request, batches: list[str]) -> tuple[str, dict[int, Part]] | None:
+def _answered_batch(
+    run: Run, call: Call, request: Request, batches: list[str]
+) -> tuple[str, dict[int, PartFields]] | None:
     """Which batch a request answers, and the result for each call of it: by ids, or else by what was asked."""
     asked = {key: batch.asked for key in batches if (batch := run.calls[key].request)}
     echoed, results = matching.latest_turn(request.messages)
@@ -136,7 +139,7 @@ def _asks_again(earlier: Request | None, request: Request) -> bool:
     return len(request.tools) <= 1 and request.tools == earlier.tools
 
 
-def _end_batch(ledger: Ledger, key: str, results: dict[int, Part], now: float | None) -> None:
+def _end_batch(ledger: Ledger, key: str, results: dict[int, PartFields], now: float | None) -> None:
     run, asker = ledger.run, ledger.edit(key)
     if asker and (request := asker.request) and not request.calls_reported:
         places = [at for at in _open_places(run, request) if at in results]
@@ -148,10 +151,10 @@ def _end_batch(ledger: Ledger, key: str, results: dict[int, Part], now: float | 
     _close_batch(ledger, key)
 
 
-def _result_event(result: Part, now: float | None) -> StreamEvent:
+def _result_event(result: PartFields, now: float | None) -> StreamEvent:
     if result.get("is_error"):
         return StreamEvent(StreamEventType.ERROR, now, error=as_text(result.get("result") or "failed"))
-    given = {"result": result.get("result"), "errors_as_text": True}
+    given = ToolCallFields(result=result.get("result"), errors_as_text=True)
     return StreamEvent(StreamEventType.TOOL_CALL_RESULT, now, tool_call=given)
 
 
@@ -166,7 +169,7 @@ def _open_row(ledger: Ledger, asker: Call, request: Request, at: int) -> Call:
     ledger.place(row, asker.parent, asker.ended)
     _set_row(request, at, key)
     run.latest_tool = row.name
-    start = StreamEvent(StreamEventType.TOOL_CALL_START, asker.ended, tool_call={"name": row.name})
+    start = StreamEvent(StreamEventType.TOOL_CALL_START, asker.ended, tool_call=ToolCallFields(name=row.name))
     update_call_line(run.lines, key, start, RUNNING, "")
     return row
 
@@ -181,12 +184,12 @@ def _end_row(ledger: Ledger, row: Call, event: StreamEvent, now: float | None) -
 def _end_unanswered(ledger: Ledger, request: Request, now: float | None, crash: StreamEvent | None) -> None:
     """End the rows of a batch whose results will never come. Only a crash's traceback can tell which tool ran."""
     rows = list(_running_rows(ledger, request))
-    functions = functions_in(payload(crash.metadata).get("traceback") or "") if crash else set()
+    functions = functions_in(metadata_of(crash, ErrorMetadata).get("traceback") or "") if crash else set()
     crashed = [row for row in rows if row.name in functions]
     for row in rows:
         if crash and not crashed:
             row.started = None  # It may never have run.
-        unseen = StreamEvent(StreamEventType.ERROR, now, metadata={INTERRUPTED: True})
+        unseen = StreamEvent(StreamEventType.ERROR, now, metadata=ErrorMetadata(interrupted=True))
         _end_row(ledger, row, crash if crash and len(crashed) == 1 and row is crashed[0] else unseen, now)
     if rows:
         count_batch(ledger.run, request, rows[0])

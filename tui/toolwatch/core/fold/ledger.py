@@ -10,7 +10,8 @@ from toolwatch.core.model.output import Output
 from toolwatch.core.model.run import SLOWEST, Run
 from toolwatch.core.model.statistics import Statistics
 from toolwatch.core.model.time_totals import MODEL, OTHER, PERSON, STARTUP, TOOLS
-from toolwatch.protocol.events import StreamEvent
+from toolwatch.protocol.events import StreamEvent, metadata_of
+from toolwatch.protocol.payloads import StartMetadata
 from toolwatch.values.text import keep_ends, plain
 
 _MOST_NAMES = 1_000
@@ -61,7 +62,7 @@ class Ledger:
 
     def attribute(self, call: Call, event: StreamEvent) -> None:
         """Give a call the agent, group and process of an event, unless it has them."""
-        run, metadata = self.run, event.metadata or {}
+        run, metadata = self.run, metadata_of(event, StartMetadata)
         if call.agent is None and event.agent_id is not None:
             call.agent = to_display_line(event.agent_id)
             if call.agent not in run.agents and len(run.agents) < 2:
@@ -90,7 +91,7 @@ class Ledger:
             if parent.begun and parent.number < call.number:
                 call.depth = parent.depth + 1
             else:
-                call.parent = None  # Itself, or a call that began later: no parent of this one.
+                call.parent = None  # A call cannot be its own parent, or have one that began later.
 
     def finish(self, call: Call, state: str, now: float | None) -> None:
         run = self.run
@@ -108,7 +109,7 @@ class Ledger:
             figures.add_duration(duration)
             self.rank(call)
         if call.parent in run.running and (parent := self.edit(call.parent)):
-            # An interruption is no sign of life: the parent keeps the silence that it had.
+            # An interruption does not count as activity, so a silent parent stays silent.
             active = call.last_active if state == INTERRUPTED and not call.request else now
             if active is not None:
                 parent.last_active = max(parent.last_active or active, active)
@@ -118,7 +119,7 @@ class Ledger:
             run.dropped += 1
 
     def rank(self, call: Call) -> None:
-        """Put a finished call among the slowest, if it is one. The budget does not reach those, so values stay out."""
+        """Add a finished call to the slowest, if it is one. That list is outside the budget, so it holds no results."""
         run = self.run
         slowest = run.slowest_requests if call.request else run.slowest
         if call.duration is None or call.batch_size > 1:

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Any
 
 from toolwatch.core.model.call import AskedCall, Call
+from toolwatch.protocol.payloads import MessageFields, PartFields
 
 _SCOPE = re.compile(r"^(?:\d+/)+")
 _PROBES_OWN_ID = re.compile(r"call_\d{1,9}")
 _OBSERVATION = re.compile(r"(?:Call id: .*\n)?(?:Observation:\s*|(?=Error:))")
-
-Part = dict[str, Any]
 
 
 class Likeness(IntEnum):
@@ -36,10 +34,10 @@ def likeness(asked: AskedCall, call: Call, same_parent: bool) -> Likeness:
     return Likeness.NAME if same_parent else Likeness.NONE
 
 
-def latest_turn(messages: Sequence[dict[str, Any]]) -> tuple[list[Part], list[Part]]:
+def latest_turn(messages: Sequence[MessageFields]) -> tuple[list[PartFields], list[PartFields]]:
     """The calls of the model's last turn, and the results that follow it."""
-    calls: list[Part] = []
-    results: list[Part] = []
+    calls: list[PartFields] = []
+    results: list[PartFields] = []
     for message in messages:
         asked = [part for part in message["parts"] if part["type"] == "tool_call"]
         if message["role"] == "assistant" and results:  # The model has read them, so they are history.
@@ -49,17 +47,19 @@ def latest_turn(messages: Sequence[dict[str, Any]]) -> tuple[list[Part], list[Pa
     return calls, results
 
 
-def all_results(messages: Sequence[dict[str, Any]]) -> list[Part]:
+def all_results(messages: Sequence[MessageFields]) -> list[PartFields]:
     return [part for message in messages for part in message["parts"] if part["type"] == "tool_result"]
 
 
-def by_id(asked: Sequence[AskedCall], results: Sequence[Part]) -> dict[int, Part]:
+def by_id(asked: Sequence[AskedCall], results: Sequence[PartFields]) -> dict[int, PartFields]:
     """The result of each call that has one under its id, by the call's place. A reused id means its latest result."""
-    latest = {_unscoped(result["id"]): result for result in results if result.get("id")}
+    latest = {_unscoped(given): result for result in results if (given := result.get("id"))}
     return {at: latest[key] for at, call in enumerate(asked) if call.id and (key := _unscoped(call.id)) in latest}
 
 
-def by_name(asked: Sequence[AskedCall], results: Sequence[Part], paired: dict[int, Part]) -> dict[int, Part]:
+def by_name(
+    asked: Sequence[AskedCall], results: Sequence[PartFields], paired: dict[int, PartFields]
+) -> dict[int, PartFields]:
     """Pair the rest in order, for APIs without ids. A result that has a name goes to a call of that name."""
     paired = dict(paired)
     spare = [result for result in results if not any(result is taken for taken in paired.values())]
@@ -70,11 +70,11 @@ def by_name(asked: Sequence[AskedCall], results: Sequence[Part], paired: dict[in
     return paired
 
 
-def observation(messages: Sequence[dict[str, Any]]) -> Part | None:
+def observation(messages: Sequence[MessageFields]) -> PartFields | None:
     """smolagents sends the results of a whole batch back as one text of the user's."""
     if not messages or messages[-1]["role"] != "user":
         return None
-    text = "\n".join(part["text"] for part in messages[-1]["parts"] if part["type"] == "text")
+    text = "\n".join(part.get("text") or "" for part in messages[-1]["parts"] if part["type"] == "text")
     heading = _OBSERVATION.match(text)
     return {"type": "tool_result", "result": text[heading.end() :]} if heading else None
 

@@ -1,7 +1,5 @@
 """What the events of a model request do to its `Call`, to the replies and to the totals."""
 
-from typing import Any
-
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, to_display_line
 from toolwatch.core.fold.budget import charge, side_share, size_of
 from toolwatch.core.fold.ledger import Ledger
@@ -9,7 +7,14 @@ from toolwatch.core.model.call import THINKING, WAITING, WRITING, WRITING_CALL, 
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Usage
 from toolwatch.core.model.time_totals import MODEL, OTHER, PERSON, STARTUP
-from toolwatch.protocol.events import StreamEvent
+from toolwatch.protocol.events import StreamEvent, metadata_of
+from toolwatch.protocol.payloads import (
+    CostMetadata,
+    ModelDeltaMetadata,
+    PartFields,
+    RequestEndMetadata,
+    RequestStartMetadata,
+)
 from toolwatch.values.text import cut_at_word, keep_ends
 
 _UNNAMED = "model"
@@ -20,7 +25,7 @@ _REASON_CHARS = 120
 
 def request_for(ledger: Ledger, event: StreamEvent) -> tuple[Call, Request] | None:
     """The request that an event is about, made if this is the first of it. `None` if the id is a tool call's."""
-    run, metadata = ledger.run, event.metadata or {}
+    run, metadata = ledger.run, metadata_of(event, RequestStartMetadata)
     if not (key := metadata.get("request_id")):
         return None
     call = ledger.edit(key)
@@ -33,7 +38,7 @@ def request_for(ledger: Ledger, event: StreamEvent) -> tuple[Call, Request] | No
 
 
 def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
-    run, metadata = ledger.run, event.metadata or {}
+    run, metadata = ledger.run, metadata_of(event, RequestStartMetadata)
     ledger.attribute(call, event)
     ledger.place(call, metadata.get("parent_id"), now)
     ledger.update_activity(now)
@@ -56,7 +61,7 @@ def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
 
 def write(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
     run, piece = ledger.run, event.content
-    writing_call = (event.metadata or {}).get("writing_call")
+    writing_call = metadata_of(event, ModelDeltaMetadata).get("writing_call")
     if not piece and not writing_call:
         return
     if request.phase == WAITING and request.stream and now is not None and call.started is not None:
@@ -81,7 +86,7 @@ def write(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
 
 def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
     """A second end restates the first: a transcript writes one reply over several lines, with growing usage."""
-    metadata, counted = event.metadata or {}, _usage(call, request)
+    metadata, counted = metadata_of(event, RequestEndMetadata), _usage(call, request)
     status = metadata.get("status")
     request.status = status if isinstance(status, int) else request.status
     request.reply_model = to_display_line(metadata.get("model")) or request.reply_model
@@ -137,7 +142,7 @@ def finish(ledger: Ledger, call: Call, request: Request, state: str, now: float 
 
 def set_cost(ledger: Ledger, event: StreamEvent) -> None:
     """A later cost replaces an earlier one, but an estimate never replaces what the provider stated."""
-    run, metadata = ledger.run, event.metadata or {}
+    run, metadata = ledger.run, metadata_of(event, CostMetadata)
     cost, unpriced = (
         metadata.get("cost_usd"),
         cut_at_word(to_display_line(metadata.get("unpriced")), _REASON_CHARS) or None,
@@ -158,7 +163,7 @@ def set_cost(ledger: Ledger, event: StreamEvent) -> None:
 
 
 def count_unread(run: Run) -> None:
-    """A request was made that has no row, so no total is whole."""
+    """A request was made that has no row, so every total is incomplete."""
     run.usage = run.usage.plus(Usage(without_tokens=1, without_cost=1))
     _note_unpriced(run, "a model request that could not be read")
 
@@ -168,20 +173,23 @@ def _note_unpriced(run: Run, reason: str) -> None:
         run.unpriced += (reason,)
 
 
-def _reused(metadata: dict[str, Any]) -> tuple[Stretch, ...]:
-    further = (Stretch(it["at"], it["previous_at"], it["count"]) for it in metadata.get("reused") or ())
-    return tuple(stretch for stretch in (Stretch(0, 0, metadata.get("kept") or 0), *further) if stretch.length)
+def _reused(metadata: RequestStartMetadata) -> tuple[Stretch, ...]:
+    stretches = [Stretch(0, 0, kept)] if (kept := metadata.get("kept")) else []
+    for given in metadata.get("reused") or ():
+        if given["count"]:
+            stretches.append(Stretch(given["at"], given["previous_at"], given["count"]))
+    return tuple(stretches)
 
 
-def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: dict[str, Any]) -> None:
+def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: RequestStartMetadata) -> None:
     limit = ledger.run.limits.reply_chars
 
     def held(text: str) -> str:
         call.trimmed |= len(text) > limit
         return keep_ends(text, limit)
 
-    def held_part(part: dict[str, Any]) -> dict[str, Any]:
-        return part | {"text": held(part["text"])} if part.get("text") else part
+    def held_part(part: PartFields) -> PartFields:
+        return part | {"text": held(text)} if (text := part.get("text")) else part
 
     size = 0
     if messages := metadata.get("messages"):
@@ -198,7 +206,7 @@ def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: dict[st
 
 
 def _note_retry(ledger: Ledger, failed_id: str, retry: Request, now: float | None) -> None:
-    """The wait between two attempts is the provider's doing, so it counts as the model's time."""
+    """The wait between two attempts is caused by the provider, so it counts as the model's time."""
     failed = ledger.edit(failed_id)
     if failed and failed.request and failed.request.retried_after_s is None:
         retry.attempt = failed.request.attempt + 1

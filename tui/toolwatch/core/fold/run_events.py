@@ -6,7 +6,8 @@ from toolwatch.core.fold import inference, model_requests, tool_calls
 from toolwatch.core.fold.ledger import Ledger
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Usage
-from toolwatch.protocol.events import FAILURE, StreamEvent, payload
+from toolwatch.protocol.events import FAILURE, StreamEvent, metadata_of
+from toolwatch.protocol.payloads import ErrorMetadata, RunEndMetadata
 
 _STATED_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost_usd", "duration_s")
 _SIGNAL_EXIT_CODES = range(129, 160)
@@ -25,7 +26,7 @@ def start(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
 
 
 def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, metadata = ledger.run, payload(event.metadata)
+    run, metadata = ledger.run, metadata_of(event, RunEndMetadata)
     run.over, run.cut_short = True, bool(metadata.get("interrupted"))
     if (code := metadata.get("exit_code")) is not None:
         run.exit_code = code
@@ -35,7 +36,7 @@ def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
         inference.close_batches(ledger, None, killed, run.latest)
     else:
         crash = StreamEvent(
-            FAILURE, ledger.bookkeeping.error_time, error=run.error, metadata={"traceback": run.traceback}
+            FAILURE, ledger.bookkeeping.error_time, error=run.error, metadata=ErrorMetadata(traceback=run.traceback)
         )
         inference.close_batches(ledger, None, True, ledger.bookkeeping.error_time, crash)
     for key in list(reversed(run.running)):
@@ -50,7 +51,14 @@ def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     for author in list(ledger.bookkeeping.replies.writing):
         ledger.bookkeeping.replies.close(author)
     ledger.update_activity(run.latest)
-    run.usage = _with_stated_usage(run, Usage(**{name: metadata[name] for name in _STATED_USAGE if name in metadata}))
+    stated = Usage(
+        input_tokens=metadata.get("input_tokens"),
+        cached_tokens=metadata.get("cached_tokens"),
+        output_tokens=metadata.get("output_tokens"),
+        cost_usd=metadata.get("cost_usd"),
+        duration_s=metadata.get("duration_s"),
+    )
+    run.usage = _with_stated_usage(run, stated)
 
 
 def _with_stated_usage(run: Run, stated: Usage) -> Usage:

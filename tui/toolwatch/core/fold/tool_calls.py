@@ -8,7 +8,8 @@ from toolwatch.core.fold.budget import charge, size_of, size_of_text
 from toolwatch.core.fold.ledger import Ledger
 from toolwatch.core.model.call import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.model.output import line_type
-from toolwatch.protocol.events import StreamEvent
+from toolwatch.protocol.events import StreamEvent, call_of, metadata_of
+from toolwatch.protocol.payloads import ErrorMetadata, OutputMetadata, StackMetadata, SubprocessMetadata
 from toolwatch.values.json_data import canonical_json, was_cut
 from toolwatch.values.text import keep_ends
 
@@ -22,19 +23,19 @@ def call_for(ledger: Ledger, key: str, event: StreamEvent) -> Call | None:
     """The tool call that an event is about, made if this is the first of it. `None` if the id is a request's."""
     call = ledger.edit(key)
     if call is None:
-        call = ledger.add(key, to_display_line((event.tool_call or {}).get("name")) or UNNAMED)
+        call = ledger.add(key, to_display_line(call_of(event).get("name")) or UNNAMED)
         ledger.run.latest_tool = call.name
     elif call.request:
         return None
     elif call.name is UNNAMED and call.state == RUNNING:
-        call.name = to_display_line((event.tool_call or {}).get("name")) or UNNAMED
+        call.name = to_display_line(call_of(event).get("name")) or UNNAMED
     if not call.begun or (event.agent_id is not None and call.agent is None):
         ledger.attribute(call, event)
     return call
 
 
 def start(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
-    given = event.tool_call or {}
+    given = call_of(event)
     if call.arguments is None and given.get("arguments") is not None:
         call.arguments = given["arguments"]
         charge(ledger, call, count_repeat(ledger, call))
@@ -43,7 +44,7 @@ def start(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> 
 
 
 def progress(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
-    run, text, metadata = ledger.run, event.content, event.metadata or {}
+    run, text, metadata = ledger.run, event.content, metadata_of(event, OutputMetadata)
     detail = progress_detail(text)
     update_call_line(run.lines, call.id, event, RUNNING, detail)
     if call.state == RUNNING:
@@ -69,7 +70,7 @@ def end(ledger: Ledger, call: Call, event: StreamEvent, outcome: Outcome, now: f
     """A call may be ended twice. A failure then wins over a success, in either order."""
     if call.state == INTERRUPTED or (call.state == ERROR and outcome.state == DONE):
         return
-    given, size = event.tool_call or {}, 0
+    given, size = call_of(event), 0
     if call.arguments is None and given.get("arguments") is not None:
         call.arguments = given["arguments"]
         size += size_of(call.arguments)
@@ -78,7 +79,7 @@ def end(ledger: Ledger, call: Call, event: StreamEvent, outcome: Outcome, now: f
         size += size_of(result)
     if outcome.state != DONE:
         call.error = ledger.held_text(outcome.error) or call.error
-        call.traceback = ledger.held_text((event.metadata or {}).get("traceback")) or call.traceback
+        call.traceback = ledger.held_text(metadata_of(event, ErrorMetadata).get("traceback")) or call.traceback
         size += size_of(call.error) + size_of(call.traceback)
     if outcome.detail or call.state != outcome.state:
         call.detail = outcome.detail
@@ -110,7 +111,7 @@ def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
 
 
 def count_repeat(ledger: Ledger, call: Call) -> int:
-    """Set `call.repeat`, and return the size of its arguments, which takes the same JSON text."""
+    """Set `call.repeat`, and return the size of its arguments, which is measured on the same JSON text."""
     signatures, arguments = ledger.bookkeeping.signatures, canonical_json(call.arguments)
     if "…" in arguments and was_cut(call.arguments):  # They may differ in the part that was cut.
         return size_of_text(arguments)
@@ -122,7 +123,7 @@ def count_repeat(ledger: Ledger, call: Call) -> int:
 
 
 def set_stack(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
-    metadata = event.metadata or {}
+    metadata = metadata_of(event, StackMetadata)
     frames = tuple(
         StackFrame(
             to_display_line(frame["file"]),
@@ -141,7 +142,7 @@ def set_stack(ledger: Ledger, call: Call, event: StreamEvent, now: float | None)
 
 
 def set_subprocess(call: Call, event: StreamEvent, running: bool, now: float | None) -> None:
-    metadata = event.metadata or {}
+    metadata = metadata_of(event, SubprocessMetadata)
     if call.state != RUNNING or (pid := metadata.get("pid")) is None:
         return
     others = tuple(process for process in call.subprocesses[-_MOST_SUBPROCESSES:] if process.pid != pid)

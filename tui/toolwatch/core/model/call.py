@@ -1,4 +1,4 @@
-"""A row of the run: one tool call or model request. Only the fold changes one, and only a copy of its own."""
+"""A row of the run: one tool call or model request. Only the fold changes a `Call`, after copying it."""
 
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from toolwatch.core.feed.details import ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.output import Output
 from toolwatch.core.model.replies import StreamedText
+from toolwatch.protocol.payloads import MessageFields, OfferedToolFields
 
 TOOL, REQUEST = "tool", "request"
 """The kinds of `Call`."""
@@ -20,7 +21,7 @@ class StackFrame(NamedTuple):
     function: str
     source: str
     user: bool
-    """It is the user's code, not a library's."""
+    """The frame is in the user's code, not in a library."""
 
 
 class Stack(NamedTuple):
@@ -67,11 +68,11 @@ class Request:
     previous: str | None = None
     reused: tuple[Stretch, ...] = ()
     """The messages that the request `previous` had too. `messages` fills the other places."""
-    messages: tuple[dict[str, Any], ...] = ()
+    messages: tuple[MessageFields, ...] = ()
     message_count: int = 0
     """The length of `messages`, also once the budget has dropped them."""
     system: str | None = None
-    tools: tuple[dict[str, Any], ...] = ()
+    tools: tuple[OfferedToolFields, ...] = ()
 
     # What came back.
     phase: str = WAITING
@@ -145,7 +146,7 @@ class Call:
     group: str | None = None
     pid: int | None = None
     inferred: bool = False
-    """Nobody saw it run: it was read from a model's reply and the next request. Its times are its batch's."""
+    """The call was not reported, but read from a reply and the next request. It has the times of its batch."""
     batch_size: int = 1
     """How many calls the model asked for together with an inferred one, itself included."""
     asked_by: str | None = None
@@ -165,9 +166,9 @@ class Call:
     output: Output = field(default_factory=Output)
     shed: int = 0
     stack: Stack | None = None
-    """The last one taken."""
+    """The latest stack that was taken."""
     subprocesses: tuple[Subprocess, ...] = ()
-    """Those still running, or that were when it was interrupted."""
+    """The subprocesses that are running, or that were running when the call was interrupted."""
     ended: float | None = None
     end_number: int = 0
     """Its place in end order."""
@@ -216,7 +217,7 @@ _request_fields = attrgetter(*(field.name for field in fields(Request)))
 
 
 class Origin(NamedTuple):
-    """Where a call or request was made. Those of one conversation have the same."""
+    """Where a call or request was made. All those of one conversation have the same origin."""
 
     pid: int | None
     group: str | None

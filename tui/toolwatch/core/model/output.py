@@ -1,9 +1,10 @@
 """The held lines of one call, or of the console."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from toolwatch.protocol.payloads import OutputMetadata
 from toolwatch.values.text import safe_line_after, uncoloured
 
 _CHUNK = 32
@@ -25,8 +26,8 @@ class _DeliveredStderrLine(DeliveredLine, StderrLine):
     __slots__ = ()
 
 
-def line_type(metadata: Mapping[str, object]) -> type[str]:
-    """The class that holds the lines of an event. It marks them at no cost in memory."""
+def line_type(metadata: OutputMetadata) -> type[str]:
+    """The class that holds the lines of an event. A subclass of `str` marks a line without a field for it."""
     if metadata.get("stream") == "stderr":
         return _DeliveredStderrLine if metadata.get("delivered") else StderrLine
     return DeliveredLine if metadata.get("delivered") else str
@@ -34,7 +35,7 @@ def line_type(metadata: Mapping[str, object]) -> type[str]:
 
 @dataclass(slots=True)
 class Output:
-    """A window on the end of a stream, as safe text. Only the fold changes one, and only a copy of its own.
+    """A window on the end of a stream, as safe text. Only the fold changes it, after copying it.
 
     Lines lie in full chunks and a short tail, so a copy is cheap however many are held. A dropped line is let go,
     and leaves `size`, with its chunk.
@@ -44,11 +45,13 @@ class Output:
     tail: list[str] = field(default_factory=list)
     dropped: int = 0
     freed: int = 0
+    """How many of the dropped lines have left `chunks`."""
     count: int = 0
     size: int = 0
     open_ended: bool = False
     """The last line ended in a carriage return: the next one replaces it."""
     carried: str = ""
+    """The colour codes that are still in force after the last line."""
 
     def __len__(self) -> int:
         return self.count

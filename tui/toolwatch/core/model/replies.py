@@ -52,7 +52,7 @@ class Reply(NamedTuple):
 
     streamed: StreamedText
     key: int
-    """It stays the same while the reply grows."""
+    """The key stays the same while the reply grows."""
     agent: str | None = None
     reasoning: bool = False
     parent: str | None = None
@@ -80,7 +80,7 @@ ReplyAuthor = tuple[str | None, str | None, str | None]
 
 @dataclass(slots=True)
 class Replies:
-    """The latest replies. Only the fold changes one, and only a copy of its own."""
+    """The latest replies. Only the fold changes them, after copying them."""
 
     held: dict[int, Reply] = field(default_factory=dict)
     writing: dict[ReplyAuthor, int] = field(default_factory=dict)

@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from math import isclose
-from typing import NamedTuple, TypeVar
-
-_Number = TypeVar("_Number", int, float)
+from typing import NamedTuple
 
 
 class Usage(NamedTuple):
@@ -35,14 +33,11 @@ class Usage(NamedTuple):
         return self.stated_usd is not None and isclose(self.stated_usd, self.cost_usd or 0.0)
 
     def plus(self, other: "Usage") -> "Usage":
-        return Usage._make(map(_sum, self, other))
+        pairs = zip(self, other, strict=False)
+        return Usage._make([a if b is None else b if a is None else a + b for a, b in pairs])
 
     def negated(self) -> "Usage":
-        return Usage._make(None if figure is None else -figure for figure in self)
-
-
-def _sum(first: _Number | None, second: _Number | None) -> _Number | None:
-    return first if second is None else second if first is None else first + second
+        return Usage._make([None if figure is None else -figure for figure in self])
 
 
 @dataclass(slots=True)

@@ -9,8 +9,9 @@ from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.feed.details import RUNNING, to_display_line
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
-from toolwatch.protocol.events import PROGRESS, StreamEvent, payload
+from toolwatch.protocol.events import PROGRESS, StreamEvent, metadata_of
 from toolwatch.protocol.events import StreamEventType as Type
+from toolwatch.protocol.payloads import OutputMetadata, RequestMetadata, ShedMetadata
 from toolwatch.values.text import last_line, safe_line_after, uncoloured
 from toolwatch.views.reports import plain_lines
 from toolwatch.views.wording import run_words, words
@@ -93,10 +94,13 @@ class PlainLog:
         return lines
 
     def _on_event(self, event: StreamEvent, batch: _Batch) -> Iterator[str]:
-        kind, run, metadata = event.type, batch.run, payload(event.metadata)
+        kind, run = event.type, batch.run
         if kind is Type.MODEL_DELTA:
             return
-        call = run.calls.get((metadata.get("request_id") if kind in _REQUEST_EVENTS else correlation_id(event)) or "")
+        key = (
+            metadata_of(event, RequestMetadata).get("request_id") if kind in _REQUEST_EVENTS else correlation_id(event)
+        )
+        call = run.calls.get(key or "")
         if call and kind in _STARTS and call.id not in self._open:
             yield from self._start(call, batch)
         if kind is PROGRESS or kind is Type.CONSOLE_OUTPUT:
@@ -113,12 +117,11 @@ class PlainLog:
                 yield from self._end(run.calls[key], batch)
             yield from self._last_of_unfinished(None)
         elif kind is Type.APPROVAL_REQUEST:
-            question = ProgressLine(
-                question_id(event), "approval", to_display_line(event.content) or "waiting for a person"
-            )
+            text = to_display_line(event.content) or "waiting for a person"
+            question = ProgressLine(question_id(event), "approval", text)
             yield plain_lines.with_asides(question, ("waiting for an answer",), self._config)
         elif kind is Type.OUTPUT_SHED:
-            yield f"toolwatch: {run_words.shed(metadata.get('count') or 0)}"
+            yield f"toolwatch: {run_words.shed(metadata_of(event, ShedMetadata).get('count') or 0)}"
         elif kind is Type.TODO_UPDATED and not batch.plan_written:
             batch.plan_written = True
             for line in filter(None, map(run.lines.get, run.plan_ids)):
@@ -159,7 +162,7 @@ class PlainLog:
                 del self._askers[key]
 
     def _on_output(self, event: StreamEvent, run: Run, call: Call | None) -> Iterator[str]:
-        metadata, text = payload(event.metadata), event.content or ""
+        metadata, text = metadata_of(event, OutputMetadata), event.content or ""
         delivered = metadata.get("delivered")
         if delivered and (metadata.get("stream") or "stdout") in self._shared_streams:
             self._program_is_mid_line = not text.endswith("\n")

@@ -18,7 +18,7 @@ NO_RUNS = (
     "  toolwatch run COMMAND     your own program, such as python agent.py",
 )
 UNKNOWN = "unknown"
-"""The state of a run whose outcome only its whole file could tell."""
+"""The state of a run whose outcome is unknown until its whole file is read."""
 
 _AGENTS = {"claude": "Claude Code", "codex": "Codex"}
 

@@ -39,7 +39,7 @@ def printed_lines(run: Run) -> list[str]:
 def summary_lines(
     run: Run, *, every_call: bool = False, notices: bool = True, width: int | None = None
 ) -> Iterator[str]:
-    """`width` is the terminal's, if they go to one."""
+    """`width` is the terminal's, if the lines go to a terminal."""
     notes = Notes(run, run.latest)
     for line in _heading(run):
         yield from [line] if width is None else _wrapped(line, width)

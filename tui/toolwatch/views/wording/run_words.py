@@ -26,7 +26,7 @@ _STATE_WORDS = {RUNNING: "running", DONE: "done", ERROR: "failed", INTERRUPTED: 
 
 
 def counts(run: Run) -> dict[str, str]:
-    """`12 done` and its like, by state, for each state that has calls."""
+    """A text such as `12 done` for each state that has calls."""
     return {state: f"{count:,} {_STATE_WORDS[state]}" for state, count in run.counts.items() if count}
 
 
@@ -86,7 +86,7 @@ def usage_brief(usage: Usage) -> str:
 
 
 def usage_totals(run: Run) -> list[tuple[str, str]]:
-    """Tokens and cost in full, as labels and values. A figure that is not whole says why."""
+    """Tokens and cost in full, as labels and values. An incomplete figure comes with the reason."""
     usage, rows = run.usage, []
     at_least = "≥" if usage.without_tokens else ""
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
