@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, outcome_of, progress_detail, to_display_line
-from toolwatch.masking.masker import without_secrets
+from toolwatch.masking.masker import each_without_secrets
 from toolwatch.protocol.checking import checked
 from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, call_of, metadata_of
 from toolwatch.protocol.payloads import ApprovalMetadata, CorrelationMetadata, TodosMetadata
@@ -61,7 +61,7 @@ def merge_progress_line(lines: Sequence[ProgressLine], event: StreamEvent) -> li
     """The lines after `event`, as a new list."""
     draft = {line.id: line for line in lines}
     if trusted := checked(event):
-        _apply(draft, without_secrets(trusted))
+        _apply(draft, *each_without_secrets([trusted]))
     return list(draft.values())
 
 

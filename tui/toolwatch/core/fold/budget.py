@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from toolwatch.core.feed.compositor import ProgressLine
-from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.replies import StreamedText
 from toolwatch.core.model.run import Limits
@@ -39,40 +39,40 @@ def size_of_text(text: str) -> int:
     return text.__sizeof__() + 200 * text.count("{") + 60 * (text.count("[") + text.count(",") + text.count(":"))
 
 
-def charge(ledger: Ledger, call: Call, size: int) -> None:
+def charge(draft: Draft, call: Call, size: int) -> None:
     """Count values that a call has just been given."""
     call.value_bytes += size
-    ledger.bookkeeping.call_bytes += size
+    draft.bookkeeping.call_bytes += size
 
 
-def enforce(ledger: Ledger) -> None:
+def enforce(draft: Draft) -> None:
     """Free a quarter of the calls' share, so that this is seldom needed. Recent and running calls come last."""
-    run = ledger.run
+    run = draft.run
     target = call_share(run.limits) * 3 // 4
     successes, failures = list(run.successes), list(run.failures)
     old = successes[:-_RECENT_CALLS] + failures[:-_RECENT_CALLS]
     recent = [*successes[-_RECENT_CALLS:], *failures[-_RECENT_CALLS:], *run.running]
     for keys in (old, recent):
         for lines, value_bytes in _STEPS:
-            _trim(ledger, keys, lines, value_bytes, target)
+            _trim(draft, keys, lines, value_bytes, target)
 
 
 def call_share(limits: Limits) -> int:
     return limits.held_bytes - 2 * side_share(limits)
 
 
-def _trim(ledger: Ledger, keys: Sequence[str], lines: int, value_bytes: int | None, target: int) -> None:
-    run = ledger.run
+def _trim(draft: Draft, keys: Sequence[str], lines: int, value_bytes: int | None, target: int) -> None:
+    run = draft.run
     for key in keys:
-        if ledger.bookkeeping.call_bytes <= target:
+        if draft.bookkeeping.call_bytes <= target:
             return
-        if len(run.calls[key].output) > lines and (call := ledger.edit(key)):
-            ledger.bookkeeping.call_bytes -= call.output.size
+        if len(run.calls[key].output) > lines and (call := draft.edit(key)):
+            draft.bookkeeping.call_bytes -= call.output.size
             call.output.keep_last(lines)
-            ledger.bookkeeping.call_bytes += call.output.size
-        if value_bytes is not None and run.calls[key].value_bytes > value_bytes and (call := ledger.edit(key)):
+            draft.bookkeeping.call_bytes += call.output.size
+        if value_bytes is not None and run.calls[key].value_bytes > value_bytes and (call := draft.edit(key)):
             chars = max(value_bytes // 16, _SHORTEST_CHARS)
-            charge(ledger, call, min(_shorten(call, chars), value_bytes) - call.value_bytes)
+            charge(draft, call, min(_shorten(call, chars), value_bytes) - call.value_bytes)
             if (line := run.lines.get(key)) and len(line.text) > (room := len(line.name) + chars):
                 run.lines[key] = ProgressLine(key, line.kind, keep_ends(line.text, 2 * room), line.state, line.name)
 

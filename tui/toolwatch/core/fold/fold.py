@@ -19,12 +19,12 @@ from toolwatch.core.feed.details import (
     with_cause,
 )
 from toolwatch.core.fold import budget, inference, model_requests, run_events, tool_calls
-from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.group import OUTCOMES
 from toolwatch.core.model.output import line_type
 from toolwatch.core.model.run import Question, Run
 from toolwatch.core.model.time_totals import OTHER, PERSON
-from toolwatch.masking.masker import without_secrets
+from toolwatch.masking.masker import each_without_secrets
 from toolwatch.protocol.checking import checked
 from toolwatch.protocol.events import StreamEvent, call_of, metadata_of
 from toolwatch.protocol.events import StreamEventType as Type
@@ -49,130 +49,130 @@ def fold(run: Run, events: Iterable[StreamEvent]) -> Run:
 
     The containers are copied once a batch, so fold about a thousand events at a time, or a whole stream at once.
     """
-    return fold_checked(run, map(without_secrets, filter(None, map(checked, events))))
+    return fold_checked(run, each_without_secrets(filter(None, map(checked, events))))
 
 
 def fold_checked(run: Run, events: Iterable[StreamEvent]) -> Run:
     """`fold` for events that have been through `checked` and the masking."""
-    ledger = Ledger(run)
-    draft, call_bytes = ledger.run, budget.call_share(run.limits)
+    draft = Draft(run)
+    after, call_bytes = draft.run, budget.call_share(run.limits)
     for event in events:
         if (handler := _HANDLERS.get(event.type)) is None:
             continue
-        draft.events += 1
+        after.events += 1
         if (now := event.timestamp) is not None:
-            if draft.clock_shift is None:
-                draft.clock_shift = max((draft.latest or now) - now, 0.0)
-            now += draft.clock_shift
-            if draft.latest is None:
-                draft.started = draft.latest = now
-            elif now > draft.latest:
-                draft.latest = now
-        handler(ledger, event, now)
-        if draft.bookkeeping.call_bytes > call_bytes:
-            budget.enforce(ledger)
-    if draft.bookkeeping.replies.held != run.bookkeeping.replies.held:
-        draft.replies = draft.bookkeeping.replies.visible()
-    return draft
+            if after.clock_shift is None:
+                after.clock_shift = max((after.latest or now) - now, 0.0)
+            now += after.clock_shift
+            if after.latest is None:
+                after.started = after.latest = now
+            elif now > after.latest:
+                after.latest = now
+        handler(draft, event, now)
+        if after.bookkeeping.call_bytes > call_bytes:
+            budget.enforce(draft)
+    if after.bookkeeping.replies.held != run.bookkeeping.replies.held:
+        after.replies = after.bookkeeping.replies.visible()
+    return after
 
 
 def without_old_calls(run: Run, keep: int) -> Run:
     """The run with only its last `keep` successes and its last `keep` failures. The totals stay as they are."""
-    ledger = Ledger(run)
-    for finished in (ledger.run.successes, ledger.run.failures):
+    draft = Draft(run)
+    for finished in (draft.run.successes, draft.run.failures):
         while len(finished) > keep:
-            ledger.remove(finished.popleft())
-    return ledger.run
+            draft.remove(finished.popleft())
+    return draft.run
 
 
-def _call_announced(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    if (key := correlation_id(event)) and tool_calls.call_for(ledger, key, event):
-        update_call_line(ledger.run.lines, key, event, RUNNING, "")
+def _call_announced(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    if (key := correlation_id(event)) and tool_calls.call_for(draft, key, event):
+        update_call_line(draft.run.lines, key, event, RUNNING, "")
 
 
-def _call_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    if (key := correlation_id(event)) and (call := tool_calls.call_for(ledger, key, event)):
-        update_call_line(ledger.run.lines, key, event, RUNNING, "")
-        tool_calls.start(ledger, call, event, now)
-        if not ledger.run.requests and call.parent is None:  # No request shows that the model asked for it.
-            ledger.bookkeeping.replies.mark_call()
-        if ledger.run.unanswered and call.asked_by is None:
-            inference.claim(ledger, call)
+def _call_started(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    if (key := correlation_id(event)) and (call := tool_calls.call_for(draft, key, event)):
+        update_call_line(draft.run.lines, key, event, RUNNING, "")
+        tool_calls.start(draft, call, event, now)
+        if not draft.run.requests and call.parent is None:  # No request shows that the model asked for it.
+            draft.bookkeeping.replies.mark_call()
+        if draft.run.unanswered and call.asked_by is None:
+            inference.claim(draft, call)
 
 
-def _call_progressed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+def _call_progressed(draft: Draft, event: StreamEvent, now: float | None) -> None:
     """Output that names no call goes to the console."""
     if (key := correlation_id(event)) is None:
-        update_call_line(ledger.run.lines, None, event, RUNNING, progress_detail(event.content))
-        _limit_other_lines(ledger.run)
-        _console_written(ledger, event, now)
-    elif call := tool_calls.call_for(ledger, key, event):
-        tool_calls.progress(ledger, call, event, now)
+        update_call_line(draft.run.lines, None, event, RUNNING, progress_detail(event.content))
+        _limit_other_lines(draft.run)
+        _console_written(draft, event, now)
+    elif call := tool_calls.call_for(draft, key, event):
+        tool_calls.progress(draft, call, event, now)
 
 
-def _call_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+def _call_ended(draft: Draft, event: StreamEvent, now: float | None) -> None:
     """An error that names no call is the run's."""
-    run, key, outcome = ledger.run, correlation_id(event), outcome_of(event)
+    run, key, outcome = draft.run, correlation_id(event), outcome_of(event)
     if key is None:
         if event.type is Type.ERROR:
             update_call_line(run.lines, None, event, outcome.state, outcome.detail)
             _limit_other_lines(run)
-            run.error, ledger.bookkeeping.error_time = ledger.held_text(outcome.error) or "the run failed", run.latest
-            run.traceback = ledger.held_text(metadata_of(event, ErrorMetadata).get("traceback"), run.limits.reply_chars)
+            run.error, draft.bookkeeping.error_time = draft.held_text(outcome.error) or "the run failed", run.latest
+            run.traceback = draft.held_text(metadata_of(event, ErrorMetadata).get("traceback"), run.limits.reply_chars)
             run.traceback_printed = bool(metadata_of(event, ErrorMetadata).get("printed"))
-    elif call := tool_calls.call_for(ledger, key, event):
+    elif call := tool_calls.call_for(draft, key, event):
         outcome = with_cause(outcome, call.output)
         update_call_line(run.lines, key, event, outcome.state, outcome.detail)
-        tool_calls.end(ledger, call, event, outcome, now)
+        tool_calls.end(draft, call, event, outcome, now)
         if run.unanswered:
             if not call.begun and call.asked_by is None:
-                inference.claim(ledger, call)
-            inference.close_batches(ledger, key, call.failed, now)
+                inference.claim(draft, call)
+            inference.close_batches(draft, key, call.failed, now)
 
 
-def _stack_taken(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    if call := ledger.edit(correlation_id(event)):
-        tool_calls.set_stack(ledger, call, event, now)
+def _stack_taken(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    if call := draft.edit(correlation_id(event)):
+        tool_calls.set_stack(draft, call, event, now)
 
 
-def _subprocess_changed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    if call := ledger.edit(correlation_id(event)):
+def _subprocess_changed(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    if call := draft.edit(correlation_id(event)):
         tool_calls.set_subprocess(call, event, event.type is Type.SUBPROCESS_START, now)
 
 
-def _request_started(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    if (found := model_requests.request_for(ledger, event)) and found[0].state == RUNNING and not found[0].begun:
-        model_requests.start(ledger, *found, event, now)
-        if ledger.run.unanswered:
-            inference.read_results(ledger, *found, now)
+def _request_started(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    if (found := model_requests.request_for(draft, event)) and found[0].state == RUNNING and not found[0].begun:
+        model_requests.start(draft, *found, event, now)
+        if draft.run.unanswered:
+            inference.read_results(draft, *found, now)
 
 
-def _request_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    if found := model_requests.request_for(ledger, event):
-        model_requests.write(ledger, *found, event, now)
+def _request_wrote(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    if found := model_requests.request_for(draft, event):
+        model_requests.write(draft, *found, event, now)
 
 
-def _request_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    if found := model_requests.request_for(ledger, event):
+def _request_ended(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    if found := model_requests.request_for(draft, event):
         call, request = found
         asked_before = len(request.asked)
-        model_requests.end(ledger, call, request, event, now)
+        model_requests.end(draft, call, request, event, now)
         if request.asked and call.parent is None:
-            ledger.bookkeeping.replies.mark_call()
-        if call.state == DONE and len(request.asked) > asked_before and call.id in ledger.run.calls:
-            inference.open_batch(ledger, call, request)
+            draft.bookkeeping.replies.mark_call()
+        if call.state == DONE and len(request.asked) > asked_before and call.id in draft.run.calls:
+            inference.open_batch(draft, call, request)
 
 
-def _request_priced(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    model_requests.set_cost(ledger, event)
+def _request_priced(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    model_requests.set_cost(draft, event)
 
 
-def _group_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+def _group_ended(draft: Draft, event: StreamEvent, now: float | None) -> None:
     """A later outcome replaces an earlier one, as when a test is run again or its teardown fails."""
-    run, metadata = ledger.run, metadata_of(event, GroupEndMetadata)
+    run, metadata = draft.run, metadata_of(event, GroupEndMetadata)
     if not (name := to_display_line(metadata.get("group"))):
         return
-    group, outcome = ledger.group(name), metadata["outcome"] if metadata.get("outcome") in OUTCOMES else None
+    group, outcome = draft.group(name), metadata["outcome"] if metadata.get("outcome") in OUTCOMES else None
     if group.outcome:
         run.group_outcomes[group.outcome] -= 1
     if outcome:
@@ -182,58 +182,58 @@ def _group_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
     run.group_kind = to_display_line(metadata.get("kind")) or run.group_kind
 
 
-def _text_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, parent = ledger.run, metadata_of(event, AgentTextMetadata).get("parent_id")
-    ledger.mark_active(parent, now)
+def _text_written(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    run, parent = draft.run, metadata_of(event, AgentTextMetadata).get("parent_id")
+    draft.mark_active(parent, now)
     if event.content is not None:
-        ledger.bookkeeping.replies.write(
+        draft.bookkeeping.replies.write(
             (None, _agent(event), parent), event.content, event.is_reasoning, run.limits.reply_chars
         )
-        ledger.bookkeeping.replies.trim(budget.side_share(run.limits))
+        draft.bookkeeping.replies.trim(budget.side_share(run.limits))
 
 
-def _reply_ended(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    ledger.bookkeeping.replies.close_reported(_agent(event), metadata_of(event, AgentTextMetadata).get("parent_id"))
+def _reply_ended(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    draft.bookkeeping.replies.close_reported(_agent(event), metadata_of(event, AgentTextMetadata).get("parent_id"))
 
 
-def _user_wrote(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+def _user_wrote(draft: Draft, event: StreamEvent, now: float | None) -> None:
     """If nothing was running, the pause before a message counts as waiting for a person."""
-    run = ledger.run
+    run = draft.run
     run.calls_before_prompt = run.calls_made
     if run.timing.activity == OTHER:
         run.timing.activity = PERSON
-        ledger.update_activity(now)
+        draft.update_activity(now)
     if event.content:
-        ledger.bookkeeping.replies.add_user_message(event.content, run.limits.reply_chars)
-        ledger.bookkeeping.replies.trim(budget.side_share(run.limits))
+        draft.bookkeeping.replies.add_user_message(event.content, run.limits.reply_chars)
+        draft.bookkeeping.replies.trim(budget.side_share(run.limits))
 
 
-def _plan_updated(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    ledger.run.plan_ids = update_plan_lines(ledger.run.lines, event, ledger.run.plan_ids)
-    _limit_other_lines(ledger.run)
+def _plan_updated(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    draft.run.plan_ids = update_plan_lines(draft.run.lines, event, draft.run.plan_ids)
+    _limit_other_lines(draft.run)
 
 
-def _question_asked(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, key, metadata = ledger.run, question_id(event), metadata_of(event, ApprovalMetadata)
+def _question_asked(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    run, key, metadata = draft.run, question_id(event), metadata_of(event, ApprovalMetadata)
     update_question_line(run.lines, event)
     _limit_other_lines(run)
     call = metadata.get("call_id") or call_of(event).get("id") or (key if key in run.running else None)
     run.questions[key] = Question(
-        key, ledger.held_text(event.content) or "", metadata.get("kind") or "confirm", call, now
+        key, draft.held_text(event.content) or "", metadata.get("kind") or "confirm", call, now
     )
-    ledger.update_activity(now)
+    draft.update_activity(now)
 
 
-def _question_answered(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    update_question_line(ledger.run.lines, event)
-    _limit_other_lines(ledger.run)
-    if question := ledger.run.questions.pop(question_id(event), None):
-        ledger.mark_active(question.call, now)
-        ledger.update_activity(now)
+def _question_answered(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    update_question_line(draft.run.lines, event)
+    _limit_other_lines(draft.run)
+    if question := draft.run.questions.pop(question_id(event), None):
+        draft.mark_active(question.call, now)
+        draft.update_activity(now)
 
 
-def _console_written(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    console, limits = ledger.run.console, ledger.run.limits
+def _console_written(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    console, limits = draft.run.console, draft.run.limits
     if event.content:
         console.add(
             event.content, line_type(metadata_of(event, OutputMetadata)), limits.console_lines, limits.line_chars
@@ -242,15 +242,15 @@ def _console_written(ledger: Ledger, event: StreamEvent, now: float | None) -> N
             console.keep_last(len(console) * 3 // 4)
 
 
-def _output_shed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
+def _output_shed(draft: Draft, event: StreamEvent, now: float | None) -> None:
     count = metadata_of(event, ShedMetadata).get("count") or 0
-    ledger.run.shed += count
-    if call := ledger.edit(correlation_id(event)):
+    draft.run.shed += count
+    if call := draft.edit(correlation_id(event)):
         call.shed += count
 
 
-def _noticed(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, text = ledger.run, to_display_line(event.content)
+def _noticed(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    run, text = draft.run, to_display_line(event.content)
     if text and text not in run.notices:
         run.notices = (*run.notices[1 - _NOTICES :], text)
     if text and metadata_of(event, NoticeMetadata).get("no_probe"):
@@ -269,7 +269,7 @@ def _agent(event: StreamEvent) -> str | None:
     return None if event.agent_id is None else to_display_line(event.agent_id)
 
 
-_HANDLERS: dict[Type, Callable[[Ledger, StreamEvent, float | None], None]] = {
+_HANDLERS: dict[Type, Callable[[Draft, StreamEvent, float | None], None]] = {
     Type.DELTA_TOOL_CALL: _call_announced,
     Type.TOOL_CALL_START: _call_started,
     Type.TOOL_PROGRESS: _call_progressed,

@@ -12,7 +12,7 @@ from toolwatch.core.feed.details import RUNNING, outcome_of, with_cause
 from toolwatch.core.fold import matching, tool_calls
 from toolwatch.core.fold.batch_time import count_batch
 from toolwatch.core.fold.budget import charge
-from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.fold.draft import Draft
 from toolwatch.core.fold.matching import Likeness
 from toolwatch.core.model.call import AskedCall, Call, Request
 from toolwatch.core.model.run import Run
@@ -26,33 +26,33 @@ _MOST_TOOLS_KNOWN = 1_000
 _LOOK_BACK = 200
 
 
-def open_batch(ledger: Ledger, call: Call, request: Request) -> None:
+def open_batch(draft: Draft, call: Call, request: Request) -> None:
     """A reply has asked for calls."""
-    run = ledger.run
+    run = draft.run
     run.unanswered[call.id] = call.origin
     # A framework may start a call while the reply is still being read.
     since = list(islice(reversed(run.calls.values()), min(run.calls_made - call.number - 1, _LOOK_BACK)))
     for other in reversed(since):
         is_unclaimed = other.number > call.number and not (other.request or other.inferred or other.asked_by)
-        if is_unclaimed and (early := ledger.edit(other.id)):
-            claim(ledger, early)
-    if request.calls_reported or request.forced_call or (call.pid, None) in ledger.bookkeeping.exactly_seen:
+        if is_unclaimed and (early := draft.edit(other.id)):
+            claim(draft, early)
+    if request.calls_reported or request.forced_call or (call.pid, None) in draft.bookkeeping.exactly_seen:
         expected = []
     else:
         expected = [
             at
             for at in _open_places(run, request)
-            if (call.pid, request.asked[at].name) not in ledger.bookkeeping.exactly_seen
+            if (call.pid, request.asked[at].name) not in draft.bookkeeping.exactly_seen
         ]
     for at in expected:
-        _open_row(ledger, call, request, at)
+        _open_row(draft, call, request, at)
     if len(run.unanswered) > _MOST_UNANSWERED:
-        _close_batch(ledger, next(iter(run.unanswered)))
+        _close_batch(draft, next(iter(run.unanswered)))
 
 
-def claim(ledger: Ledger, call: Call) -> None:
+def claim(draft: Draft, call: Call) -> None:
     """If a reported call is one that a model asked for, it takes the place of the inferred row."""
-    run = ledger.run
+    run = draft.run
     best, found = Likeness.NONE, None
     for key, origin in reversed(run.unanswered.items()):
         # A call that has only been announced, or only ended, does not say where it belongs.
@@ -62,47 +62,47 @@ def claim(ledger: Ledger, call: Call) -> None:
             for at in _open_places(run, request):
                 if (likeness := matching.likeness(request.asked[at], call, origin.parent == call.parent)) > best:
                     best, found = likeness, (key, at)
-    if found and (asker := ledger.edit(found[0])) and (request := asker.request):
-        _withdraw(ledger, request, found[1])
+    if found and (asker := draft.edit(found[0])) and (request := asker.request):
+        _withdraw(draft, request, found[1])
         _set_row(request, found[1], call.id)
         call.asked_by = asker.id
-        if (seen := (asker.pid, None if best is Likeness.ID else call.name)) not in ledger.bookkeeping.exactly_seen:
+        if (seen := (asker.pid, None if best is Likeness.ID else call.name)) not in draft.bookkeeping.exactly_seen:
             known = (
-                ledger.bookkeeping.exactly_seen
-                if len(ledger.bookkeeping.exactly_seen) < _MOST_TOOLS_KNOWN
+                draft.bookkeeping.exactly_seen
+                if len(draft.bookkeeping.exactly_seen) < _MOST_TOOLS_KNOWN
                 else frozenset()
             )
-            ledger.bookkeeping.exactly_seen = known | {seen}
+            draft.bookkeeping.exactly_seen = known | {seen}
         if not _open_places(run, request):
             del run.unanswered[asker.id]
 
 
-def read_results(ledger: Ledger, call: Call, request: Request, now: float | None) -> None:
+def read_results(draft: Draft, call: Call, request: Request, now: float | None) -> None:
     """A new request ends the batch that it answers. If it answers none, the guesses before it were wrong."""
     if request.api == "embeddings":  # This is not a turn of a conversation: a search tool may make it.
         return
-    run, origin = ledger.run, call.origin
+    run, origin = draft.run, call.origin
     batches = [key for key, other in reversed(run.unanswered.items()) if other[:2] == origin[:2] and key in run.calls]
     batches.sort(key=lambda key: key != request.previous)
     if answered := _answered_batch(run, call, request, batches):
         key, results = answered
-        _end_batch(ledger, key, {} if _asks_again(run.calls[key].request, request) else results, now)
+        _end_batch(draft, key, {} if _asks_again(run.calls[key].request, request) else results, now)
     elif not matching.all_results(request.messages):
         for key in batches:
-            if run.unanswered[key] == origin and (asker := ledger.edit(key)) and asker.request:
+            if run.unanswered[key] == origin and (asker := draft.edit(key)) and asker.request:
                 for at in _open_places(run, asker.request):  # The batch stays: its results may yet come.
-                    _withdraw(ledger, asker.request, at)
+                    _withdraw(draft, asker.request, at)
 
 
 def close_batches(
-    ledger: Ledger, parent: str | None, killed: bool, now: float | None, crash: StreamEvent | None = None
+    draft: Draft, parent: str | None, killed: bool, now: float | None, crash: StreamEvent | None = None
 ) -> None:
     """No results will come for the requests of the call `parent`, or with `None`, for any."""
-    run = ledger.run
+    run = draft.run
     for key in [key for key, origin in run.unanswered.items() if parent in (None, origin.parent)]:
         if killed and key in run.calls and (request := run.calls[key].request):
-            _end_unanswered(ledger, request, now, crash)
-        _close_batch(ledger, key)
+            _end_unanswered(draft, request, now, crash)
+        _close_batch(draft, key)
 
 
 def _answered_batch(
@@ -139,16 +139,16 @@ def _asks_again(earlier: Request | None, request: Request) -> bool:
     return len(request.tools) <= 1 and request.tools == earlier.tools
 
 
-def _end_batch(ledger: Ledger, key: str, results: dict[int, PartFields], now: float | None) -> None:
-    run, asker = ledger.run, ledger.edit(key)
+def _end_batch(draft: Draft, key: str, results: dict[int, PartFields], now: float | None) -> None:
+    run, asker = draft.run, draft.edit(key)
     if asker and (request := asker.request) and not request.calls_reported:
         places = [at for at in _open_places(run, request) if at in results]
         for at in places:
-            row = ledger.edit(request.asked[at].row) or _open_row(ledger, asker, request, at)
-            _end_row(ledger, row, _result_event(results[at], now), now)
+            row = draft.edit(request.asked[at].row) or _open_row(draft, asker, request, at)
+            _end_row(draft, row, _result_event(results[at], now), now)
             if at == places[0]:
                 count_batch(run, request, row)
-    _close_batch(ledger, key)
+    _close_batch(draft, key)
 
 
 def _result_event(result: PartFields, now: float | None) -> StreamEvent:
@@ -158,15 +158,15 @@ def _result_event(result: PartFields, now: float | None) -> StreamEvent:
     return StreamEvent(StreamEventType.TOOL_CALL_RESULT, now, tool_call=given)
 
 
-def _open_row(ledger: Ledger, asker: Call, request: Request, at: int) -> Call:
-    run, asked = ledger.run, request.asked[at]
+def _open_row(draft: Draft, asker: Call, request: Request, at: int) -> Call:
+    run, asked = draft.run, request.asked[at]
     key = f"{asker.id}:{at + 1}"
     while key in run.calls:
         key += "+"
-    row = ledger.add(key, asked.name)
+    row = draft.add(key, asked.name)
     row.inferred, row.batch_size, row.asked_by, row.arguments = True, len(request.asked), asker.id, asked.arguments
     row.agent, row.group, row.pid = asker.agent, asker.group, asker.pid
-    ledger.place(row, asker.parent, asker.ended)
+    draft.place(row, asker.parent, asker.ended)
     _set_row(request, at, key)
     run.latest_tool = row.name
     start = StreamEvent(StreamEventType.TOOL_CALL_START, asker.ended, tool_call=ToolCallFields(name=row.name))
@@ -174,43 +174,43 @@ def _open_row(ledger: Ledger, asker: Call, request: Request, at: int) -> Call:
     return row
 
 
-def _end_row(ledger: Ledger, row: Call, event: StreamEvent, now: float | None) -> None:
+def _end_row(draft: Draft, row: Call, event: StreamEvent, now: float | None) -> None:
     outcome = with_cause(outcome_of(event), row.output)
-    charge(ledger, row, tool_calls.count_repeat(ledger, row))
-    update_call_line(ledger.run.lines, row.id, event, outcome.state, outcome.detail)
-    tool_calls.end(ledger, row, event, outcome, now)
+    charge(draft, row, tool_calls.count_repeat(draft, row))
+    update_call_line(draft.run.lines, row.id, event, outcome.state, outcome.detail)
+    tool_calls.end(draft, row, event, outcome, now)
 
 
-def _end_unanswered(ledger: Ledger, request: Request, now: float | None, crash: StreamEvent | None) -> None:
+def _end_unanswered(draft: Draft, request: Request, now: float | None, crash: StreamEvent | None) -> None:
     """End the rows of a batch whose results will never come. Only a crash's traceback can tell which tool ran."""
-    rows = list(_running_rows(ledger, request))
+    rows = list(_running_rows(draft, request))
     functions = functions_in(metadata_of(crash, ErrorMetadata).get("traceback") or "") if crash else set()
     crashed = [row for row in rows if row.name in functions]
     for row in rows:
         if crash and not crashed:
             row.started = None  # It may never have run.
         unseen = StreamEvent(StreamEventType.ERROR, now, metadata=ErrorMetadata(interrupted=True))
-        _end_row(ledger, row, crash if crash and len(crashed) == 1 and row is crashed[0] else unseen, now)
+        _end_row(draft, row, crash if crash and len(crashed) == 1 and row is crashed[0] else unseen, now)
     if rows:
-        count_batch(ledger.run, request, rows[0])
+        count_batch(draft.run, request, rows[0])
 
 
-def _close_batch(ledger: Ledger, key: str) -> None:
-    run = ledger.run
+def _close_batch(draft: Draft, key: str) -> None:
+    run = draft.run
     run.unanswered.pop(key, None)
-    if (asker := ledger.edit(key)) and asker.request:
+    if (asker := draft.edit(key)) and asker.request:
         for at in _open_places(run, asker.request):
-            _withdraw(ledger, asker.request, at)
+            _withdraw(draft, asker.request, at)
     else:  # The request is no longer held, so its rows have to be looked for.
         for row in [row for row in map(run.calls.__getitem__, run.running) if row.inferred and row.asked_by == key]:
-            ledger.remove(row.id)
+            draft.remove(row.id)
 
 
-def _withdraw(ledger: Ledger, request: Request, at: int) -> None:
+def _withdraw(draft: Draft, request: Request, at: int) -> None:
     if row := request.asked[at].row:
-        ledger.remove(row)
-        if ledger.run.latest_tool == request.asked[at].name and not ledger.run.total:
-            ledger.run.latest_tool = None
+        draft.remove(row)
+        if draft.run.latest_tool == request.asked[at].name and not draft.run.total:
+            draft.run.latest_tool = None
         _set_row(request, at, None)
 
 
@@ -223,8 +223,8 @@ def _is_guess(run: Run, asked: AskedCall) -> bool:
     return asked.row is not None and asked.row in run.running and run.calls[asked.row].inferred
 
 
-def _running_rows(ledger: Ledger, request: Request) -> Iterator[Call]:
-    return filter(None, (ledger.edit(asked.row) for asked in request.asked if _is_guess(ledger.run, asked)))
+def _running_rows(draft: Draft, request: Request) -> Iterator[Call]:
+    return filter(None, (draft.edit(asked.row) for asked in request.asked if _is_guess(draft.run, asked)))
 
 
 def _set_row(request: Request, at: int, row: str | None) -> None:

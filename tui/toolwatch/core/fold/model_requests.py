@@ -2,7 +2,7 @@
 
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, to_display_line
 from toolwatch.core.fold.budget import charge, side_share, size_of
-from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request, Stretch
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Usage
@@ -23,26 +23,26 @@ _MOST_REASONS = 5
 _REASON_CHARS = 120
 
 
-def request_for(ledger: Ledger, event: StreamEvent) -> tuple[Call, Request] | None:
+def request_for(draft: Draft, event: StreamEvent) -> tuple[Call, Request] | None:
     """The request that an event is about, made if this is the first of it. `None` if the id is a tool call's."""
-    run, metadata = ledger.run, metadata_of(event, RequestStartMetadata)
+    run, metadata = draft.run, metadata_of(event, RequestStartMetadata)
     if not (key := metadata.get("request_id")):
         return None
-    call = ledger.edit(key)
+    call = draft.edit(key)
     if call is None:
-        call = ledger.add(key, to_display_line(metadata.get("model")) or _UNNAMED)
+        call = draft.add(key, to_display_line(metadata.get("model")) or _UNNAMED)
         call.request = Request()
         run.running_requests[key] = None
         run.requests += 1
     return (call, call.request) if call.request else None
 
 
-def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
-    run, metadata = ledger.run, metadata_of(event, RequestStartMetadata)
-    ledger.attribute(call, event)
-    ledger.place(call, metadata.get("parent_id"), now)
-    ledger.update_activity(now)
-    request.reported_late_s = run.timing.counted_s - ledger.wall_s(now)
+def start(draft: Draft, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+    run, metadata = draft.run, metadata_of(event, RequestStartMetadata)
+    draft.attribute(call, event)
+    draft.place(call, metadata.get("parent_id"), now)
+    draft.update_activity(now)
+    request.reported_late_s = run.timing.counted_s - draft.wall_s(now)
     request.api = to_display_line(metadata.get("api")) or None
     request.provider = to_display_line(metadata.get("provider")) or None
     request.host = to_display_line(metadata.get("host")) or None
@@ -54,13 +54,13 @@ def start(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
     if previous and previous.request:
         request.system, request.tools = previous.request.system, previous.request.tools
         call.trimmed = previous.trimmed and (metadata.get("system") is None or metadata.get("tools") is None)
-    _hold_prompt(ledger, call, request, metadata)
+    _hold_prompt(draft, call, request, metadata)
     if previous and previous.state == ERROR and not request.messages:
-        _note_retry(ledger, previous.id, request, now)
+        _note_retry(draft, previous.id, request, now)
 
 
-def write(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
-    run, piece = ledger.run, event.content
+def write(draft: Draft, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+    run, piece = draft.run, event.content
     writing_call = metadata_of(event, ModelDeltaMetadata).get("writing_call")
     if not piece and not writing_call:
         return
@@ -79,12 +79,12 @@ def write(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now:
         before = request.streamed_text
         request.phase, request.streamed_text = WRITING, (after := before.plus(piece, limit))
     call.trimmed |= after.written > limit
-    charge(ledger, call, after.size - before.size)
-    ledger.bookkeeping.replies.write((call.id, call.agent, call.parent), piece, event.is_reasoning, limit)
-    ledger.bookkeeping.replies.trim(side_share(run.limits))
+    charge(draft, call, after.size - before.size)
+    draft.bookkeeping.replies.write((call.id, call.agent, call.parent), piece, event.is_reasoning, limit)
+    draft.bookkeeping.replies.trim(side_share(run.limits))
 
 
-def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
+def end(draft: Draft, call: Call, request: Request, event: StreamEvent, now: float | None) -> None:
     """A second end restates the first: a transcript writes one reply over several lines, with growing usage."""
     metadata, counted = metadata_of(event, RequestEndMetadata), _usage(call, request)
     status = metadata.get("status")
@@ -94,7 +94,7 @@ def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: f
     request.stop_reason = to_display_line(metadata.get("stop_reason")) or request.stop_reason
     if metadata.get("truncated") and not request.truncated:
         request.truncated = True
-        ledger.run.truncated_requests += 1
+        draft.run.truncated_requests += 1
     request.unreadable, request.retry_after_s = bool(metadata.get("unreadable")), metadata.get("retry_after_s")
     request.input_tokens = metadata.get("input_tokens")
     request.cached_tokens = metadata.get("cached_tokens")
@@ -103,58 +103,58 @@ def end(ledger: Ledger, call: Call, request: Request, event: StreamEvent, now: f
         request.asked += tuple(
             AskedCall(new.get("id") or None, to_display_line(new["name"]), new.get("arguments")) for new in calls
         )
-        charge(ledger, call, size_of(calls))
+        charge(draft, call, size_of(calls))
     if call.state != RUNNING:
-        _extend(ledger, call, request, now)
-        _recount_usage(ledger, call, request, counted)
+        _extend(draft, call, request, now)
+        _recount_usage(draft, call, request, counted)
         return
     if call.name is _UNNAMED and request.reply_model:
         call.name = request.reply_model
-    call.error = ledger.held_text(event.error) or None
-    charge(ledger, call, 2 * size_of(call.error))
+    call.error = draft.held_text(event.error) or None
+    charge(draft, call, 2 * size_of(call.error))
     if metadata.get("interrupted"):
         state, call.detail = INTERRUPTED, ", ".join(filter(None, [INTERRUPTED, to_display_line(call.error)]))
     elif event.error is not None or (request.status or 0) >= 400:
         state, call.detail = ERROR, error_detail(call.error or "")
     else:
         state = DONE
-    finish(ledger, call, request, state, now)
+    finish(draft, call, request, state, now)
 
 
-def finish(ledger: Ledger, call: Call, request: Request, state: str, now: float | None) -> None:
-    run, counted = ledger.run, _usage(call, request)
+def finish(draft: Draft, call: Call, request: Request, state: str, now: float | None) -> None:
+    run, counted = draft.run, _usage(call, request)
     del run.running_requests[call.id]
-    ledger.finish(call, state, now)
-    ledger.update_activity(now)
-    _recount_usage(ledger, call, request, counted)
+    draft.finish(call, state, now)
+    draft.update_activity(now)
+    _recount_usage(draft, call, request, counted)
     late_s = min(request.reported_late_s, call.duration or 0.0)
     late_s -= run.timing.move(late_s, OTHER, MODEL)
     if run.requests == 1:
         run.timing.move(late_s, STARTUP, MODEL)
     request.other_s_at_end, request.person_s_at_end = run.timing.seconds[OTHER], run.timing.seconds[PERSON]
     if state != DONE and request.streamed_text.written:
-        ledger.bookkeeping.replies.mark_unfinished(call.id)
-    ledger.bookkeeping.replies.close((call.id, call.agent, call.parent))
+        draft.bookkeeping.replies.mark_unfinished(call.id)
+    draft.bookkeeping.replies.close((call.id, call.agent, call.parent))
     if state == ERROR:
         run.failed_requests += 1
-        ledger.bookkeeping.replies.discard(call.id)  # The next attempt writes it again. The request keeps its own text.
+        draft.bookkeeping.replies.discard(call.id)  # The next attempt writes it again. The request keeps its own text.
 
 
-def set_cost(ledger: Ledger, event: StreamEvent) -> None:
+def set_cost(draft: Draft, event: StreamEvent) -> None:
     """A later cost replaces an earlier one, but an estimate never replaces what the provider stated."""
-    run, metadata = ledger.run, metadata_of(event, CostMetadata)
+    run, metadata = draft.run, metadata_of(event, CostMetadata)
     cost, unpriced = (
         metadata.get("cost_usd"),
         cut_at_word(to_display_line(metadata.get("unpriced")), _REASON_CHARS) or None,
     )
     stated = cost is not None and bool(metadata.get("stated"))
-    call = ledger.edit(metadata.get("request_id"))
+    call = draft.edit(metadata.get("request_id"))
     if call and (request := call.request):
         if (request.cost_stated and not stated) or (cost is None and unpriced is None):
             return
         counted = _usage(call, request)
         request.cost_usd, request.cost_stated, request.unpriced = cost, stated, unpriced
-        _recount_usage(ledger, call, request, counted)
+        _recount_usage(draft, call, request, counted)
     elif cost is not None and run.usage.without_cost:  # Its request is no longer held.
         late = Usage(cost_usd=cost, without_cost=-1, partly_priced=bool(unpriced), stated_usd=cost if stated else None)
         run.usage = run.usage.plus(late)
@@ -181,8 +181,8 @@ def _reused(metadata: RequestStartMetadata) -> tuple[Stretch, ...]:
     return tuple(stretches)
 
 
-def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: RequestStartMetadata) -> None:
-    limit = ledger.run.limits.reply_chars
+def _hold_prompt(draft: Draft, call: Call, request: Request, metadata: RequestStartMetadata) -> None:
+    limit = draft.run.limits.reply_chars
 
     def held(text: str) -> str:
         call.trimmed |= len(text) > limit
@@ -202,30 +202,30 @@ def _hold_prompt(ledger: Ledger, call: Call, request: Request, metadata: Request
     if (tools := metadata.get("tools")) is not None:
         request.tools = tuple(tools)
         size += size_of(tools)
-    charge(ledger, call, size)
+    charge(draft, call, size)
 
 
-def _note_retry(ledger: Ledger, failed_id: str, retry: Request, now: float | None) -> None:
+def _note_retry(draft: Draft, failed_id: str, retry: Request, now: float | None) -> None:
     """The wait between two attempts is caused by the provider, so it counts as the model's time."""
-    failed = ledger.edit(failed_id)
+    failed = draft.edit(failed_id)
     if failed and failed.request and failed.request.retried_after_s is None:
         retry.attempt = failed.request.attempt + 1
         if now is not None and failed.ended is not None:
             failed.request.retried_after_s = max(now - failed.ended, 0.0)
-            ledger.run.timing.explain(failed.request.other_s_at_end, MODEL)
+            draft.run.timing.explain(failed.request.other_s_at_end, MODEL)
 
 
-def _extend(ledger: Ledger, call: Call, request: Request, now: float | None) -> None:
-    run = ledger.run
-    ledger.bookkeeping.replies.close((call.id, call.agent, call.parent))
+def _extend(draft: Draft, call: Call, request: Request, now: float | None) -> None:
+    run = draft.run
+    draft.bookkeeping.replies.close((call.id, call.agent, call.parent))
     if now is None or call.ended is None or now <= call.ended or (before := call.duration) is None:
         return
     call.ended = now
-    figures = ledger.statistics_of(call)
+    figures = draft.statistics_of(call)
     figures.add_duration(before, -1)
     figures.add_duration(call.duration or 0.0)
-    ledger.rank(call)
-    ledger.update_activity(now)
+    draft.rank(call)
+    draft.update_activity(now)
     run.timing.explain(request.other_s_at_end, MODEL)
     run.shape += 1
 
@@ -248,17 +248,17 @@ def _usage(call: Call, request: Request) -> Usage:
     )
 
 
-def _recount_usage(ledger: Ledger, call: Call, request: Request, counted: Usage) -> None:
+def _recount_usage(draft: Draft, call: Call, request: Request, counted: Usage) -> None:
     """Bring the totals of the run, group, model and calling tool up to date. They had `counted` for this request."""
-    run, change = ledger.run, _usage(call, request)
+    run, change = draft.run, _usage(call, request)
     if counted is not _NO_USAGE:
         change = change.plus(counted.negated())
-    if call.number not in ledger.bookkeeping.in_stated_total:
+    if call.number not in draft.bookkeeping.in_stated_total:
         run.usage = run.usage.plus(change)
     if call.group:
-        group = ledger.group(call.group)
+        group = draft.group(call.group)
         run.held_groups[group.name] = group._replace(usage=group.usage.plus(change))
     parent = run.calls.get(call.parent or "")
     for owner in (call, parent) if parent else (call,):
-        figures = ledger.statistics_of(owner)
+        figures = draft.statistics_of(owner)
         figures.usage = figures.usage.plus(change)

@@ -3,7 +3,7 @@
 from toolwatch.core.feed.compositor import interrupt_lines
 from toolwatch.core.feed.details import INTERRUPTED, to_display_line
 from toolwatch.core.fold import inference, model_requests, tool_calls
-from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Usage
 from toolwatch.protocol.events import FAILURE, StreamEvent, metadata_of
@@ -13,44 +13,44 @@ _STATED_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost_usd", "
 _SIGNAL_EXIT_CODES = range(129, 160)
 
 
-def start(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run = ledger.run
+def start(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    run = draft.run
     if run.over:
         run.earlier_runs += (run.ending,)
-        ledger.bookkeeping.earlier_usage, ledger.bookkeeping.calls_before = run.usage, run.calls_made
+        draft.bookkeeping.earlier_usage, draft.bookkeeping.calls_before = run.usage, run.calls_made
         run.over, run.cut_short, run.exit_code, run.error, run.traceback = False, False, None, None, None
         # If its clock has restarted, the new run goes on from where the last one stopped.
         run.clock_shift = None if event.timestamp is None else max((run.latest or 0.0) - event.timestamp, 0.0)
-        ledger.update_activity(None)
+        draft.update_activity(None)
     run.title = to_display_line(event.content)
 
 
-def end(ledger: Ledger, event: StreamEvent, now: float | None) -> None:
-    run, metadata = ledger.run, metadata_of(event, RunEndMetadata)
+def end(draft: Draft, event: StreamEvent, now: float | None) -> None:
+    run, metadata = draft.run, metadata_of(event, RunEndMetadata)
     run.over, run.cut_short = True, bool(metadata.get("interrupted"))
     if (code := metadata.get("exit_code")) is not None:
         run.exit_code = code
-    ledger.update_activity(run.latest)
+    draft.update_activity(run.latest)
     killed = run.cut_short or (code or 0) < 0 or code in _SIGNAL_EXIT_CODES
     if killed or run.error is None:
-        inference.close_batches(ledger, None, killed, run.latest)
+        inference.close_batches(draft, None, killed, run.latest)
     else:
         crash = StreamEvent(
-            FAILURE, ledger.bookkeeping.error_time, error=run.error, metadata=ErrorMetadata(traceback=run.traceback)
+            FAILURE, draft.bookkeeping.error_time, error=run.error, metadata=ErrorMetadata(traceback=run.traceback)
         )
-        inference.close_batches(ledger, None, True, ledger.bookkeeping.error_time, crash)
+        inference.close_batches(draft, None, True, draft.bookkeeping.error_time, crash)
     for key in list(reversed(run.running)):
-        if call := ledger.edit(key):
+        if call := draft.edit(key):
             call.detail = INTERRUPTED
             if call.request:
-                model_requests.finish(ledger, call, call.request, INTERRUPTED, run.latest)
+                model_requests.finish(draft, call, call.request, INTERRUPTED, run.latest)
             else:
-                tool_calls.finish(ledger, call, INTERRUPTED, run.latest)
+                tool_calls.finish(draft, call, INTERRUPTED, run.latest)
     interrupt_lines(run.lines)
     run.questions.clear()
-    for author in list(ledger.bookkeeping.replies.writing):
-        ledger.bookkeeping.replies.close(author)
-    ledger.update_activity(run.latest)
+    for author in list(draft.bookkeeping.replies.writing):
+        draft.bookkeeping.replies.close(author)
+    draft.update_activity(run.latest)
     stated = Usage(
         input_tokens=metadata.get("input_tokens"),
         cached_tokens=metadata.get("cached_tokens"),

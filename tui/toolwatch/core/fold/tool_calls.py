@@ -5,7 +5,7 @@ from itertools import islice
 from toolwatch.core.feed.compositor import UNNAMED, update_call_line
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, to_display_line
 from toolwatch.core.fold.budget import charge, size_of, size_of_text
-from toolwatch.core.fold.ledger import Ledger
+from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.call import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.model.output import line_type
 from toolwatch.protocol.events import StreamEvent, call_of, metadata_of
@@ -19,37 +19,37 @@ _MOST_SUBPROCESSES = 100
 _SOURCE_CHARS = 300
 
 
-def call_for(ledger: Ledger, key: str, event: StreamEvent) -> Call | None:
+def call_for(draft: Draft, key: str, event: StreamEvent) -> Call | None:
     """The tool call that an event is about, made if this is the first of it. `None` if the id is a request's."""
-    call = ledger.edit(key)
+    call = draft.edit(key)
     if call is None:
-        call = ledger.add(key, to_display_line(call_of(event).get("name")) or UNNAMED)
-        ledger.run.latest_tool = call.name
+        call = draft.add(key, to_display_line(call_of(event).get("name")) or UNNAMED)
+        draft.run.latest_tool = call.name
     elif call.request:
         return None
     elif call.name is UNNAMED and call.state == RUNNING:
         call.name = to_display_line(call_of(event).get("name")) or UNNAMED
     if not call.begun or (event.agent_id is not None and call.agent is None):
-        ledger.attribute(call, event)
+        draft.attribute(call, event)
     return call
 
 
-def start(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
+def start(draft: Draft, call: Call, event: StreamEvent, now: float | None) -> None:
     given = call_of(event)
     if call.arguments is None and given.get("arguments") is not None:
         call.arguments = given["arguments"]
-        charge(ledger, call, count_repeat(ledger, call))
+        charge(draft, call, count_repeat(draft, call))
     if call.state == RUNNING and not call.begun:
-        _begin(ledger, call, given.get("parent_id"), now)
+        _begin(draft, call, given.get("parent_id"), now)
 
 
-def progress(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
-    run, text, metadata = ledger.run, event.content, metadata_of(event, OutputMetadata)
+def progress(draft: Draft, call: Call, event: StreamEvent, now: float | None) -> None:
+    run, text, metadata = draft.run, event.content, metadata_of(event, OutputMetadata)
     detail = progress_detail(text)
     update_call_line(run.lines, call.id, event, RUNNING, detail)
     if call.state == RUNNING:
         if not call.begun:
-            _begin(ledger, call, None, now)
+            _begin(draft, call, None, now)
         call.last_active = now
         if detail:
             call.detail = detail
@@ -63,10 +63,10 @@ def progress(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) 
         output, limits = call.output, run.limits
         before = output.size
         output.add(text, line_type(metadata), limits.call_lines, limits.line_chars)
-        ledger.bookkeeping.call_bytes += output.size - before
+        draft.bookkeeping.call_bytes += output.size - before
 
 
-def end(ledger: Ledger, call: Call, event: StreamEvent, outcome: Outcome, now: float | None) -> None:
+def end(draft: Draft, call: Call, event: StreamEvent, outcome: Outcome, now: float | None) -> None:
     """A call may be ended twice. A failure then wins over a success, in either order."""
     if call.state == INTERRUPTED or (call.state == ERROR and outcome.state == DONE):
         return
@@ -78,20 +78,20 @@ def end(ledger: Ledger, call: Call, event: StreamEvent, outcome: Outcome, now: f
         call.result = result
         size += size_of(result)
     if outcome.state != DONE:
-        call.error = ledger.held_text(outcome.error) or call.error
-        call.traceback = ledger.held_text(metadata_of(event, ErrorMetadata).get("traceback")) or call.traceback
+        call.error = draft.held_text(outcome.error) or call.error
+        call.traceback = draft.held_text(metadata_of(event, ErrorMetadata).get("traceback")) or call.traceback
         size += size_of(call.error) + size_of(call.traceback)
     if outcome.detail or call.state != outcome.state:
         call.detail = outcome.detail
-    charge(ledger, call, size + 2 * size_of(call.detail))  # The feed holds the detail too.
+    charge(draft, call, size + 2 * size_of(call.detail))  # The feed holds the detail too.
     if call.state == RUNNING:
-        finish(ledger, call, outcome.state, now)
+        finish(draft, call, outcome.state, now)
     elif call.state == DONE and outcome.state != DONE:
-        _fail_after_success(ledger, call)
+        _fail_after_success(draft, call)
 
 
-def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
-    run = ledger.run
+def finish(draft: Draft, call: Call, state: str, now: float | None) -> None:
+    run = draft.run
     if state == DONE:
         run.done += 1
     elif state == ERROR:
@@ -102,27 +102,27 @@ def finish(ledger: Ledger, call: Call, state: str, now: float | None) -> None:
         call.subprocesses = ()
     if call.begun and not call.inferred:
         change = 0 if call.running_children else -1
-        if call.depth and (parent := _running_parent(ledger, call)):
+        if call.depth and (parent := _running_parent(draft, call)):
             parent.running_children -= 1
             change += not parent.running_children
         run.timing.change_working(change, now)
-    ledger.finish(call, state, now)
-    ledger.update_activity(now)
+    draft.finish(call, state, now)
+    draft.update_activity(now)
 
 
-def count_repeat(ledger: Ledger, call: Call) -> int:
+def count_repeat(draft: Draft, call: Call) -> int:
     """Set `call.repeat`, and return the size of its arguments, which is measured on the same JSON text."""
-    signatures, arguments = ledger.bookkeeping.signatures, canonical_json(call.arguments)
+    signatures, arguments = draft.bookkeeping.signatures, canonical_json(call.arguments)
     if "…" in arguments and was_cut(call.arguments):  # They may differ in the part that was cut.
         return size_of_text(arguments)
     signature = hash((call.name, call.group, arguments))
     call.repeat = signatures[signature] = signatures.pop(signature, 0) + 1
     if len(signatures) > 2 * _SIGNATURES:
-        ledger.bookkeeping.signatures = dict(islice(signatures.items(), _SIGNATURES, None))
+        draft.bookkeeping.signatures = dict(islice(signatures.items(), _SIGNATURES, None))
     return size_of_text(arguments)
 
 
-def set_stack(ledger: Ledger, call: Call, event: StreamEvent, now: float | None) -> None:
+def set_stack(draft: Draft, call: Call, event: StreamEvent, now: float | None) -> None:
     metadata = metadata_of(event, StackMetadata)
     frames = tuple(
         StackFrame(
@@ -136,9 +136,9 @@ def set_stack(ledger: Ledger, call: Call, event: StreamEvent, now: float | None)
     )
     replaced = size_of(call.stack)
     call.stack = Stack(
-        frames, to_display_line(metadata.get("unavailable")) or None, ledger.run.latest if now is None else now
+        frames, to_display_line(metadata.get("unavailable")) or None, draft.run.latest if now is None else now
     )
-    charge(ledger, call, max(size_of(call.stack) - replaced, 0))
+    charge(draft, call, max(size_of(call.stack) - replaced, 0))
 
 
 def set_subprocess(call: Call, event: StreamEvent, running: bool, now: float | None) -> None:
@@ -151,18 +151,18 @@ def set_subprocess(call: Call, event: StreamEvent, running: bool, now: float | N
         call.last_active = now
 
 
-def _begin(ledger: Ledger, call: Call, parent_id: str | None, now: float | None) -> None:
-    ledger.place(call, parent_id, now)
+def _begin(draft: Draft, call: Call, parent_id: str | None, now: float | None) -> None:
+    draft.place(call, parent_id, now)
     change = 1
-    if call.depth and (parent := _running_parent(ledger, call)):
+    if call.depth and (parent := _running_parent(draft, call)):
         change = int(parent.running_children > 0)
         parent.running_children += 1
-    ledger.run.timing.change_working(change, now)
-    ledger.update_activity(now)
+    draft.run.timing.change_working(change, now)
+    draft.update_activity(now)
 
 
-def _running_parent(ledger: Ledger, call: Call) -> Call | None:
-    parent = ledger.edit(call.parent) if call.parent in ledger.run.running else None
+def _running_parent(draft: Draft, call: Call) -> Call | None:
+    parent = draft.edit(call.parent) if call.parent in draft.run.running else None
     return parent if parent and parent.number < call.number and not (parent.request or parent.inferred) else None
 
 
@@ -174,12 +174,12 @@ def _advance(call: Call, fraction: float, now: float | None) -> None:
     call.fraction, call.advanced = fraction, now
 
 
-def _fail_after_success(ledger: Ledger, call: Call) -> None:
-    run = ledger.run
+def _fail_after_success(draft: Draft, call: Call) -> None:
+    run = draft.run
     call.state = ERROR
     run.done, run.errors, run.shape = run.done - 1, run.errors + 1, run.shape + 1
-    ledger.statistics_of(call).failures += 1
+    draft.statistics_of(call).failures += 1
     from_end = next(at for at, key in enumerate(reversed(run.successes), 1) if key == call.id)
     del run.successes[-from_end]
     run.failures.append(call.id)
-    ledger.rank(call)
+    draft.rank(call)

@@ -19,18 +19,18 @@ _OTHER_NAMES = "(others)"
 _RECENT_SUCCESSES = 100  # Held even when failures fill the limit: they are in the feed, and may be ended twice.
 
 
-class Ledger:
+class Draft:
     """Owns a copy of a run. A call is copied the first time that the batch changes it, and only then."""
 
     def __init__(self, run: Run) -> None:
-        self.run = draft = copy(run)
-        draft.calls, draft.lines, draft.questions = run.calls.copy(), run.lines.copy(), run.questions.copy()
-        draft.running, draft.running_requests = run.running.copy(), run.running_requests.copy()
-        draft.successes, draft.failures = run.successes.copy(), run.failures.copy()
-        draft.unanswered, draft.console = run.unanswered.copy(), run.console.copy()
-        self.bookkeeping = draft.bookkeeping = run.bookkeeping.copy()
-        draft.timing, draft.statistics = run.timing.copy(), run.statistics.copy()
-        draft.held_groups, draft.group_outcomes = run.held_groups.copy(), run.group_outcomes.copy()
+        self.run = copied = copy(run)
+        copied.calls, copied.lines, copied.questions = run.calls.copy(), run.lines.copy(), run.questions.copy()
+        copied.running, copied.running_requests = run.running.copy(), run.running_requests.copy()
+        copied.successes, copied.failures = run.successes.copy(), run.failures.copy()
+        copied.unanswered, copied.console = run.unanswered.copy(), run.console.copy()
+        self.bookkeeping = copied.bookkeeping = run.bookkeeping.copy()
+        copied.timing, copied.statistics = run.timing.copy(), run.statistics.copy()
+        copied.held_groups, copied.group_outcomes = run.held_groups.copy(), run.group_outcomes.copy()
         self._own_calls: dict[str | None, Call] = {}
         self._own_statistics: set[tuple[str, str]] = set()
 
