@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from toolwatch.protocol.events import PROGRESS, Sink, StreamEvent, logger
+from toolwatch.protocol.payloads import OutputMetadata
 
 Report = Callable[[str | None, float | None, Mapping[str, Any] | None], bool]
 """Takes what `emit_tool_progress` was given. A call and a sink of the program's own each have one."""
@@ -32,7 +33,7 @@ def progress_event(output: str | None, progress: float | None, metadata: Mapping
         metadata = {**(metadata or {}), "progress": progress}
     elif metadata is not None:
         metadata = dict(metadata)
-    return StreamEvent(PROGRESS, perf_counter(), output, None, metadata)
+    return StreamEvent(PROGRESS, perf_counter(), output, None, cast("OutputMetadata | None", metadata))
 
 
 @contextmanager

@@ -273,7 +273,7 @@ class ToolCall:
         metadata: StartMetadata | ErrorMetadata | None = None,
         error: str | None = None,
     ) -> None:
-        call = {"id": self.id, "name": self.name, **fields}
+        call: ToolCallFields = {"id": self.id, "name": self.name, **fields}
         event = StreamEvent(kind, perf_counter(), None, call, metadata, error, False, self.agent)
         viewer.send(event)
         if self._emitter:
