@@ -7,7 +7,7 @@ import os
 
 from toolwatch.probe.boot.watched_modules import LISTENERS, PROCESS_STARTERS
 from toolwatch.probe.capture import uncaught
-from toolwatch.probe.capture.descriptors import Destinations
+from toolwatch.probe.capture.descriptors import DescriptorReaders
 from toolwatch.probe.capture.standard_streams import StandardStreams
 from toolwatch.probe.capture.terminal_input import TerminalInput
 from toolwatch.probe.hooking.imports import after_import
@@ -32,7 +32,7 @@ class Probe:
         self._undo: list[Callable[[], None]] = []
         self._patches: Patches | None = None
         self._first_call = iter([True])
-        self._destinations = Destinations(streams.outputs)
+        self._destinations = DescriptorReaders(streams.outputs)
         self._standard_streams = StandardStreams(self._destinations, self._undo)
 
     def __enter__(self) -> None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _TRUSTED_S = 0.001
 
 
-class Destinations:
+class DescriptorReaders:
     """An answer is used again for a millisecond, unless the program redirects or closes a descriptor through `os`."""
 
     def __init__(self, readers: dict[Identity | None, str]) -> None:

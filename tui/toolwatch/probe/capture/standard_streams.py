@@ -13,7 +13,7 @@ from _thread import get_ident
 from time import perf_counter
 
 from toolwatch.probe.calls.context import running_call
-from toolwatch.probe.capture.descriptors import Destinations
+from toolwatch.probe.capture.descriptors import DescriptorReaders
 from toolwatch.probe.hooking.attributes import replace
 from toolwatch.probe.hooking.own_frames import hide_own_frame
 from toolwatch.probe.link.viewer import DELIVERED, PRINTED, viewer
@@ -32,7 +32,7 @@ _FLUSH_EVERY_S = 0.005
 
 
 class StandardStreams:
-    def __init__(self, destinations: Destinations, undo: list[Callable[[], None]]) -> None:
+    def __init__(self, destinations: DescriptorReaders, undo: list[Callable[[], None]]) -> None:
         """`undo` collects what removes the taps."""
         self._destinations = destinations
         self._undo = undo
@@ -86,7 +86,7 @@ def _after_subprocesses(write: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 class _StreamTap:
-    def __init__(self, destinations: Destinations, stream: Any, name: str, is_first: bool) -> None:
+    def __init__(self, destinations: DescriptorReaders, stream: Any, name: str, is_first: bool) -> None:
         self._stream, self._name = stream, name
         self._next_flush = 0.0
         self._write, self._flush = stream.write, getattr(stream, "flush", lambda: None)
@@ -95,7 +95,7 @@ class _StreamTap:
         except (AttributeError, OSError, ValueError):
             self._fd = -1
             if is_first:  # Such as a notebook's stream, under `watch()`.
-                destinations = Destinations({None: REDIRECTED})
+                destinations = DescriptorReaders({None: REDIRECTED})
         self._reader_of = destinations.reader_of
         self.first_reader = self._reader_of(self._fd, perf_counter())
         self.buffer: Any = stream.buffer if isinstance(stream, io.TextIOWrapper) and self._fd >= 0 else None
