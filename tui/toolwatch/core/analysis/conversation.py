@@ -8,8 +8,6 @@ from toolwatch.core.model.call import Call, Request, Stretch
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.payloads import MessageFields, OfferedToolFields
 
-Message = MessageFields
-
 
 class Conversation(NamedTuple):
     system: str | None

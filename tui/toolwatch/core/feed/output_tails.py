@@ -3,7 +3,7 @@
 from collections import Counter, deque
 
 from toolwatch.core.feed.compositor import correlation_id
-from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, metadata_of
+from toolwatch.protocol.events import PROGRESS, call_of, StreamEvent, StreamEventType, metadata_of
 from toolwatch.protocol.payloads import OutputMetadata, ShedMetadata, ToolCallFields
 
 _CALL_TAIL = 50
@@ -52,7 +52,8 @@ class OutputTails:
     def _release(self, key: str | None) -> list[StreamEvent]:
         released = []
         if last := self._shed_fractions.pop(key, None):
-            released.append(StreamEvent(PROGRESS, last.timestamp, None, last.tool_call, last.metadata))
+            call = None if last.tool_call is None else call_of(last)
+            released.append(StreamEvent(PROGRESS, last.timestamp, None, call, metadata_of(last, OutputMetadata)))
         if count := self._shed.pop(key, 0):
             released.append(
                 StreamEvent(StreamEventType.OUTPUT_SHED, None, None, ToolCallFields(id=key), ShedMetadata(count=count))

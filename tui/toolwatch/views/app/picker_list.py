@@ -13,14 +13,14 @@ from toolwatch.core.feed.details import DONE
 from toolwatch.core.model.run_entry import RunEntry
 from toolwatch.views.app.drawing.spans import fit
 from toolwatch.views.app.drawing.theme import Palette
-from toolwatch.views.reports.runs import UNKNOWN, Row
+from toolwatch.views.reports.runs import UNKNOWN, RunCells
 from toolwatch.views.wording import words
 
 _WHEN, _OUTCOME, _TIME, _COST = 15, 25, 8, 9
 _OUTCOME_FROM, _FIGURES_FROM = 96, 64  # The widths at which there is room for these columns.
-_HEADINGS = Row("when", "what", "", UNKNOWN, "outcome", "time", "cost")
+_HEADINGS = RunCells("when", "what", "", UNKNOWN, "outcome", "time", "cost")
 
-_Item = tuple[RunEntry, Row]
+_Item = tuple[RunEntry, RunCells]
 
 
 class RunList(Widget):
@@ -95,7 +95,7 @@ class RunList(Widget):
         strip = Strip([Segment(text, self._palette.style(tone, lit)) for text, tone in cells])
         return strip.adjust_cell_length(self.size.width, self._palette.style("text", lit))
 
-    def _cells(self, row: Row, lit: bool, failed_calls: int) -> list[tuple[str, str]]:
+    def _cells(self, row: RunCells, lit: bool, failed_calls: int) -> list[tuple[str, str]]:
         tone = "muted" if row.state == UNKNOWN else "warning" if row.state == DONE and failed_calls else row.state
         mark = set_cell_size(words.STATE_GLYPHS.get(row.state, ""), 3)
         left = [("▌" if lit else " ", "running"), (fit(row.when, _WHEN) + "  ", "muted")]

@@ -23,7 +23,7 @@ UNKNOWN = "unknown"
 _AGENTS = {"claude": "Claude Code", "codex": "Codex"}
 
 
-class Row(NamedTuple):
+class RunCells(NamedTuple):
     when: str
     what: str
     folder: str
@@ -34,10 +34,10 @@ class Row(NamedTuple):
     cost: str
 
 
-def row(entry: RunEntry, cwd: str, now: float) -> Row:
+def row(entry: RunEntry, cwd: str, now: float) -> RunCells:
     state, outcome = _outcome(entry)
     wall_s = max(now - entry.started, 0.0) if entry.live and entry.source not in _AGENTS else entry.wall_s
-    return Row(
+    return RunCells(
         when=_when(entry.started, now),
         what=f"{_AGENTS[entry.source]}: {entry.title}" if entry.source in _AGENTS else entry.title,
         folder="" if entry.cwd in (None, cwd) else _short_path(entry.cwd or ""),

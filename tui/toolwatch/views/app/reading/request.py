@@ -6,11 +6,12 @@ from typing import Any
 
 from rich.filesize import decimal
 
-from toolwatch.core.analysis.conversation import Message, conversation
+from toolwatch.core.analysis.conversation import conversation
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.call import AskedCall, Call, Request
 from toolwatch.core.model.replies import StreamedText
 from toolwatch.core.model.run import Run
+from toolwatch.protocol.payloads import MessageFields, OfferedToolFields, PartFields
 from toolwatch.views.app.reading.document import Document, Section
 from toolwatch.views.app.reading.markdown import markdown_passages
 from toolwatch.views.app.reading.passages import Passage, indented, lines_of
@@ -136,7 +137,7 @@ def _system(system: str | None) -> list[Passage]:
     return [Passage("System prompt", _HEADING), *lines_of(system, indent=_STEP)] if system else []
 
 
-def _tools(tools: tuple[dict[str, Any], ...], raw: bool) -> list[Passage]:
+def _tools(tools: tuple[OfferedToolFields, ...], raw: bool) -> list[Passage]:
     passages = [Passage(f"Tools offered ({len(tools):,})", _HEADING)] if tools else []
     for tool in tools:
         passages += lines_of(raw_text(tool.get("name")), "strong", _STEP)
@@ -147,7 +148,7 @@ def _tools(tools: tuple[dict[str, Any], ...], raw: bool) -> list[Passage]:
     return passages
 
 
-def _message(message: Message, raw: bool) -> Iterator[Passage]:
+def _message(message: MessageFields, raw: bool) -> Iterator[Passage]:
     role = raw_text(message.get("role"))
     parts = message.get("parts") or []
     only_results = bool(parts) and all(part.get("type") == "tool_result" for part in parts)
@@ -157,7 +158,7 @@ def _message(message: Message, raw: bool) -> Iterator[Passage]:
         yield from indented(_part(part, role, raw), _STEP if only_results else 2 * _STEP)
 
 
-def _part(part: dict[str, Any], role: str, raw: bool) -> Iterable[Passage]:
+def _part(part: PartFields, role: str, raw: bool) -> Iterable[Passage]:
     kind, text = part.get("type"), raw_text(part.get("text"))
     if kind == "tool_call":
         return lines_of(f"calls {part.get('name')}", "strong") + argument_passages(part.get("arguments"), raw)
@@ -168,7 +169,7 @@ def _part(part: dict[str, Any], role: str, raw: bool) -> Iterable[Passage]:
             lines_of(title, ERROR if failed else "accent"), value_passages(part.get("result"), raw, indent=_STEP)
         )
     if kind == "file":
-        size = f", {decimal(part['size'])}" if isinstance(part.get("size"), int) else ""
+        size = "" if (count := part.get("size")) is None else f", {decimal(count)}"
         return lines_of(f"[{part.get('media_type') or 'file'}{size}]", "warning")
     if kind == "reasoning":
         return lines_of(text, "muted")
