@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import files, floods, folding, growth, memory, overhead, starting
+from benchmarks import conversation, files, floods, folding, growth, memory, overhead, starting
 
 MEASURES = {
     "langchain": overhead.langchain_call,
@@ -16,6 +16,7 @@ MEASURES = {
     "start": starting.starts,
     "flood": floods.lines_a_second,
     "keys": floods.key_to_screen,
+    "conversation": conversation.viewer_cpu,
     "fold": folding.per_event,
     "summary": files.summaries,
     "memory": memory.peaks,

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 
 from toolwatch.core.feed.compositor import correlation_id
-from toolwatch.protocol.events import PROGRESS, call_of, StreamEvent, StreamEventType, metadata_of
+from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, call_of, metadata_of
 from toolwatch.protocol.payloads import OutputMetadata, ShedMetadata, ToolCallFields
 
 _CALL_TAIL = 50
