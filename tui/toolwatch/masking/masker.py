@@ -180,8 +180,3 @@ def each_without_secrets(events: Iterable[StreamEvent]) -> Iterator[StreamEvent]
         yield masker.mask_whole(event)
         if masker.remembers:
             masker = Masker()
-
-
-def without_secrets(event: StreamEvent) -> StreamEvent:
-    """An event with the secrets masked that it gives away by itself, for code that keeps no state."""
-    return Masker().mask_whole(event)
