@@ -27,6 +27,3 @@ def settled(playback):
     while playback.behind:
         playback.advance()
     return playback.run
-
-
-replay_of = playback_of

@@ -121,9 +121,8 @@ class ProcessEvents:
         self._hub.note(event)
         self._put(event)
 
-    def send_progress(
-        self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: dict[str, Any] | None
-    ) -> None:
+    def send_progress(self, call_id: str, time: float, text: str | None, fraction: float | None, metadata: Any) -> None:
+        """`metadata` is the tool's own, and has not been checked yet."""
         if fraction is not None:
             metadata = {**metadata, "progress": fraction} if metadata else {"progress": fraction}
         call = self.open_calls.get(call_id) if call_id else self._parent_call()
