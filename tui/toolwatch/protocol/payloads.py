@@ -157,6 +157,7 @@ class PartFields(TypedDict, total=False):
     result: Any
     is_error: Flag
     media_type: Text
+    chars: Count
     size: Count
 
 
@@ -198,6 +199,10 @@ class RequestStartMetadata(RequestMetadata, StartMetadata, total=False):
     parent_id: Text
     calls_reported: Flag
     forced_call: Flag
+    thread: Text
+    settings: Any
+    system_chars: Count
+    tools_chars: Count
     previous_id: Text
     kept: Count
     reused: list[StretchFields] | None
