@@ -6,6 +6,8 @@ line of JSON, with the ids of that probe's own process, and the probe acts on it
 
 from __future__ import annotations
 
+from typing import Literal, TypedDict
+
 from toolwatch.protocol.plain_json import from_json, to_json
 
 YES = "yes"
@@ -42,6 +44,48 @@ class CaughtUp(Control):
 
     def __init__(self, number: int) -> None:
         self.number = number
+
+
+class GivenReply(TypedDict):
+    """An HTTP response that the program gets in place of the provider's."""
+
+    status: int
+    headers: dict[str, str]
+    body: str
+    """Its bytes, as Latin-1 text."""
+
+
+class Verdict(Control):
+    """The gate's answer to a request that asks: send it if `reply` is `None`, or else give the program `reply`."""
+
+    def __init__(self, exchange: str, reply: GivenReply | None) -> None:
+        self.exchange, self.reply = exchange, reply
+
+
+class Pause(Control):
+    """Holds every model request from now on, or lets the run go on."""
+
+    def __init__(self, paused: bool) -> None:
+        self.paused = paused
+
+
+class LetOneThrough(Control):
+    """Lets the next model request pass the pause, and leaves the run paused. It passes no limit."""
+
+
+class RaiseLimit(Control):
+    """Raises the limit that the gate asks about to the value that it has offered."""
+
+
+class StopRun(Control):
+    """Answers the gate's question, about a limit or a miss, by stopping the run with exit code 3."""
+
+
+class DecideMiss(Control):
+    """Answers the gate's question about a request that the recording lacks."""
+
+    def __init__(self, request_id: str, choice: Literal["live", "reuse"]) -> None:
+        self.request_id, self.choice = request_id, choice
 
 
 _BY_NAME = {kind.__name__: kind for kind in Control.__subclasses__()}
