@@ -27,6 +27,9 @@ METADATA = {
     "RequestStartMetadata": ["MODEL_REQUEST_START"],
     "ModelDeltaMetadata": ["MODEL_DELTA"],
     "RequestEndMetadata": ["MODEL_REQUEST_END"],
+    "HeldMetadata": ["REQUEST_HELD"],
+    "ReleasedMetadata": ["REQUEST_RELEASED"],
+    "GateMetadata": ["GATE_STATE"],
     "CostMetadata": ["MODEL_COST"],
 }
 

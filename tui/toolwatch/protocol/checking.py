@@ -151,6 +151,7 @@ _CHECKS: dict[object, Callable[[Any], object]] = {
     payloads.CommandLine: _command,
     payloads.Arguments: portable_arguments,
     list[payloads.StretchFields] | None: _records(at=0, previous_at=0, count=0),
+    list[payloads.LimitFields] | None: _records(name=""),
     list[payloads.TodoFields] | None: _records(),
     list[payloads.AskedCallFields] | None: _records(name="tool"),
     list[payloads.OfferedToolFields] | None: _records(name="tool"),

@@ -45,6 +45,9 @@ class StreamEventType(StrEnum):
     SUBPROCESS_START = auto()
     SUBPROCESS_END = auto()
     GROUP_END = auto()
+    REQUEST_HELD = auto()
+    REQUEST_RELEASED = auto()
+    GATE_STATE = auto()
 
     # Named so that code written for PraisonAI still imports. They change no state.
     REQUEST_START = auto()

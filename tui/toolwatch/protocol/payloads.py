@@ -227,6 +227,40 @@ class RequestEndMetadata(RequestMetadata, TokenCounts, total=False):
     calls: list[AskedCallFields] | None
 
 
+class HeldMetadata(RequestMetadata, total=False):
+    """It comes again if the reason changes. At a miss, the event's `content` is the diff."""
+
+    held_for: Text  # "paused", "limit", "in_flight" or "miss".
+    difference: Text  # At a miss, what differs, in a few words.
+    can_reuse: Flag
+
+
+class ReleasedMetadata(RequestMetadata, total=False):
+    """A request that is sent without having been held has no such event."""
+
+    outcome: Text  # "sent", "refused", "replayed" or "reused".
+    saved_usd: Amount
+
+
+class LimitFields(TypedDict, total=False):
+    name: Required[str]  # "max_cost", "max_tokens", "max_requests" or "max_repeats".
+    limit: Amount
+    used: Amount
+    estimated: Flag
+
+
+class GateMetadata(TypedDict, total=False):
+    """The gate's whole state. The event's `content` says why it asks or has stopped the run."""
+
+    limits: list[LimitFields] | None
+    paused: Flag
+    replaying: Flag
+    asking: Text  # A limit's name, or "replay_miss".
+    request_id: Text  # The held request that the question is about.
+    raise_to: Amount
+    stopped_by: Text  # As `asking`.
+
+
 class CostMetadata(RequestMetadata, total=False):
     cost_usd: Amount
     stated: Flag
