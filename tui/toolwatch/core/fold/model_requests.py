@@ -2,6 +2,7 @@
 
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, to_display_line
 from toolwatch.core.fold.budget import charge, side_share, size_of
+from toolwatch.core.fold.continuing import join_conversation, note_reply
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request, Stretch
 from toolwatch.core.model.run import Run
@@ -55,6 +56,7 @@ def start(draft: Draft, call: Call, request: Request, event: StreamEvent, now: f
         request.system, request.tools = previous.request.system, previous.request.tools
         call.trimmed = previous.trimmed and (metadata.get("system") is None or metadata.get("tools") is None)
     _hold_prompt(draft, call, request, metadata)
+    join_conversation(draft, call, request, metadata.get("thread"))
     if previous and previous.state == ERROR and not request.messages:
         _note_retry(draft, previous.id, request, now)
 
@@ -138,6 +140,8 @@ def finish(draft: Draft, call: Call, request: Request, state: str, now: float | 
     if state == ERROR:
         run.failed_requests += 1
         draft.bookkeeping.replies.discard(call.id)  # The next attempt writes it again. The request keeps its own text.
+    else:
+        note_reply(draft, call, request)
 
 
 def set_cost(draft: Draft, event: StreamEvent) -> None:
@@ -191,7 +195,8 @@ def _hold_prompt(draft: Draft, call: Call, request: Request, metadata: RequestSt
     def held_part(part: PartFields) -> PartFields:
         return part | {"text": held(text)} if (text := part.get("text")) else part
 
-    size = 0
+    request.settings = settings if isinstance(settings := metadata.get("settings"), dict) else None
+    size = size_of(request.settings)
     if messages := metadata.get("messages"):
         request.messages = tuple(message | {"parts": list(map(held_part, message["parts"]))} for message in messages)
         request.message_count = len(messages)

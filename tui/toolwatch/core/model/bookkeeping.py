@@ -1,5 +1,6 @@
 """What the fold remembers from one batch to the next. No view reads it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from toolwatch.core.model.replies import Replies
@@ -13,6 +14,8 @@ class Bookkeeping:
     """What all held calls count against the budget."""
     signatures: dict[int, int] = field(default_factory=dict)
     """How often each call has been made, by a hash of its tool, group and arguments. The latest comes last."""
+    earlier_requests: dict[Hashable, tuple[str, ...]] = field(default_factory=dict)
+    """The ids of the requests that a later one may carry on from, by what it would know them by."""
     exactly_seen: frozenset[tuple[int | None, str | None]] = frozenset()
     """By process, the tools whose calls are reported. A name of `None` stands for all: an adapter is attached."""
     replies: Replies = field(default_factory=Replies)
@@ -28,4 +31,9 @@ class Bookkeeping:
     """The numbers of the requests whose cost is already in a total that the source stated."""
 
     def copy(self) -> "Bookkeeping":
-        return replace(self, signatures=self.signatures.copy(), replies=self.replies.copy())
+        return replace(
+            self,
+            signatures=self.signatures.copy(),
+            earlier_requests=self.earlier_requests.copy(),
+            replies=self.replies.copy(),
+        )

@@ -63,6 +63,12 @@ class Request:
     provider: str | None = None
     host: str | None = None
     stream: bool = False
+    settings: dict[str, Any] | None = None
+    """Such as the temperature, under the API's own names."""
+    conversation: str | None = None
+    """The id of its conversation's first request. A request for embeddings is in none."""
+    follows: str | None = None
+    """The request from whose reply it carries on. A retry has that of its first attempt."""
 
     # What was sent. `conversation.conversation` puts the whole of it together.
     previous: str | None = None
@@ -110,12 +116,30 @@ class Request:
     """Its source reports the tool calls itself, so none are inferred."""
     forced_call: bool = False
     """The model had to call one named tool, which is how structured output is asked for."""
+    continued: bool = False
+    """A later request follows it."""
+    turn_key: int | None = None
+    """A hash of the model's last turn in its prompt."""
+    question_at: int = 0
+    """The place of the first message after that turn."""
+    question_key: int | None = None
+    """A hash of the last message."""
     reported_late_s: float = 0.0
     """How far the run's clock had passed its start when it was reported, as in a transcript."""
     other_s_at_end: float = 0.0
     """The run's unexplained time when this request ended. See `TimeTotals.explain`."""
     person_s_at_end: float = 0.0
     """The time that the run had waited for a person when this request ended."""
+
+    @property
+    def length(self) -> int:
+        """How many messages it sent."""
+        return self.message_count + sum(stretch.length for stretch in self.reused)
+
+    @property
+    def kept(self) -> int:
+        """How many messages at its start are those at the start of `previous`."""
+        return self.reused[0].length if self.reused and self.reused[0][:2] == (0, 0) else 0
 
     @property
     def text(self) -> str:

@@ -151,6 +151,8 @@ class ForeignRequest:
             metadata["model"] = str(self.model)
         if self.agent.parent:
             metadata["parent_id"] = self.agent.parent
+        if self.agent.instance:
+            metadata["thread"] = self.agent.instance
         return StreamEvent(StreamEventType.MODEL_REQUEST_START, time, None, None, metadata, agent_id=self.agent.name)
 
     def piece(self, text: str, time: float | None, reasoning: bool) -> StreamEvent:
