@@ -13,8 +13,8 @@ _MAX_REPLY_BYTES = 32 * 2**20
 
 _open: dict["Turn", None] = {}
 _latest: ContextVar["Turn | None"] = ContextVar("toolwatch_turn", default=None)
-request_listeners: list[Callable[[bytes], None]] = []
-"""Each is given the body of a request as its turn begins."""
+request_listeners: list[Callable[["Turn", bytes], None]] = []
+"""Each is called in the requesting thread as a turn begins, with the body of its request."""
 
 
 class Turn:
@@ -40,7 +40,7 @@ class Turn:
         for oldest in open_turns()[:-_MAX_OPEN_TURNS]:
             oldest.close()
         for listener in request_listeners:
-            listener(body)
+            listener(self, body)
 
     @property
     def asked(self) -> list[Asked]:
