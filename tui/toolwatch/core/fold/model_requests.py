@@ -32,9 +32,9 @@ def request_for(draft: Draft, event: StreamEvent) -> tuple[Call, Request] | None
     call = draft.edit(key)
     if call is None:
         call = draft.add(key, to_display_line(metadata.get("model")) or _UNNAMED)
-        call.request = Request()
-        run.running_requests[key] = None
         run.requests += 1
+        call.request = Request(number=run.requests)
+        run.running_requests[key] = None
     return (call, call.request) if call.request else None
 
 

@@ -59,6 +59,8 @@ class Stretch(NamedTuple):
 class Request:
     """What a model request has beyond what every `Call` has. `None` is unknown."""
 
+    number: int = 0
+    """Its place among the run's requests, from 1."""
     api: str | None = None
     provider: str | None = None
     host: str | None = None
@@ -104,6 +106,15 @@ class Request:
     """The provider stated the cost, so it is no estimate."""
     unpriced: str | None = None
     """The billable usage that `cost_usd` leaves out, or why there is no cost."""
+
+    refused: bool = False
+    """toolwatch turned it down, at a limit or a miss, so it never reached the provider."""
+    replayed: bool = False
+    """Its reply came from a recording, and cost nothing."""
+    difference: str | None = None
+    """How it differs from the closest request of the recording that is being replayed."""
+    saved_usd: float | None = None
+    """What a replayed request once cost."""
 
     attempt: int = 1
     retry_after_s: float | None = None
