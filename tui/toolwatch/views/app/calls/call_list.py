@@ -94,7 +94,7 @@ def label(frame: Frame, call: Call, depth: int) -> Row:
         ("  " * min(depth - 1, _DEEPEST_INDENT) + " └ " if depth else "", "faint"),
         glyph(call.state),
         (f"{parent.name[:12]} › " if parent and not depth else "", "muted"),
-        (f"{call_words.REQUEST_GLYPH} {call.name}", "accent")
+        (call_words.marked_name(call), "accent")
         if call.request
         else (call.name, {"running": "strong", "interrupted": "muted"}.get(call.state, "text")),
     ]
