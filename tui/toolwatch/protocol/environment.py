@@ -10,8 +10,12 @@ PARENT = "TOOLWATCH_PARENT"
 """The call that started this process, as `LINK_NAME:CALL_ID`."""
 STREAMS = "TOOLWATCH_STREAMS"
 """The run's standard streams: see `RunStreams`."""
+GATE = "TOOLWATCH_GATE"
+"""If it is set, each model request asks the viewer first, and is refused if no verdict can come."""
 
 SOCKET_NAME = "socket"
+PAUSED_NAME = "paused"
+"""While the folder holds this file, each model request asks the viewer first, and is sent if no verdict can come."""
 BOOT_FOLDER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "probe", "boot", "site")
 
 READ_BY_VIEWER = "viewer"

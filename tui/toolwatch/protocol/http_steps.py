@@ -1,6 +1,8 @@
 """What the probe sees of a model request, before the viewer has parsed any of it."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from toolwatch.protocol.plain_json import to_json
 
 
 class HttpStep(NamedTuple):
@@ -13,3 +15,20 @@ class HttpStep(NamedTuple):
     body: bytes = b""
     details: dict[str, Any] | None = None
     """JSON data, such as the address or the status."""
+
+
+class GivenReply(TypedDict):
+    """What a program is given in place of sending its request."""
+
+    status: int
+    headers: dict[str, str]
+    body: str
+    """Its bytes, as Latin-1 text."""
+
+
+def refusal(message: str) -> GivenReply:
+    """An error that SDKs do not retry, with the message wherever one of them looks for it."""
+    error = {"message": message, "type": "invalid_request_error", "code": 400, "status": "FAILED_PRECONDITION"}
+    headers = {"content-type": "application/json", "x-should-retry": "false", "x-amzn-errortype": "ValidationException"}
+    body = to_json({"type": "error", "error": error, "message": message})
+    return GivenReply(status=400, headers=headers, body=body.encode().decode("latin-1"))

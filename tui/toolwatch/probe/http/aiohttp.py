@@ -7,7 +7,10 @@ from importlib import import_module
 from typing import Any
 
 from toolwatch.probe.hooking.hooks import Hooks
-from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request, note_websocket
+from toolwatch.probe.http.exchange import Exchange
+from toolwatch.probe.http.given_reply import as_sent
+from toolwatch.probe.http.model_request import ModelRequest, model_request, note_websocket
+from toolwatch.protocol.http_steps import GivenReply
 
 _VCR_STUBS = "vcr.stubs.aiohttp_stubs"
 _CLOSED_BY_PROGRAM = "Connection closed"
@@ -17,17 +20,24 @@ _CLOSED_BY_PROGRAM = "Connection closed"
 def attach(hooks: Hooks) -> None:
     def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         async def request(session: Any, method: str, str_or_url: Any, *args: Any, **options: Any) -> Any:
-            if (recognised := hooks.run(_recognise, session, method, str_or_url, options)) is None:
-                return await original(session, method, str_or_url, *args, **options)
-            with recognised.sending() as exchange:
+            async def send(session: Any = session) -> Any:
                 try:
-                    response = await original(session, method, str_or_url, *args, **options)
+                    return await original(session, method, str_or_url, *args, **options)
                 except aiohttp.ClientResponseError as error:  # With `raise_for_status`, there is no response.
-                    if error.status >= 400:
-                        exchange.respond(error.status, error.headers or {})
+                    if recognised and recognised.exchange and error.status >= 400:
+                        recognised.exchange.respond(error.status, error.headers or {})
                     raise
-            hooks.run(_listen, exchange, response)
-            return response
+
+            async def give(reply: GivenReply) -> Any:
+                stand_in = object.__new__(type(session))  # Other tasks go on using the session and its connector.
+                vars(stand_in).update(vars(session), _connector=_answering_connector(reply))
+                try:
+                    return await send(stand_in)
+                finally:
+                    stand_in._connector = None  # It then counts as closed.
+
+            recognised = _recognise(session, method, str_or_url, options) if hooks.attached else None
+            return await (recognised.send_async(send, give, _listen) if recognised else send())
 
         return request
 
@@ -59,6 +69,28 @@ def _recognise(session: Any, method: str, url: Any, options: dict[str, Any]) -> 
     except (TypeError, ValueError, AssertionError):  # aiohttp will raise its own error.
         return None
     return model_request(method, address, body)
+
+
+def _answering_connector(reply: GivenReply) -> Any:
+    """A connector that opens nothing. Its connection drops what is written, and has already received the reply."""
+
+    class Transport(sys.modules["asyncio"].Transport):  # type: ignore[misc,name-defined]
+        def is_closing(self) -> bool:
+            return False
+
+        def _ignore(self, *args: Any) -> None:
+            pass
+
+        write = writelines = pause_reading = resume_reading = close = abort = _ignore
+
+    class Connector(sys.modules["aiohttp"].BaseConnector):  # type: ignore[misc,name-defined]
+        async def _create_connection(self, *args: Any, **kwargs: Any) -> Any:
+            protocol = self._factory()
+            protocol.connection_made(Transport())
+            protocol.data_received(as_sent(reply))
+            return protocol
+
+    return Connector(force_close=True)
 
 
 def _listen(exchange: Exchange, response: Any) -> None:

@@ -3,20 +3,19 @@
 import itertools
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Mapping
 from time import perf_counter
 from typing import Any
-from urllib.parse import urlsplit
 
 from toolwatch.probe.calls.groups import current_agent, current_group
 from toolwatch.probe.calls.tool_call import current_call
+from toolwatch.probe.calls.turns import Turn
+from toolwatch.probe.http.hold import Hold
+from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.protocol.payloads import NoticeMetadata
-from toolwatch.protocol.recognising import is_model_path, is_poll, recognise
 from toolwatch.values.errors import describe
 
 _REPORTED_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-gemini-service-tier")
@@ -27,7 +26,6 @@ _MAX_UNPACKED_BYTES = 64 * 2**20
 _MAX_UNPACKED_RATIO = 10
 _QUERY = re.compile(r"\?[^\s'\"]*=[^\s'\")]*")
 _numbers = itertools.count(1)
-_latest: ContextVar["ModelRequest | None"] = ContextVar("toolwatch_model_request", default=None)
 
 
 class Exchange:
@@ -40,7 +38,7 @@ class Exchange:
 
     def __init__(self, api: str, url: str | None, body: bytes) -> None:
         call = current_call()
-        details = {
+        details: dict[str, Any] = {
             "api": api,
             "url": url,
             "parent_id": call.id if call else None,
@@ -52,8 +50,13 @@ class Exchange:
         self._url = url
         self._received = self._unpacked = 0
         self._id = str(next(_numbers))
+        self._turn = Turn(self._id, api, body)
+        self.hold = Hold(self._id) if gate.is_on else None
+        if self.hold:
+            details["asks"] = True
         viewer.send_http(HttpStep("request", self._id, perf_counter(), body, details))
         self.ended = False
+        self._flush_for_gate()
 
     def respond(self, status: int, headers: Mapping[str, str]) -> None:
         details = {"status": status} | {name: headers[name] for name in _REPORTED_HEADERS if name in headers}
@@ -89,7 +92,7 @@ class Exchange:
         """The reply cannot be followed, so neither its outcome nor its cost is known."""
         if not self.ended:
             self._end({"error": f"toolwatch could not read the reply: {reason}"})
-            _report_unread("The reply to a model request", self._url)
+            report_unread("The reply to a model request", self._url)
 
     def finish(self) -> None:
         """The body has been read to its end."""
@@ -111,75 +114,24 @@ class Exchange:
 
     def _send_data(self, data: bytes) -> None:
         if data and not self.ended:
+            self._turn.receive(data)
             viewer.send_http(HttpStep("data", self._id, perf_counter(), data))
 
     def _end(self, details: dict[str, Any]) -> None:
         if not self.ended:
             self.ended = True
+            self._turn.end_reply()
             viewer.send_http(HttpStep("end", self._id, perf_counter(), b"", details))
+            if self.hold:
+                self.hold.withdraw()
+            self._flush_for_gate()
+
+    def _flush_for_gate(self) -> None:
+        """This request waits for the viewer to read its start, and others may wait for it to read its end."""
+        if self.hold and (link := viewer.link):
+            link.flush()
 
 
-class ModelRequest:
-    """A request that a client is about to send to a model."""
-
-    def __init__(self, api: str, url: str, body: bytes) -> None:
-        self._api, self._url = api, url
-        self._body: bytes | None = body
-
-    @contextmanager
-    def sending(self) -> Iterator[Exchange]:
-        """Report the request, and its failure if the block raises."""
-        exchange = Exchange(self._api, self._url, self._body or b"")
-        _latest.set(self)
-        try:
-            yield exchange
-        except BaseException as error:
-            exchange.fail(error)
-            raise
-        finally:
-            self._body = None  # Copies of this context live on, for example with a pooled connection.
-
-    def is_being_sent_as(self, url: str, body: bytes) -> bool:
-        """One client can be another's transport, as aiohttp is for httpx in the OpenAI SDK."""
-        return self._body is not None and (url == self._url or (bool(body) and body == self._body))
-
-
-def model_request(method: object, url: object, get_body: Callable[[], object]) -> ModelRequest | None:
-    """The request, if it is one to a model that is not being reported yet. One that cannot be read gets a notice."""
-    method = str(method).upper()
-    if not viewer.watching or method not in ("POST", "GET"):
-        return None
-    address, path = _address_and_path(url)
-    recognised = None
-    if is_poll(method, path):
-        recognised = "poll", b""
-    elif method == "POST":
-        recognised = recognise(path, get_body)
-    if (outer := _latest.get()) and outer.is_being_sent_as(address, recognised[1] if recognised else b""):
-        return None
-    if recognised:
-        return ModelRequest(recognised[0], address, recognised[1])
-    if method == "POST" and is_model_path(path):
-        _report_unread("A model request", address)
-    return None
-
-
-def note_websocket(url: object) -> None:
-    """The program is opening a WebSocket. What passes through one is not read."""
-    address, path = _address_and_path(url)
-    if is_model_path(path):
-        _report_unread("A WebSocket", address)
-
-
-def _address_and_path(url: object) -> tuple[str, str]:
-    """The address has no password before the host and no query, since these can hold a key."""
-    try:
-        parts = urlsplit(str(url))
-    except ValueError:  # The client will raise its own error.
-        return "", ""
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}", parts.path
-
-
-def _report_unread(subject: str, address: str | None) -> None:
+def report_unread(subject: str, address: str | None) -> None:
     text = f"{subject} to {address} could not be read, so the totals leave out its tokens and cost."
     viewer.send(StreamEvent(StreamEventType.NOTICE, None, text, metadata=NoticeMetadata(unread_request=True)))

@@ -2,11 +2,15 @@
 
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from toolwatch.probe.hooking.hooks import Hooks
-from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request
+from toolwatch.probe.http.exchange import Exchange
+from toolwatch.probe.http.model_request import ModelRequest, model_request
+from toolwatch.protocol.http_steps import GivenReply
 
 _ERROR_READ_S = 0.025
 _ERROR_CHUNKS = 4
@@ -24,9 +28,15 @@ def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
                 return b"".join(request.stream)
             return getattr(request, "_content", None)
 
-        return model_request(request.method, request.url, body)
+        return model_request(request.method, request.url, body) if hooks.attached else None
 
-    def listen(exchange: Exchange, response: Any, tap: type[_BodyTap]) -> None:
+    def given(client: Any, request: Any, reply: GivenReply) -> Any:
+        stream = httpx.ByteStream(reply["body"].encode("latin-1"))
+        response = httpx.Response(reply["status"], headers=reply["headers"], stream=stream, request=request)
+        response.default_encoding, response.elapsed = client._default_encoding, timedelta()
+        return response
+
+    def listen(tap: type[_BodyTap], exchange: Exchange, response: Any) -> None:
         exchange.respond(response.status_code, response.headers)
         if response.is_closed:  # A mock transport's reply comes already read.
             exchange.receive(getattr(response, "_content", b""))
@@ -42,23 +52,22 @@ def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
 
     def wrap_sync(original: Callable[..., Any]) -> Callable[..., Any]:
         def send(client: Any, request: Any) -> Any:
-            if (recognised := hooks.run(recognise, request)) is None:
-                return original(client, request)
-            with recognised.sending() as exchange:
-                response = original(client, request)
-            hooks.run(listen, exchange, response, sync_tap)
-            return response
+            send = partial(original, client, request)
+            if (recognised := recognise(request)) is None:
+                return send()
+            return recognised.send(send, partial(given, client, request), partial(listen, sync_tap))
 
         return send
 
     def wrap_async(original: Callable[..., Any]) -> Callable[..., Any]:
         async def send(client: Any, request: Any) -> Any:
-            if (recognised := hooks.run(recognise, request)) is None:
-                return await original(client, request)
-            with recognised.sending() as exchange:
-                response = await original(client, request)
-            hooks.run(listen, exchange, response, async_tap)
-            return response
+            async def give(reply: GivenReply) -> Any:
+                return given(client, request, reply)
+
+            send = partial(original, client, request)
+            if (recognised := recognise(request)) is None:
+                return await send()
+            return await recognised.send_async(send, give, partial(listen, async_tap))
 
         return send
 

@@ -6,7 +6,8 @@ from importlib import import_module
 from typing import Any
 
 from toolwatch.probe.hooking.hooks import Hooks
-from toolwatch.probe.http.exchange import Exchange, ModelRequest, model_request
+from toolwatch.probe.http.exchange import Exchange
+from toolwatch.probe.http.model_request import ModelRequest, model_request
 
 
 def attach(hooks: Hooks) -> None:
@@ -14,7 +15,8 @@ def attach(hooks: Hooks) -> None:
         def send(adapter: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
             if (recognised := hooks.run(_recognise, request)) is None:
                 return original(adapter, request, *args, **kwargs)
-            with recognised.sending() as exchange:
+            with recognised.sending():
+                exchange = recognised.exchange
                 response = original(adapter, request, *args, **kwargs)
             hooks.run(_listen, exchange, response)
             return response

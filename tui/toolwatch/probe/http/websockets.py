@@ -4,7 +4,7 @@ import sys
 
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.invocation import Invocation
-from toolwatch.probe.http.exchange import note_websocket
+from toolwatch.probe.http.model_request import note_websocket
 
 
 def attach(hooks: Hooks) -> None:

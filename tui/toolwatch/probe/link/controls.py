@@ -5,14 +5,17 @@ from __future__ import annotations
 import sys
 
 from toolwatch.probe.link import own_threads
+from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.questions import questions
-from toolwatch.protocol.controls import Answer, Control, StackRequest
+from toolwatch.protocol.controls import Answer, Control, StackRequest, Verdict
 
 
 def obey(message: Control) -> None:
     """It returns at once, so that neither the next message nor the viewer has to wait."""
     if isinstance(message, Answer):
         questions.answer(message.key, message.text)
+    elif isinstance(message, Verdict):
+        gate.answer(message.exchange, message)
     elif isinstance(message, StackRequest):
         own_threads.start(lambda: _report_stack(message.call_id))
 

@@ -8,6 +8,7 @@ from _thread import RLock
 
 from toolwatch.probe.calls.context import running_call
 from toolwatch.probe.link import own_threads, process_state
+from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.probe.link.viewer_connection import ViewerConnection
 from toolwatch.protocol.reports import Reporter
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from toolwatch.protocol.events import StreamEvent
+    from toolwatch.protocol.http_steps import HttpStep
 
 
 class SocketLink(Reporter):
@@ -55,6 +57,11 @@ class SocketLink(Reporter):
         super().send(event)
         if self._connection and not self._connection.is_listening:  # The viewer may now ask for a stack.
             self._connection.listen()
+
+    def send_http(self, step: HttpStep) -> None:
+        super().send_http(step)
+        if step.exchange in gate.waiting and not (self._connection and self._connection.listen()):
+            gate.answer(step.exchange, None)
 
     def send_secret(self, secret: str) -> None:
         self._about_process.send_secret(secret)

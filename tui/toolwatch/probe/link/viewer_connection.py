@@ -64,9 +64,10 @@ class ViewerConnection:
             if isinstance(error, ConnectionError | FileNotFoundError):
                 viewer.link = None
 
-    def listen(self) -> None:
+    def listen(self) -> bool:
+        """Returns whether the viewer's messages will be received."""
         if not next(self._first_listen, False):
-            return
+            return True
         # The thread inherits this mask, so it never takes a signal that the program has blocked or waits for.
         mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
         try:
@@ -76,6 +77,7 @@ class ViewerConnection:
             self._first_listen = iter([True])
         finally:
             _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
+        return self.is_listening
 
     def wait_for_reply(self, ask: Callable[[int], None]) -> None:
         number, give_up_at = next(self._numbers), perf_counter() + _LONGEST_WAIT_S

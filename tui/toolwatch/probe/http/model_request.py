@@ -1,0 +1,121 @@
+"""Recognising a model request, and taking it through the gate. Every client's listener sends it by `ModelRequest`.
+
+Nothing here runs as a hook of `Hooks`. One failure would detach those, and later requests would pass the gate unasked.
+"""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+from urllib.parse import urlsplit
+
+from toolwatch.probe.http.exchange import Exchange, report_unread
+from toolwatch.probe.link.gate import gate
+from toolwatch.probe.link.viewer import viewer
+from toolwatch.protocol.events import logger
+from toolwatch.protocol.http_steps import GivenReply, refusal
+from toolwatch.protocol.recognising import is_model_path, is_poll, recognise
+from toolwatch.values.errors import describe
+
+_UNREAD = "unread"
+"""The API of a request that surely goes to a model but cannot be read. It asks the gate with an empty body."""
+_Listen = Callable[[Exchange, Any], None]
+_latest: ContextVar["ModelRequest | None"] = ContextVar("toolwatch_model_request", default=None)
+
+
+class ModelRequest:
+    """A request that a client is about to send to a model."""
+
+    def __init__(self, api: str, url: str, body: bytes) -> None:
+        self._api, self._url = api, url
+        self._body: bytes | None = body
+        self.exchange: Exchange | None = None
+        """While it is being sent, unless it could not be reported."""
+
+    def send(self, send: Callable[[], Any], give: Callable[[GivenReply], Any], listen: _Listen) -> Any:
+        """Return the client's response: from `send`, or from `give` if the gate answers in the provider's place."""
+        with self.sending() as reply:
+            if self.exchange and self.exchange.hold:
+                reply = self.exchange.hold.wait()
+            return self._heard(give(reply) if reply else send(), listen, was_sent=not reply)
+
+    async def send_async(
+        self, send: Callable[[], Awaitable[Any]], give: Callable[[GivenReply], Awaitable[Any]], listen: _Listen
+    ) -> Any:
+        with self.sending() as reply:
+            if self.exchange and self.exchange.hold:
+                reply = await self.exchange.hold.wait_async()
+            return self._heard(await (give(reply) if reply else send()), listen, was_sent=not reply)
+
+    def is_being_sent_as(self, url: str, body: bytes) -> bool:
+        """One client can be another's transport, as aiohttp is for httpx in the OpenAI SDK."""
+        return self._body is not None and (url == self._url or (bool(body) and body == self._body))
+
+    @contextmanager
+    def sending(self) -> Iterator[GivenReply | None]:
+        """Report the request, and its failure if the block raises. Yields a refusal if it must ask and cannot."""
+        refused = None
+        try:
+            self.exchange = Exchange(self._api, self._url, self._body or b"")
+        except Exception as error:
+            logger.debug("A model request could not be reported", exc_info=True)
+            report_unread("A model request", self._url)
+            if gate.fails_closed:
+                refused = refusal(f"toolwatch did not send this request, as it failed to check it: {describe(error)}")
+        _latest.set(self)
+        try:
+            yield refused
+        except BaseException as error:
+            if self.exchange:
+                self.exchange.fail(error)
+            raise
+        finally:
+            self._body = self.exchange = None  # Copies of this context live on, for example with a pooled connection.
+
+    def _heard(self, response: Any, listen: _Listen, was_sent: bool) -> Any:
+        if self.exchange and self._api == _UNREAD:
+            if was_sent:
+                report_unread("A model request", self._url)
+            self.exchange.close()
+        elif self.exchange:
+            try:
+                listen(self.exchange, response)
+            except Exception as error:
+                self.exchange.give_up(describe(error))
+        return response
+
+
+def model_request(method: object, url: object, get_body: Callable[[], object]) -> ModelRequest | None:
+    """The request, if it is one to a model that is not being reported yet. One that cannot be read gets a notice."""
+    method = str(method).upper()
+    if not (viewer.watching or gate.fails_closed) or method not in ("POST", "GET"):
+        return None
+    address, path = _address_and_path(url)
+    recognised = None
+    if is_poll(method, path):
+        recognised = "poll", b""
+    elif method == "POST":
+        try:
+            recognised = recognise(path, get_body) or ((_UNREAD, b"") if is_model_path(path) else None)
+        except Exception:
+            logger.debug("The body of a model request could not be read", exc_info=True)
+            recognised = _UNREAD, b""
+    if not recognised or ((outer := _latest.get()) and outer.is_being_sent_as(address, recognised[1])):
+        return None
+    return ModelRequest(recognised[0], address, recognised[1])
+
+
+def note_websocket(url: object) -> None:
+    """The program is opening a WebSocket. What passes through one is not read."""
+    address, path = _address_and_path(url)
+    if is_model_path(path):
+        report_unread("A WebSocket", address)
+
+
+def _address_and_path(url: object) -> tuple[str, str]:
+    """The address has no password before the host and no query, since these can hold a key."""
+    try:
+        parts = urlsplit(str(url))
+    except ValueError:  # The client will raise its own error.
+        return "", ""
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}", parts.path
