@@ -12,7 +12,7 @@ import openai
 import pytest
 from google import genai
 
-from tests.probe.http.test_clients import BODY, CLIENTS, PATH
+from tests.probe.http.test_clients import BODY, CLIENTS, PATH, with_urllib
 from tests.support.api_replies import chat_message
 from tests.support.linked import listeners_attached
 from tests.support.reply_server import whole
@@ -26,9 +26,9 @@ EVERY_BYTE = bytes(range(256)) * 4096
 GIVEN = {"status": 200, "headers": {"content-type": "text/event-stream"}, "body": EVERY_BYTE.decode("latin-1")}
 
 
-@pytest.fixture(params=CLIENTS)
+@pytest.fixture(params=[*CLIENTS, "urllib"])
 def post(request):
-    return CLIENTS[request.param]
+    return CLIENTS.get(request.param, with_urllib)
 
 
 @pytest.fixture

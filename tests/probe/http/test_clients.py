@@ -7,6 +7,8 @@ import gzip
 import json
 import pickle
 import socket
+import urllib.error
+import urllib.request
 import zlib
 from contextlib import nullcontext
 from types import SimpleNamespace
@@ -16,6 +18,7 @@ import httpx
 import httpx2
 import pytest
 import requests
+import urllib3
 
 from tests.support.api_replies import assert_is_the_whole_reply, chat, chat_chunk, chat_message
 from tests.support.linked import listeners_attached
@@ -48,7 +51,29 @@ def with_aiohttp(url, body, first_only=False, timeout=30, **options):
     return asyncio.run(run())
 
 
-CLIENTS = {"httpx": with_httpx(httpx), "httpx2": with_httpx(httpx2), "requests": with_requests, "aiohttp": with_aiohttp}
+def with_urllib3(url, body, first_only=False, timeout=30, **options):
+    options |= {"timeout": timeout, "preload_content": False, "retries": urllib3.Retry(connect=0, read=0)}
+    with urllib3.PoolManager() as pool, pool.request("POST", url, json=body, **options) as response:
+        return next(response.stream(None)) if first_only else response.read()
+
+
+def with_urllib(url, body, timeout=30):
+    """It neither unpacks a reply nor follows the redirect of a POST, so it is not among `CLIENTS`."""
+    try:
+        response = urllib.request.urlopen(url, json.dumps(body).encode(), timeout)
+    except urllib.error.HTTPError as error:
+        response = error
+    with response:
+        return response.read()
+
+
+CLIENTS = {
+    "httpx": with_httpx(httpx),
+    "httpx2": with_httpx(httpx2),
+    "requests": with_requests,
+    "urllib3": with_urllib3,
+    "aiohttp": with_aiohttp,
+}
 
 
 @pytest.fixture(params=CLIENTS)

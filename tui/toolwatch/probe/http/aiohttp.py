@@ -9,7 +9,7 @@ from typing import Any
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.http.exchange import Exchange
 from toolwatch.probe.http.given_reply import as_sent
-from toolwatch.probe.http.model_request import ModelRequest, model_request, note_websocket
+from toolwatch.probe.http.model_request import ModelRequest, follow_websockets, model_request
 from toolwatch.protocol.http_steps import GivenReply
 
 _VCR_STUBS = "vcr.stubs.aiohttp_stubs"
@@ -48,7 +48,7 @@ def attach(hooks: Hooks) -> None:
     aiohttp = import_module("aiohttp")
     hooks.wrap(aiohttp.ClientSession, "_request", wrap)
     with hooks.optional() as detail:
-        detail.on(aiohttp.ClientSession, "_ws_connect", before=lambda hooked: note_websocket(hooked["url"]))
+        follow_websockets(detail, aiohttp.ClientSession, "_ws_connect", lambda session, url, *_, **__: url)
     with hooks.optional() as detail:
         detail.after_import(_VCR_STUBS, attach_to_vcr)
 

@@ -6,9 +6,11 @@ Nothing here runs as a hook of `Hooks`. One failure would detach those, and late
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
+from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.http.exchange import Exchange, report_unread
 from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
@@ -34,7 +36,7 @@ class ModelRequest:
 
     def send(self, send: Callable[[], Any], give: Callable[[GivenReply], Any], listen: _Listen) -> Any:
         """Return the client's response: from `send`, or from `give` if the gate answers in the provider's place."""
-        with self.sending() as reply:
+        with self._sending() as reply:
             if self.exchange and self.exchange.hold:
                 reply = self.exchange.hold.wait()
             return self._heard(give(reply) if reply else send(), listen, was_sent=not reply)
@@ -42,7 +44,7 @@ class ModelRequest:
     async def send_async(
         self, send: Callable[[], Awaitable[Any]], give: Callable[[GivenReply], Awaitable[Any]], listen: _Listen
     ) -> Any:
-        with self.sending() as reply:
+        with self._sending() as reply:
             if self.exchange and self.exchange.hold:
                 reply = await self.exchange.hold.wait_async()
             return self._heard(await (give(reply) if reply else send()), listen, was_sent=not reply)
@@ -52,7 +54,7 @@ class ModelRequest:
         return self._body is not None and (url == self._url or (bool(body) and body == self._body))
 
     @contextmanager
-    def sending(self) -> Iterator[GivenReply | None]:
+    def _sending(self) -> Iterator[GivenReply | None]:
         """Report the request, and its failure if the block raises. Yields a refusal if it must ask and cannot."""
         refused = None
         try:
@@ -102,14 +104,30 @@ def model_request(method: object, url: object, get_body: Callable[[], object]) -
             recognised = _UNREAD, b""
     if not recognised or ((outer := _latest.get()) and outer.is_being_sent_as(address, recognised[1])):
         return None
+    if recognised[0] == _UNREAD and not gate.is_on:
+        report_unread("A model request", address)
+        return None
     return ModelRequest(recognised[0], address, recognised[1])
 
 
-def note_websocket(url: object) -> None:
-    """The program is opening a WebSocket. What passes through one is not read."""
-    address, path = _address_and_path(url)
-    if is_model_path(path):
-        report_unread("A WebSocket", address)
+def follow_websockets(hooks: Hooks, owner: object, name: str, url_in: Callable[..., object]) -> None:
+    """Name each WebSocket that this method opens to a model. `url_in` is given the method's arguments.
+
+    What passes through one is not read and cannot be held, so it is refused where the gate fails closed.
+    """
+
+    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
+        def connect(*args: Any, **kwargs: Any) -> Any:
+            address, path = _address_and_path(hooks.run(partial(url_in, *args, **kwargs)))
+            if is_model_path(path):
+                report_unread("A WebSocket", address)
+                if gate.fails_closed:
+                    raise RuntimeError(f"toolwatch cannot limit, pause or replay a WebSocket, so it refused {address}")
+            return original(*args, **kwargs)
+
+        return connect
+
+    hooks.wrap(owner, name, wrap)
 
 
 def _address_and_path(url: object) -> tuple[str, str]:

@@ -3,8 +3,8 @@
 import sys
 
 from toolwatch.probe.hooking.hooks import Hooks
-from toolwatch.probe.http.model_request import note_websocket
+from toolwatch.probe.http.model_request import follow_websockets
 
 
 def attach(hooks: Hooks) -> None:
-    hooks.on(sys.modules["websocket._core"].WebSocket, "connect", before=lambda hooked: note_websocket(hooked["url"]))
+    follow_websockets(hooks, sys.modules["websocket._core"].WebSocket, "connect", lambda socket, url, **_: url)

@@ -1,58 +1,35 @@
-"""Model requests that are made with requests."""
+"""Following the body of a response that is read like a file: urllib3's, or that of `http.client`."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, partial
-from importlib import import_module
 from typing import Any
 
-from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.http.exchange import Exchange
-from toolwatch.probe.http.model_request import ModelRequest, model_request
+
+_DRAINED_BYTES = 2**16
 
 
-def attach(hooks: Hooks) -> None:
-    def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
-        def send(adapter: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
-            if (recognised := hooks.run(_recognise, request)) is None:
-                return original(adapter, request, *args, **kwargs)
-            with recognised.sending():
-                exchange = recognised.exchange
-                response = original(adapter, request, *args, **kwargs)
-            hooks.run(_listen, exchange, response)
-            return response
-
-        return send
-
-    hooks.wrap(import_module("requests.adapters").HTTPAdapter, "send", wrap)
-
-
-def _recognise(request: Any) -> ModelRequest | None:
-    return model_request(request.method, request.url, lambda: request.body)
-
-
-def _listen(exchange: Exchange, response: Any) -> None:
-    exchange.respond(response.status_code, response.headers)
-    raw = response.raw
-    if isinstance(response._content, bytes):  # A cache or a mock has read it already.
-        exchange.receive(response._content)
+def listen(exchange: Exchange, response: Any) -> None:
+    exchange.respond(response.status, response.headers)
+    if isinstance(body := getattr(response, "_body", None), bytes):  # urllib3 has read it already.
+        exchange.receive(body)
         exchange.finish()
-    elif hasattr(raw, "stream") and hasattr(raw, "__dict__"):
-        raw.toolwatch_exchange = exchange
-        raw.__class__ = _reporting_class(raw.__class__)
     else:
-        exchange.give_up(f"it comes from a {type(raw).__name__}")
+        response.toolwatch_exchange = exchange
+        response.__class__ = _reporting_class(response.__class__)
 
 
 @cache
 def _reporting_class(base: Any) -> type:
-    """The class that a response's `raw` is given. `base` is urllib3's class, or a stand-in such as vcrpy's."""
+    """The class that a response is given. `base` is its client's class, or a stand-in such as vcrpy's."""
 
     class HTTPResponse(base):  # type: ignore[misc]
         """Reports the body as the program reads it."""
 
         toolwatch_exchange: Exchange
         toolwatch_reading = False
-        """While it reads, urllib3 calls its own methods, and `close` on an error. None of that is reported."""
+        """While it reads, the response calls its own methods, and `close` on an error. None of that is reported."""
 
         def stream(self, *args: Any, **kwargs: Any) -> Iterator[bytes]:
             return self._each_reported(super().stream(*args, **kwargs))
@@ -69,6 +46,23 @@ def _reporting_class(base: Any) -> type:
         def read1(self, amt: int | None = None, *args: Any, **kwargs: Any) -> Any:
             read = partial(super().read1, amt, *args, **kwargs)
             return self._reported(read, is_last=lambda chunk: amt != 0 and not chunk)
+
+        def readline(self, *args: Any, **kwargs: Any) -> Any:
+            read = partial(super().readline, *args, **kwargs)
+            return self._reported(read, is_last=lambda line: args != (0,) and not line)
+
+        def readinto(self, buffer: Any) -> Any:
+            view, read_into = memoryview(buffer).cast("B"), super().readinto
+            if self.toolwatch_reading or not view:
+                return read_into(buffer)
+            return len(self._reported(lambda: bytes(view[: read_into(buffer)]), is_last=lambda chunk: not chunk))
+
+        def drain_conn(self) -> None:
+            """urllib3 throws the body away before it tries again. Its start holds the provider's message."""
+            with suppress(Exception):
+                self.read(_DRAINED_BYTES)
+            self.toolwatch_exchange.finish()
+            super().drain_conn()
 
         def close(self) -> None:
             if not self.toolwatch_reading:
@@ -96,4 +90,7 @@ def _reporting_class(base: Any) -> type:
                 self.toolwatch_exchange.finish()
             return chunk
 
+    for name in ("stream", "read_chunked", "read1", "readinto", "drain_conn"):
+        if not hasattr(base, name):  # A program may tell the kinds of response apart by these.
+            delattr(HTTPResponse, name)
     return HTTPResponse
