@@ -26,8 +26,7 @@ LISTENERS = {
     "aiohttp": "http.aiohttp",
     "httpx": "http.httpx",
     "httpx2": "http.httpx2",
-    "urllib.request": "http.urllib_request",
-    "urllib3": "http.urllib3",
+    "requests": "http.requests",
     "websocket._core": "http.websocket_client",
     "websockets.uri": "http.websockets",
 }
