@@ -204,6 +204,10 @@ class Call:
     """The latest stack that was taken."""
     subprocesses: tuple[Subprocess, ...] = ()
     """The subprocesses that are running, or that were running when the call was interrupted."""
+    matched_by: str | None = None
+    """How an inferred call was matched with its subprocesses, if it has had any. See `protocol/inferred.py`."""
+    exit_code: int | None = None
+    """That of an inferred call's last subprocess."""
     ended: float | None = None
     end_number: int = 0
     """Its place in end order."""
