@@ -67,8 +67,18 @@ class OpenCall:
     """In the run."""
     name: str
     group: str
+    inferred: bool = False
+    """Only its subprocesses are reported. Its row is the fold's to open and to end, and there may be none."""
     captured: Counter[str] = field(default_factory=Counter)
     """Lines that the tool has read from its subprocess. If it reports one as its progress, that shows once."""
+
+    @property
+    def about(self) -> ToolCallFields:
+        return (
+            {"id": self.id, "name": self.name, "inferred": True}
+            if self.inferred
+            else {"id": self.id, "name": self.name}
+        )
 
 
 class ProcessEvents:
@@ -82,6 +92,7 @@ class ProcessEvents:
         self.open_questions: dict[str, ApprovalMetadata] = {}
         self.lines = LineJoiner(self._report_lines)
         self._hub, self._put = hub, hub.intake.put
+        self.has_made_requests = False
         self._label = self._group = label
         self._binary = BinaryFilter()
         self._parent: tuple[ProcessEvents, str] | None = None
@@ -106,13 +117,17 @@ class ProcessEvents:
             call, group = call_of(event), metadata_of(event, StartMetadata)["group"]
             self.open_calls[own_id] = OpenCall(call["id"] or "", call["name"] or "", group or "")
         elif kind in _ENDS and own_id:
-            self._hub.end_drawing(self, own_id)
-            self.lines.finish(lambda writer: writer.call_id == own_id, event.timestamp)
-            self.open_calls.pop(own_id, None)
+            self._end_call(own_id, event.timestamp)
             if (event.timestamp or 0.0) >= self._hub.quit_at:
                 event = _interrupted_unless_successful(event)
+        elif kind is StreamEventType.SUBPROCESS_START and call_of(event).get("inferred"):
+            name = call_of(event)["name"] or ""
+            self.open_calls.setdefault(own_id, OpenCall(self.prefix + own_id, name, self._group, inferred=True))
+        elif kind is StreamEventType.TOOL_CALL_END and call_of(event).get("inferred"):
+            self._end_call(own_id, event.timestamp)
+            return
         elif kind is StreamEventType.MODEL_REQUEST_START:
-            event = self._with_origin(event)
+            event, self.has_made_requests = self._with_origin(event), True
         elif kind is StreamEventType.MODEL_REQUEST_END and (event.timestamp or 0.0) >= self._hub.quit_at:
             event = _interrupted_if_failed(event)
         elif kind is StreamEventType.DELTA_TEXT and self._parent:
@@ -132,7 +147,7 @@ class ProcessEvents:
         if call.captured and text and call.captured[line := text.strip()]:
             call.captured[line] -= 1
             text = None
-        self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
+        self._put(StreamEvent(PROGRESS, time, text, call.about, metadata))
 
     def send_output(self, writer: tuple[str | None, int, str, str], time: float, text: str) -> None:
         writer, text = self._hub.without_drawing(Writer(*writer), self._binary.readable(writer, text))
@@ -173,8 +188,13 @@ class ProcessEvents:
         for key in list(self.open_questions):
             self.send_answered(key, approved=False)
         while self.open_calls:
-            call = self.open_calls.popitem()[1]
-            self._put(_interruption({"id": call.id, "name": call.name}))
+            if not (call := self.open_calls.popitem()[1]).inferred:
+                self._put(_interruption(call.about))
+
+    def _end_call(self, own_id: str, time: float | None) -> None:
+        self._hub.end_drawing(self, own_id)
+        self.lines.finish(lambda writer: writer.call_id == own_id, time)
+        self.open_calls.pop(own_id, None)
 
     def _parent_id(self) -> str | None:
         return None if self._parent is None else self._parent[0].prefix + self._parent[1]
@@ -195,15 +215,16 @@ class ProcessEvents:
     def _report_lines(self, writer: Writer, time: float, text: str) -> None:
         metadata: OutputMetadata = {"stream": writer.stream, **_OUTPUT_FLAGS[writer.kind]}
         call = self.open_calls.get(writer.call_id) if writer.call_id else self._parent_call()
+        # An inferred call may prove to be none, so the console keeps what its subprocess prints.
+        if (call is None or call.inferred) and writer.kind != CAPTURED:
+            self._put(StreamEvent(StreamEventType.CONSOLE_OUTPUT, time, text, None, metadata.copy()))
         if call is None:
-            if writer.kind != CAPTURED:
-                self._put(StreamEvent(StreamEventType.CONSOLE_OUTPUT, time, text, None, metadata))
             return
         if writer.kind == CAPTURED and text.endswith("\n"):
             if len(call.captured) > _CAPTURED_LINES:
                 call.captured.clear()
             call.captured.update(map(str.strip, text.splitlines()))
-        self._put(StreamEvent(PROGRESS, time, text, {"id": call.id, "name": call.name}, metadata))
+        self._put(StreamEvent(PROGRESS, time, text, call.about, metadata))
 
 
 def _interrupted_unless_successful(end: StreamEvent) -> StreamEvent:
