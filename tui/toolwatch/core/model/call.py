@@ -179,6 +179,8 @@ class Call:
     depth: int = 0
     agent: str | None = None
     group: str | None = None
+    conversation: str | None = None
+    """The id of the conversation that it counts in."""
     pid: int | None = None
     inferred: bool = False
     """The call was not reported, but read from a reply and the next request. It has the times of its batch."""
