@@ -1,5 +1,6 @@
 """What watching costs the agent's own process."""
 
+import sys
 from collections.abc import Iterator
 
 from benchmarks.rows import Row, compared, medians
@@ -54,6 +55,20 @@ def computing() -> Iterator[Row]:
     )
     measure = "Wall time per second of CPU-bound work that prints 500 lines"
     yield compared(measure, stretch["ours"], "unwatched", stretch["bare"], " s")
+
+
+def ordinary_code() -> Iterator[Row]:
+    """Tools are found by name only from Python 3.12, so an older one has nothing to measure."""
+    if sys.version_info < (3, 12):
+        return
+    with server() as url:
+        cpu = medians(
+            {
+                "ours": lambda: finding(watched("ordinary_code", url), "cpu_ms"),
+                "bare": lambda: finding(unwatched("ordinary_code", url), "cpu_ms"),
+            }
+        )
+    yield compared("CPU of ordinary code while tools are found by name", cpu["ours"], "unwatched", cpu["bare"], " ms")
 
 
 def _three_ways(program: str, *arguments: object) -> dict[str, float]:

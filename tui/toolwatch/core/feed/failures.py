@@ -13,6 +13,9 @@ _FAILURE_KEY_IN_TEXT = re.compile(rf"""["'](?:{"|".join(sorted(_FAILURE_KEYS))})
 _REPORT_KEYS = _FAILURE_KEYS | {*OUTPUT_KEYS, "args", "code", "detail", "details", "message", "status", "text", "type"}
 _CUT_ESCAPE = re.compile(r"""(?:\\+\w{0,8})?…[\\"']*""")
 _AROUND_CUT = 40
+_HAYSTACK_FAILURE = re.compile(
+    r"Failed to invoke Tool `[^`]+` with parameters \{|Tool '[^']+' not found\. Available tools:"
+)
 
 
 def unwrapped(result: object) -> object:
@@ -32,10 +35,13 @@ def unwrapped(result: object) -> object:
 def failure_in(report: object, errors_as_text: bool = False) -> str | None:
     """What went wrong, if an `unwrapped` result says that something did.
 
-    `errors_as_text` is for a source that turns exceptions into text, so that `Error:` is its only sign of one.
+    `errors_as_text` is for a source that turns exceptions into text, so that `Error:` or a framework's fixed
+    wording is its only sign of one.
     """
     if errors_as_text and begins_with_error(report):
         return as_text(report).strip()
+    if errors_as_text and isinstance(report, str) and _HAYSTACK_FAILURE.match(report):
+        return report.partition("}. Error: ")[2].strip() or report
     return _failure_in_dict(report) if isinstance(report, dict) else None
 
 

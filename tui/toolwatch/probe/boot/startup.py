@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import sys
 
 from toolwatch.probe.boot.watched_modules import LISTENERS, PROCESS_STARTERS
 from toolwatch.probe.capture import uncaught
@@ -44,6 +45,8 @@ class Probe:
         terminal_input.tap_standard_input()
         hooks: dict[str, Callable[[], object]] = {module: self._attacher(module) for module in LISTENERS}
         hooks |= {"getpass": terminal_input.tap_getpass, "toolwatch.probe.calls.tool_call": self._prepare_for_calls}
+        if sys.version_info >= (3, 12):
+            hooks["toolwatch.probe.calls.turns"] = self._find_tools_by_name
         self._imports = after_import(hooks)
         self._imports.__enter__()
 
@@ -77,6 +80,11 @@ class Probe:
         self._destinations.follow_redirections(self._loaded_patches())
         across_threads.attach(self._loaded_patches())
         subprocess_hooks.attach(self._loaded_patches(), self._streams)
+
+    def _find_tools_by_name(self) -> None:
+        from toolwatch.probe.named import monitor
+
+        monitor.attach(self._loaded_patches())
 
     def _before_call(self) -> None:
         self._standard_streams.tap_new_streams()

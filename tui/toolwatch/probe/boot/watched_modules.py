@@ -9,6 +9,7 @@ LISTENERS = {
     "agno.agent": "adapters.agno",
     "crewai": "adapters.crewai",
     "google.adk.runners": "adapters.google_adk",
+    "inspect_ai": "adapters.inspect_ai",
     "langchain_core.tools.base": "adapters.langchain.adapter",
     "llama_index.core": "adapters.llama_index",
     "mcp.client.session": "adapters.mcp.adapter",

@@ -97,7 +97,7 @@ def _bounded(places: list[tuple[FrameType, int]]) -> list[tuple[FrameType, int]]
     room = {True: _MAX_FRAMES_OF_A_KIND, False: _MAX_FRAMES_OF_A_KIND}
     kept = []
     for frame, line in reversed(places):
-        user = _is_users(frame)
+        user = is_users(frame)
         if room[user]:
             room[user] -= 1
             kept.append((frame, line))
@@ -112,7 +112,7 @@ def _describe(frame: FrameType, line: int) -> FrameFields:
         "line": line,
         "function": code.co_name,
         "source": source,
-        "user": _is_users(frame),
+        "user": is_users(frame),
     }
 
 
@@ -120,7 +120,7 @@ def _package_of(frame: FrameType) -> str:
     return module_of(frame).partition(".")[0]
 
 
-def _is_users(frame: FrameType) -> bool:
+def is_users(frame: FrameType) -> bool:
     """All but the standard library, installed packages and their launchers. The demo stands in for a user's code."""
     if _package_of(frame) == "demo_tools":
         return True

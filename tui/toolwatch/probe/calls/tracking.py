@@ -3,18 +3,16 @@
 import functools
 import inspect
 from collections.abc import Callable
-from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, ParamSpec, TypeVar, cast
 
+from toolwatch.probe.calls.returned_work import end_with_result, is_unstarted_work
 from toolwatch.probe.calls.tool_call import ToolCall
 from toolwatch.probe.hooking.wrappers import Observer, observed, signature_of, wrapper_for
 from toolwatch.probe.link.viewer import viewer
-from toolwatch.values.objects import inherits_from
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
-_FUTURES = ("_asyncio.Future", "asyncio.Future", "concurrent.Future")
 _CACHE_METHODS = ("cache_info", "cache_clear")
 
 
@@ -77,14 +75,10 @@ class _TrackedRun(Observer):
     def finish(self, result: Any = None, error: BaseException | None = None) -> Any:
         if error is not None:
             self._call.fail(error)
-        elif _is_unstarted_work(result):
+        elif is_unstarted_work(result):
             return observed(result, _ReturnedWork(self._call, (), {}))
-        elif not inherits_from(type(result), _FUTURES):
-            self._call.succeed(result)
-        elif result.done():
-            _finish_with_future(self._call, result)
         else:
-            result.add_done_callback(functools.partial(_finish_with_future, self._call))
+            end_with_result(self._call, result)
         return result
 
 
@@ -100,21 +94,3 @@ class _ReturnedWork(_TrackedRun):
     def __del__(self) -> None:
         if not self._started:  # Closing or dropping it before its first step runs none of the wrapper's code.
             self._call.fail(GeneratorExit())
-
-
-def _is_unstarted_work(result: Any) -> bool:
-    """A generator that has started is somebody else's, and one from `types.coroutine` has to stay awaitable."""
-    if type(result) is GeneratorType:
-        return inspect.getgeneratorstate(result) == inspect.GEN_CREATED and not inspect.isawaitable(result)
-    if type(result) is CoroutineType:
-        return inspect.getcoroutinestate(result) == inspect.CORO_CREATED
-    return type(result) is AsyncGeneratorType
-
-
-def _finish_with_future(call: ToolCall, future: Any) -> None:
-    if future.cancelled():
-        call.fail("cancelled")
-    elif future._exception is not None:  # `exception()` would silence asyncio's "never retrieved" warning.
-        call.fail(future._exception)
-    else:
-        call.succeed(future.result())

@@ -23,8 +23,8 @@ class Turn:
     def __init__(self, exchange_id: str, api: str, body: bytes) -> None:
         self.exchange_id = exchange_id
         self.parent, self.group, self.agent = running_call(), current_group.get(), current_agent.get()
-        self.taken: set[int] = set()
-        """The places in `asked` of the calls that are known to have started."""
+        self.taken: dict[int, object] = {}
+        """The calls that are known to have started, by their places in `asked`."""
         self.on_close: list[Callable[[], None]] = []
         self._asked: list[Asked] = []
         self._reply: bytearray | None = None

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+from tests.support.api_replies import CALL, REPLIES
+from toolwatch.core.feed.failures import failure_in
+from toolwatch.probe.calls.asked import Asked, asked_in
+from toolwatch.probe.named.offers import Offer, offers_in
+
+SCHEMA = {"type": "object", "properties": {"shelf": {"type": "string"}}}
+SCAN = {"name": "scan", "description": "Scan a shelf.\nSlowly."}
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("api", REPLIES)
+def test_the_call_is_read_from_every_api(api, stream):
+    asked = asked_in(b"".join(REPLIES[api](stream).pieces))
+    assert [(one.name, one.arguments) for one in asked] == [("scan", CALL["arguments"])]
+
+
+def test_a_call_is_read_from_between_binary_frames():
+    start = {"contentBlockIndex": 1, "start": {"toolUse": {"name": "scan", "toolUseId": "c1"}}}
+    pieces = [{"contentBlockIndex": 1, "delta": {"toolUse": {"input": text}}} for text in ('{"shelf"', ': "north"}')]
+    reply = b"".join(b"\0\0\0{\xff:event-type\n" + json.dumps(event).encode() + b'{"\x01' for event in [start, *pieces])
+    assert asked_in(reply) == [Asked("scan", "c1", {"shelf": "north"})]
+
+
+def test_tools_that_a_reply_only_repeats_or_quotes_are_not_asked_for():
+    call = {"type": "function", "function": SCAN}
+    assert asked_in(json.dumps({"tools": [call], "tool_choice": call, "text": json.dumps(call)}).encode()) == []
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [
+        {"tools": [{"type": "function", "function": SCAN | {"parameters": SCHEMA}}]},
+        {"tools": [SCAN | {"type": "function", "parameters": SCHEMA}, {"type": "web_search"}]},
+        {"tools": [SCAN | {"input_schema": SCHEMA}]},
+        {"tools": [{"functionDeclarations": [SCAN | {"parametersJsonSchema": SCHEMA}]}]},
+        {"toolConfig": {"tools": [{"toolSpec": SCAN | {"inputSchema": {"json": SCHEMA}}}]}},
+    ],
+)
+def test_the_offer_is_read_from_every_api(tools):
+    request = {"messages": [{"content": '{"tools": [{"name": "quoted"}]}'}]} | tools
+    assert list(offers_in(json.dumps(request).encode())) == [Offer("scan", frozenset({"shelf"}), "Scan a shelf.")]
+
+
+def test_haystacks_wording_fails_only_an_inferred_call():
+    text = "Failed to invoke Tool `scan` with parameters {'shelf': 'south'}. Error: no such shelf"
+    assert failure_in(text, errors_as_text=True) == "no such shelf"
+    assert failure_in(text) is None
