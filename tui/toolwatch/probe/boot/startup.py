@@ -12,6 +12,7 @@ from toolwatch.probe.capture.descriptors import DescriptorReaders
 from toolwatch.probe.capture.standard_streams import StandardStreams
 from toolwatch.probe.capture.terminal_input import TerminalInput
 from toolwatch.probe.hooking.imports import after_import
+from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.socket_link import SocketLink
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol import environment
@@ -67,7 +68,7 @@ class Probe:
         def attach() -> None:
             from toolwatch.probe.boot import attaching
 
-            if viewer.link is self._link:
+            if viewer.link is self._link or gate.fails_closed:
                 attaching.attach(module, self._loaded_patches())
 
         return attach
@@ -100,7 +101,13 @@ class Probe:
 
 def start_in_this_process(folder: str) -> None:
     """Called by `boot/site/sitecustomize.py`, before the program's first line."""
-    link = SocketLink(os.path.join(folder, environment.SOCKET_NAME), os.environ.get(environment.PARENT))
+    try:
+        link = SocketLink(os.path.join(folder, environment.SOCKET_NAME), os.environ.get(environment.PARENT))
+    except OSError:
+        if gate.fails_closed:  # With no viewer to ask, the listeners of HTTP clients refuse each model request.
+            clients = [module for module, listener in LISTENERS.items() if listener.startswith("http.")]
+            after_import({module: _client_attacher(module) for module in clients}).__enter__()
+        return
     probe = Probe(link, RunStreams.decode(os.environ.get(environment.STREAMS, "")))
     probe.__enter__()
     os.register_at_fork(before=link.before_fork, after_in_child=link.after_fork_in_child)
@@ -108,6 +115,16 @@ def start_in_this_process(folder: str) -> None:
     uncaught.print_without_own_frames()
     hooks = {module: _process_follower(module, link) for module in PROCESS_STARTERS}
     after_import(hooks | {"dotenv.main": _follow_dotenv}).__enter__()
+
+
+def _client_attacher(module: str) -> Callable[[], None]:
+    def attach() -> None:
+        from toolwatch.probe.boot import attaching
+        from toolwatch.probe.hooking.patches import Patches
+
+        attaching.attach(module, Patches())
+
+    return attach
 
 
 def _process_follower(module: str, link: SocketLink) -> Callable[[], None]:

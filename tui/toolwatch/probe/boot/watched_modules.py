@@ -27,7 +27,8 @@ LISTENERS = {
     "aiohttp": "http.aiohttp",
     "httpx": "http.httpx",
     "httpx2": "http.httpx2",
-    "requests": "http.requests",
+    "urllib.request": "http.urllib_request",
+    "urllib3": "http.urllib3",
     "websocket._core": "http.websocket_client",
     "websockets.uri": "http.websockets",
 }

@@ -33,7 +33,11 @@ def _add_path_from_uv(folder):  # type: (str) -> None
 def _start_probe(folder):  # type: (str) -> None
     supported = sys.version_info >= (3, 11) and sys.implementation.name == "cpython"
     note = "attached" if supported else "unsupported-" + sys.version.split()[0]
-    os.close(os.open(os.path.join(folder, note), os.O_WRONLY | os.O_CREAT, 0o600))
+    try:
+        os.close(os.open(os.path.join(folder, note), os.O_WRONLY | os.O_CREAT, 0o600))
+    except OSError:
+        if not os.environ.get("TOOLWATCH_GATE"):  # With the gate on, the probe must still refuse model requests.
+            raise
     if not supported:
         return
     # The viewer's own copy is imported, so the program's `import toolwatch` gets it whatever its environment holds.
