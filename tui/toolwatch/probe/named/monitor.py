@@ -12,6 +12,7 @@ from functools import partial
 from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, GeneratorType
 from typing import Any
 
+from toolwatch.probe.calls.awaits import module_of
 from toolwatch.probe.calls.returned_work import end_with_result, is_unstarted_work
 from toolwatch.probe.calls.turns import Turn, request_listeners
 from toolwatch.probe.hooking.patches import Patches
@@ -125,7 +126,7 @@ class Monitor:
         if frame in self._open:
             return self._resumed(frame, None)
         offers = [offer for name in names_of(code) for offer in self._offers.get(name, ()) if offer.may_be(code)]
-        if not offers:
+        if not offers or module_of(frame).startswith("toolwatch."):
             return None if id(code) in self._followed else monitoring.DISABLE
         if found := find_call(frame, offers):
             self._follow(frame, found)
