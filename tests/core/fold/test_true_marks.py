@@ -175,7 +175,7 @@ def test_loops_that_run_side_by_side_add_up(tracked):
 
 def test_slowest_names_a_request_but_not_in_the_json():
     run = run_of(start("a"), done("a", at=2.0), requested("r", at=2.0), replied("r", 5.3))
-    assert "slowest: ◆ gpt-5 3.3 s · scan 2.0 s" in text_of(run)
+    assert "slowest: #1 ◆ gpt-5 3.3 s · scan 2.0 s" in text_of(run)
     assert json_of(run)["slowest"] == ["a"]
 
 

@@ -119,15 +119,15 @@ def test_requests_and_inferred_calls_are_written_in_order_however_they_are_batch
     ]
     log = Log()
     assert [line for at in range(0, len(events), size) for line in log(4.0, *events[at : at + size])] == [
-        "⏳ ◆ gpt-5",
-        "✗ ◆ gpt-5 — 429 Slow down  (0.5 s)",
-        "⏳ ◆ gpt-5  (attempt 2 after 1.0 s)",
-        "✓ ◆ gpt-5 — asks for scan, save  (1.2k in · 8 out, 0.5 s)",
+        "⏳ #1 ◆ gpt-5",
+        "✗ #1 ◆ gpt-5 — 429 Slow down  (0.5 s)",
+        "⏳ #2 ◆ gpt-5  (attempt 2 after 1.0 s)",
+        "✓ #2 ◆ gpt-5 — asks for scan, save  (1.2k in · 8 out, 0.5 s)",
         "⏳ save",
         "✓ save  (0.5 s)",
         "✓ scan — 12 boxes  (north, 1.0 s, inferred, time of a batch of 2)",
-        "⏳ ◆ gpt-5",
-        "✓ ◆ gpt-5 — asks for never_run  (1.0 s)",
+        "⏳ #3 ◆ gpt-5",
+        "✓ #3 ◆ gpt-5 — asks for never_run  (1.0 s)",
     ]
 
 

@@ -126,9 +126,8 @@ class Draft:
             return
         if len(slowest) == SLOWEST and call.duration <= (slowest[-1].duration or 0.0) and call.id != slowest[-1].id:
             return
-        entry = replace(
-            call, request=call.request and Request(), output=Output(), result=None, traceback=None, stack=None
-        )
+        request = call.request and Request(number=call.request.number)
+        entry = replace(call, request=request, output=Output(), result=None, traceback=None, stack=None)
         by_id = {other.id: other for other in (*slowest, entry)}
         ranked = tuple(sorted(by_id.values(), key=lambda other: -(other.duration or 0.0))[:SLOWEST])
         if call.request:

@@ -62,6 +62,7 @@ def _group(group: Group) -> dict[str, Any]:
 def _request(call: Call, request: Request) -> dict[str, Any]:
     return {
         "id": call.id,
+        "number": request.number,
         "model": call.name,
         "state": call.state,
         "parent": call.parent,

@@ -35,7 +35,8 @@ def telling_argument(call: Call) -> str:
 
 
 def marked_name(call: Call) -> str:
-    return f"{REQUEST_GLYPH} {call.name}" if call.request else call.name
+    """`scan`, or `#3 ◆ gpt-5`"""
+    return f"#{call.request.number} {REQUEST_GLYPH} {call.name}" if call.request else call.name
 
 
 def label(call: Call) -> str:

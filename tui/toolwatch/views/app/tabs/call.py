@@ -35,7 +35,7 @@ class CallPane(TextPane):
         call = frame.selected
         if call is None:
             return []
-        name = f"{call_words.REQUEST_GLYPH} {call.name}" if call.request else call.name
+        name = call_words.marked_name(call)
         heading = with_matches(f" {name}", "key", frame.query)
         if not call.request:
             heading += with_matches(call_words.signature(call)[len(call.name) :][: 2 * width], "text", frame.query)
