@@ -83,7 +83,9 @@ def test_the_json_lists_requests_apart_from_calls_and_what_is_unknown_is_null():
     assert summary["requests"] == [
         {
             "id": "r",
+            "number": 1,
             "model": "gpt-5",
+            "replayed": False,
             "state": "done",
             "parent": None,
             "agent": "main",

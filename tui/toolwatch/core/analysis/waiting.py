@@ -7,14 +7,14 @@ from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.time_totals import MODEL, OTHER, PERSON, STARTUP, TOOLS
 
-RETRY, PROMPT = "retry", "prompt"
+RETRY, PROMPT, HELD = "retry", "prompt", "held"
 _LONGEST_BACKOFF_S = 60.0
 _RETRIED_CLIENT_ERRORS = (408, 409, 429)
 
 
 class Wait(NamedTuple):
     kind: str
-    """`PERSON`, `MODEL`, `TOOLS`, `RETRY`, `PROMPT`, `STARTUP`, or `OTHER` for the program's own code."""
+    """`PERSON`, `MODEL`, `TOOLS`, `RETRY`, `PROMPT`, `HELD`, `STARTUP`, or `OTHER` for the program's own code."""
     call: Call | None = None
     """The newest running request or tool call. For `RETRY`, the request that failed."""
     since: float | None = None
@@ -28,9 +28,12 @@ def waiting_for(run: Run, now: float | None) -> Wait | None:
         return None
     if question := next(iter(run.questions.values()), None):
         return Wait(PERSON, run.calls.get(question.call or ""), question.asked, len(run.questions) - 1)
-    if run.running_requests:
-        call = run.calls[next(reversed(run.running_requests))]
-        return Wait(MODEL, call, call.started, len(run.running_requests) - 1)
+    if sent := len(run.running_requests) - len(run.held):
+        call = run.calls[next(key for key in reversed(run.running_requests) if key not in run.held)]
+        return Wait(MODEL, call, call.started, sent - 1)
+    if run.held:
+        call = run.calls[next(iter(run.held))]
+        return Wait(HELD, call, call.started, len(run.held) - 1)
     last = run.calls.get(run.last_ended or "")
     if last and last.number == run.calls_made - 1 and may_be_retried(last, now):
         return Wait(RETRY, last, last.ended)

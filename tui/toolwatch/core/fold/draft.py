@@ -31,6 +31,7 @@ class Draft:
         self.bookkeeping = copied.bookkeeping = run.bookkeeping.copy()
         copied.timing, copied.statistics = run.timing.copy(), run.statistics.copy()
         copied.held_groups, copied.group_outcomes = run.held_groups.copy(), run.group_outcomes.copy()
+        copied.held = run.held.copy()
         self._own_calls: dict[str | None, Call] = {}
         self._own_statistics: set[tuple[str, str]] = set()
 
@@ -152,11 +153,12 @@ class Draft:
         """Call after anything starts or ends. Where activities overlap, the model counts, then tools, then a person."""
         run, totals = self.run, self.run.timing
         blocked = sum(question.call is not None for question in run.questions.values()) if run.questions else 0
-        if run.running_requests:
+        blocked += sum(run.calls[key].parent is not None for key in run.held) if run.held else 0
+        if len(run.running_requests) > len(run.held):
             activity = MODEL
         elif totals.working > blocked:
             activity = TOOLS
-        elif run.questions:
+        elif run.questions or run.held:
             activity = PERSON
         else:
             activity = STARTUP if run.calls_made == self.bookkeeping.calls_before else OTHER

@@ -18,7 +18,7 @@ from toolwatch.core.feed.details import (
     to_display_line,
     with_cause,
 )
-from toolwatch.core.fold import budget, inference, model_requests, run_events, tool_calls
+from toolwatch.core.fold import budget, gate_events, inference, model_requests, run_events, tool_calls
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.group import OUTCOMES
 from toolwatch.core.model.output import line_type
@@ -156,6 +156,7 @@ def _request_ended(draft: Draft, event: StreamEvent, now: float | None) -> None:
     if found := model_requests.request_for(draft, event):
         call, request = found
         asked_before = len(request.asked)
+        gate_events.end_hold(draft, call, now)
         model_requests.end(draft, call, request, event, now)
         if request.asked and call.parent is None:
             draft.bookkeeping.replies.mark_call()
@@ -283,6 +284,9 @@ _HANDLERS: dict[Type, Callable[[Draft, StreamEvent, float | None], None]] = {
     Type.MODEL_DELTA: _request_wrote,
     Type.MODEL_REQUEST_END: _request_ended,
     Type.MODEL_COST: _request_priced,
+    Type.REQUEST_HELD: gate_events.hold,
+    Type.REQUEST_RELEASED: gate_events.release,
+    Type.GATE_STATE: gate_events.set_status,
     Type.GROUP_END: _group_ended,
     Type.DELTA_TEXT: _text_written,
     Type.STREAM_END: _reply_ended,

@@ -2,8 +2,9 @@
 
 from toolwatch.core.feed.compositor import interrupt_lines
 from toolwatch.core.feed.details import INTERRUPTED, to_display_line
-from toolwatch.core.fold import inference, model_requests, tool_calls
+from toolwatch.core.fold import gate_events, inference, model_requests, tool_calls
 from toolwatch.core.fold.draft import Draft
+from toolwatch.core.model.gate import GateStatus
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Usage
 from toolwatch.protocol.events import FAILURE, StreamEvent, metadata_of
@@ -19,6 +20,7 @@ def start(draft: Draft, event: StreamEvent, now: float | None) -> None:
         run.earlier_runs += (run.ending,)
         draft.bookkeeping.earlier_usage, draft.bookkeeping.calls_before = run.usage, run.calls_made
         run.over, run.cut_short, run.exit_code, run.error, run.traceback = False, False, None, None, None
+        run.gate = GateStatus()
         # If its clock has restarted, the new run goes on from where the last one stopped.
         run.clock_shift = None if event.timestamp is None else max((run.latest or 0.0) - event.timestamp, 0.0)
         draft.update_activity(None)
@@ -43,11 +45,13 @@ def end(draft: Draft, event: StreamEvent, now: float | None) -> None:
         if call := draft.edit(key):
             call.detail = INTERRUPTED
             if call.request:
+                gate_events.end_hold(draft, call, run.latest)
                 model_requests.finish(draft, call, call.request, INTERRUPTED, run.latest)
             else:
                 tool_calls.finish(draft, call, INTERRUPTED, run.latest)
     interrupt_lines(run.lines)
     run.questions.clear()
+    run.gate = run.gate._replace(asking=None)
     for author in list(draft.bookkeeping.replies.writing):
         draft.bookkeeping.replies.close(author)
     draft.update_activity(run.latest)

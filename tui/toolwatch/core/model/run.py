@@ -11,6 +11,7 @@ from toolwatch.core.feed.compositor import Lines, ProgressLine, render_progress
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.bookkeeping import Bookkeeping
 from toolwatch.core.model.call import REQUEST, TOOL, Call, Origin
+from toolwatch.core.model.gate import GateStatus, Hold
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.output import Output
 from toolwatch.core.model.replies import Reply
@@ -51,10 +52,12 @@ class Ending(NamedTuple):
     cut_short: bool
     interrupted: int
     """How many of its tool calls were interrupted."""
+    stopped_by: str | None = None
 
     @property
     def is_bad(self) -> bool:
-        return bool(self.exit_code or self.error or self.cut_short or (self.exit_code is None and self.interrupted))
+        unfinished = self.cut_short or self.stopped_by or (self.exit_code is None and self.interrupted)
+        return bool(self.exit_code or self.error or unfinished)
 
 
 @dataclass(slots=True)
@@ -68,6 +71,9 @@ class Run:
     running: dict[str, None] = field(default_factory=dict)
     """The ids of those running, of both kinds."""
     running_requests: dict[str, None] = field(default_factory=dict)
+    held: dict[str, Hold] = field(default_factory=dict)
+    """Those of the running requests that the gate has not let through yet."""
+    gate: GateStatus = field(default_factory=GateStatus)
     successes: deque[str] = field(default_factory=deque)
     """The ids of the held calls and requests that succeeded, in end order."""
     failures: deque[str] = field(default_factory=deque)
@@ -108,6 +114,11 @@ class Run:
     requests: int = 0
     failed_requests: int = 0
     truncated_requests: int = 0
+    refused_requests: int = 0
+    """They are among the failed ones."""
+    replayed_requests: int = 0
+    saved_usd: float | None = None
+    """What the replayed requests once cost."""
     calls_made: int = 0
     """Calls and requests so far, held or not. It is the `number` of the next one."""
     dropped: int = 0
@@ -164,7 +175,7 @@ class Run:
     @property
     def ending(self) -> Ending:
         interrupted = self.interrupted - sum(earlier.interrupted for earlier in self.earlier_runs)
-        return Ending(self.title, self.exit_code, self.error, self.cut_short, interrupted)
+        return Ending(self.title, self.exit_code, self.error, self.cut_short, interrupted, self.gate.stopped_by)
 
     @property
     def went_wrong(self) -> bool:

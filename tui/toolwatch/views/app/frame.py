@@ -35,6 +35,7 @@ class Confirmation(NamedTuple):
     title: str
     text: str
     on_yes: Callable[[], None]
+    on_no: Callable[[], None] = lambda: None
 
 
 class PlaybackStatus(NamedTuple):
@@ -65,6 +66,10 @@ class Frame(NamedTuple):
     question: Question | None = None
     """The yes/no question or the request for a password that is on screen."""
     confirmation: Confirmation | None = None
+    paused: bool = False
+    """As the keys last asked, which the run may not show yet."""
+    gate_has_keys: bool = False
+    """The gate has a question, and its keys answer it."""
     tab: str = ""
     selected: Call | None = None
     query: str = ""

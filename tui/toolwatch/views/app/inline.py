@@ -6,6 +6,7 @@ from textual.geometry import Size
 from toolwatch.views.app.boxes.area import Boxes
 from toolwatch.views.app.frame import Focus, Frame
 from toolwatch.views.app.keys.answering import Answering
+from toolwatch.views.app.keys.gating import Gating
 from toolwatch.views.app.keys.quitting import Quitting
 from toolwatch.views.app.panels.call_table import CallTable
 from toolwatch.views.app.panels.header import Header
@@ -25,7 +26,7 @@ class InlineApp(WatchApp):
 
     def compose(self) -> ComposeResult:
         layout, boxes = _InlineLayout(self), Boxes()
-        self.parts = Answering(self, boxes, layout.terminal, layout.terminal_size), layout, Quitting(self)
+        self.parts = Answering(self, boxes, layout.terminal, layout.terminal_size), layout, Gating(self), Quitting(self)
         self.panes = panes = (
             Header(),
             Notice(),
@@ -58,7 +59,7 @@ class _InlineLayout(AppPart):
 
     def show(self, frame: Frame) -> None:
         self.chat.display, self.terminal.display = frame.tab == "Chat", frame.tab == "Terminal"
-        self.app.query_one(Hints).display = bool(frame.tab) or frame.focus is Focus.PASSWORD
+        self.app.query_one(Hints).display = bool(frame.tab) or frame.paused or frame.focus is Focus.PASSWORD
         text_rows = self._text_rows() if frame.tab else 0
         if frame.tab == "Chat" and frame.chat:
             self.chat.styles.height = min(

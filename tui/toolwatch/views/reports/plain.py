@@ -11,7 +11,7 @@ from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.events import PROGRESS, StreamEvent, metadata_of
 from toolwatch.protocol.events import StreamEventType as Type
-from toolwatch.protocol.payloads import OutputMetadata, RequestMetadata, ShedMetadata
+from toolwatch.protocol.payloads import HeldMetadata, OutputMetadata, RequestMetadata, ShedMetadata
 from toolwatch.values.text import last_line, safe_line_after, uncoloured
 from toolwatch.views.reports import plain_lines
 from toolwatch.views.wording import run_words, words
@@ -21,7 +21,7 @@ _UNFINISHED_LINE_S = 3.0  # A printed line is written when it ends. Only one tha
 _PROGRESS_LINES_PER_PACE = 10
 _FIRST_SIGN_OF_LIFE_S = 5.0
 _SLOWEST_SIGN_OF_LIFE_S = 30.0
-_REQUEST_EVENTS = (Type.MODEL_REQUEST_START, Type.MODEL_REQUEST_END)
+_REQUEST_EVENTS = (Type.MODEL_REQUEST_START, Type.MODEL_REQUEST_END, Type.REQUEST_HELD)
 _STARTS = (Type.TOOL_CALL_START, PROGRESS, Type.MODEL_REQUEST_START)
 _ENDS = (*CALL_ENDS, Type.MODEL_REQUEST_END)
 
@@ -75,7 +75,8 @@ class PlainLog:
 
     def lines(self, before: Run, events: Sequence[StreamEvent], run: Run, now: float | None) -> list[str]:
         batch = _Batch(before, run)
-        lines = [line for event in events for line in self._on_event(event, batch)]
+        lines = [plain_lines.REPLAYING] if run.gate.replaying and not before.gate.replaying else []
+        lines += (line for event in events for line in self._on_event(event, batch))
         if events:
             lines += self._inferred_ends(batch)
             self._askers = {key: None for key in self._askers if key in run.unanswered}
@@ -107,6 +108,8 @@ class PlainLog:
             yield from self._on_output(event, run, call if kind is PROGRESS else None)
         elif call and kind in _ENDS:
             yield from self._end(call, batch)
+        elif call and kind is Type.REQUEST_HELD:
+            yield from plain_lines.hold_lines(call, metadata_of(event, HeldMetadata).get("held_for"))
         elif call and kind is Type.CALL_STACK:
             if call.id in self._open and (report := plain_lines.stack_report(call)) != self._stacks.get(call.id):
                 self._stacks[call.id] = report

@@ -4,16 +4,18 @@ from itertools import islice
 
 from toolwatch.core.analysis.notes import Notes, error_text, inference, repetition, subprocess_label, truncation
 from toolwatch.core.analysis.timing import elapsed, wall_time
-from toolwatch.core.analysis.waiting import PROMPT, RETRY, waiting_for
+from toolwatch.core.analysis.waiting import HELD, PROMPT, RETRY, waiting_for
 from toolwatch.core.feed.compositor import DASH, ProgressLine, render_line, status_line
 from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.feed.details import ERROR, RUNNING
 from toolwatch.core.model.call import Call
+from toolwatch.core.model.gate import IN_FLIGHT, MISS
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.time_totals import MODEL, TOOLS
 from toolwatch.values.text import cut_at_word
-from toolwatch.views.wording import call_words, run_words, words
+from toolwatch.views.wording import call_words, gate_words, run_words, words
 
+REPLAYING = f"toolwatch: model requests are answered from the recording; {gate_words.TOOLS_ARE_REAL}."
 _CALLS_NAMED = 3
 _DEEPEST_INDENT = 8
 
@@ -53,6 +55,15 @@ def end_line(run: Run, call: Call, config: StreamingConfig) -> str:
     return _call_line(call, ERROR if call.failed else call.state, call_words.outcome(call), asides, config)
 
 
+def hold_lines(call: Call, reason: str | None) -> list[str]:
+    """Waiting for the requests in flight is routine under a limit, so it gets no line."""
+    if call.request is None or reason == IN_FLIGHT:
+        return []
+    diff = gate_words.diff_lines(call.request) if reason == MISS else []
+    heading = f"{gate_words.HELD_GLYPH} {call_words.marked_name(call)}{DASH}{gate_words.hold(call.request, reason)}"
+    return [_indent(call) + line for line in (heading, *(f"    {line}" for line in diff))]
+
+
 def stack_report(call: Call) -> list[str]:
     if call.stack is None:
         return []
@@ -63,7 +74,7 @@ def stack_report(call: Call) -> list[str]:
 
 def sign_of_life(run: Run, now: float) -> str:
     wait, clock = waiting_for(run, now), words.clock(wall_time(run, now))
-    if wait and wait.kind in (MODEL, RETRY, PROMPT):
+    if wait and wait.kind in (MODEL, RETRY, PROMPT, HELD):
         waiting = f"{clock} {run_words.waiting(run, now)}"
         return f"… {waiting}; {_still_running(run, now)}" if run.counts[RUNNING] else f"… {waiting}"
     if wait and wait.kind == TOOLS:

@@ -15,7 +15,7 @@ from toolwatch.core.model.output import DeliveredLine
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Statistics
 from toolwatch.values.text import cut_at_word, keep_ends, plain, uncoloured
-from toolwatch.views.wording import call_words, run_words, words
+from toolwatch.views.wording import call_words, gate_words, run_words, words
 
 _FAILURES_SHOWN = 10
 _LAST_LINES = 5
@@ -43,6 +43,7 @@ def summary_lines(
     notes = Notes(run, run.latest)
     for line in _heading(run):
         yield from [line] if width is None else _wrapped(line, width)
+    yield from _why_stopped(run, width)
     advised = not run.total and not run.requests and not run.error
     if advised:
         yield from ("", "No tool calls were seen.", *run_words.no_calls(run))
@@ -73,6 +74,10 @@ def _heading(run: Run) -> Iterator[str]:
     for figures in (run_words.time_totals(run, run.latest), run_words.usage_totals(run)):
         if figures:
             yield "  " + " · ".join(f"{label} {value}" for label, value in figures)
+    if run.gate.limits:
+        yield "  limits: " + " · ".join(map(gate_words.used, run.gate.limits))
+    if replay := gate_words.replay_parts(run):
+        yield "  " + " · ".join(replay)
     if len(slowest := run.slowest_of_all()[:_SLOWEST_SHOWN]) > 1:
         yield "  slowest: " + " · ".join(
             f"{call_words.label(call)} {words.duration(call.duration)}" for call in slowest
@@ -86,6 +91,13 @@ def _heading(run: Run) -> Iterator[str]:
             state, ending = run_words.ending_of(end)
             error = DASH + cut_at_word(end.error.strip().rpartition("\n")[2], _WIDTH) if end.error else ""
             yield f"{_INDENT}{words.STATE_GLYPHS[state]} {end.title}{end.title and ': '}{ending}{error}"
+
+
+def _why_stopped(run: Run, width: int | None) -> Iterator[str]:
+    if run.gate.stopped_by and run.gate.reason:
+        yield ""
+        for line in run.gate.reason.split("\n"):
+            yield from [line] if width is None else _wrapped(line, width)
 
 
 def _wrapped(line: str, width: int) -> Iterator[str]:
@@ -170,6 +182,9 @@ def _evidence(call: Call) -> list[str]:
     lines = call.output.plain_lines(last=_LAST_LINES) or (
         returned.split("\n")[-_LAST_LINES:] if "\n" in returned else []
     )
+    if call.request and call.request.refused:
+        missed = call.request.difference is not None
+        return [gate_words.difference(call.request), *gate_words.diff_lines(call.request)] if missed else []
     if call.error and call.error.strip() not in call_words.request_detail(call)[: _WIDTH // 2]:
         lines += call.error.strip().split("\n")[-_LAST_LINES:]
     if call.state == INTERRUPTED:

@@ -24,6 +24,7 @@ def summary_json(run: Run) -> Iterator[str]:
         "answer": run.answer,
         "exit_code": run.exit_code,
         "error": run.error,
+        "stopped_by": run.gate.stopped_by,
         "wall_s": wall_time(run, None),
         "tool_s": tool_s,
         "peak_concurrency": None if tool_s is None else run.timing.peak,
@@ -51,7 +52,8 @@ def _listed(key: str, items: Iterable[dict[str, Any]]) -> Iterator[str]:
 def _usage(run: Run) -> dict[str, Any]:
     """A run that has no model requests lists only the figures that its source stated."""
     figures = {name: getattr(run.usage, name) for name in (*_REQUEST_USAGE, "duration_s")}
-    always = _REQUEST_USAGE if run.requests else ()
+    figures["saved_usd"] = run.saved_usd
+    always = (*_REQUEST_USAGE, "saved_usd") if run.requests else ()
     return {name: figure for name, figure in figures.items() if figure is not None or name in always}
 
 
@@ -71,10 +73,11 @@ def _request(call: Call, request: Request) -> dict[str, Any]:
         "duration_s": call.duration,
         "first_token_s": request.first_token_s,
         **{name: getattr(request, name) for name in _REQUEST_USAGE},
-        "cost_stated": request.cost_stated,
+        "cost_stated": request.cost_stated and not request.replayed,
         "unpriced": request.unpriced,
         "stop_reason": request.stop_reason,
         "truncated": request.truncated,
+        "replayed": request.replayed,
         "error": call.error or (call_words.request_problem(call) if call.failed else None),
         "text": plain(request.text),
     }

@@ -11,6 +11,7 @@ from toolwatch.core.model.run import Run
 from toolwatch.values.json_data import MASK, as_text
 from toolwatch.values.text import cut_at_word, one_line
 from toolwatch.values.tracebacks import entries_of
+from toolwatch.views.wording.gate_words import replay_mark
 from toolwatch.views.wording.words import cost, counted, duration, tokens
 
 REQUEST_GLYPH = "◆"
@@ -98,6 +99,8 @@ def outcome(call: Call) -> str:
 
 def request_problem(call: Call) -> str:
     """`429 Rate limit reached`"""
+    if call.request and call.request.refused:
+        return f"not sent{call.detail and ': '}{call.detail.removeprefix('toolwatch: ')}"
     status = call.request.status if call.request else None
     code = str(status) if status and status >= 400 else ""
     return call.detail if code in call.detail[:20] else f"{code} {call.detail}".rstrip()
@@ -113,7 +116,8 @@ def request_usage(call: Call) -> str:
 
 
 def request_cost(request: Request) -> str:
-    return cost(request.cost_usd, request.cost_stated, whole=request.unpriced is None)
+    """A replayed request has its mark where the cost would be."""
+    return replay_mark(request) or cost(request.cost_usd, request.cost_stated, whole=request.unpriced is None)
 
 
 def stack_lines(stack: Stack, *, fold_libraries: bool = False) -> list[str]:

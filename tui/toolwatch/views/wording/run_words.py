@@ -1,7 +1,7 @@
 """How every view words a whole run: its counts, its totals, its ending and what it waits for."""
 
 from toolwatch.core.analysis.timing import time_split, tool_time, wall_time
-from toolwatch.core.analysis.waiting import PROMPT, RETRY, waiting_for
+from toolwatch.core.analysis.waiting import HELD, PROMPT, RETRY, waiting_for
 from toolwatch.core.feed.compositor import DASH
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.call import WAITING
@@ -9,7 +9,8 @@ from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.run import Ending, Run
 from toolwatch.core.model.statistics import Statistics, Usage
 from toolwatch.core.model.time_totals import MODEL, PERSON, STARTUP, TOOLS
-from toolwatch.views.wording.call_words import phase
+from toolwatch.views.wording import gate_words
+from toolwatch.views.wording.call_words import marked_name, phase
 from toolwatch.views.wording.words import STATE_GLYPHS, clock, cost, counted, duration, tokens
 
 NO_CALLS = (
@@ -32,7 +33,8 @@ def counts(run: Run) -> dict[str, str]:
 
 def request_counts(run: Run) -> str:
     """`5 model requests (2 failed, 1 cut short)`"""
-    faults = {"failed": run.failed_requests, "cut short": run.truncated_requests}
+    failed = max(run.failed_requests - run.refused_requests, 0)
+    faults = {"failed": failed, "refused": run.refused_requests, "cut short": run.truncated_requests}
     aside = ", ".join(f"{count:,} {fault}" for fault, count in faults.items() if count)
     return counted(run.requests, "model request") + (aside and f" ({aside})") if run.requests else ""
 
@@ -56,6 +58,8 @@ def ending(run: Run) -> tuple[str, str]:
 
 def ending_of(end: Ending) -> tuple[str, str]:
     code = f" with exit code {end.exit_code}" if end.exit_code else ""
+    if end.stopped_by:
+        return ERROR, gate_words.stopped(end.stopped_by)
     if end.error:
         return ERROR, f"Failed{code}"
     if end.cut_short or end.exit_code in (129, 130, 143) or (end.exit_code is None and end.interrupted):
@@ -98,7 +102,8 @@ def usage_totals(run: Run) -> list[tuple[str, str]]:
         rows.append(("tokens", "not reported"))
     if usage.cost_usd is not None:
         estimated = "partly estimated at list prices" if usage.stated_usd else "estimated at list prices"
-        figure = f"{cost_total(usage)} {'as the provider stated' if usage.cost_is_stated else estimated}"
+        stated = "for a replay" if run.replayed_requests and not usage.cost_usd else "as the provider stated"
+        figure = f"{cost_total(usage)} {stated if usage.cost_is_stated else estimated}"
         rows.append(("cost", ", ".join(filter(None, [figure, _lacking(usage.without_cost)]))))
     if run.unpriced and not usage.cost_is_whole:
         rows.append(("not priced:", "; ".join(run.unpriced)))
@@ -119,6 +124,8 @@ def waiting(run: Run, now: float | None) -> str:
     waited = "" if waited_s is None else f" {int(waited_s)} s" if waited_s < 60 else f" {clock(waited_s)}"
     if wait.kind == PERSON:
         return f"Waiting for an answer…{waited}"
+    if call and wait.kind == HELD:
+        return f"Holding {marked_name(call)}{more}…{waited}"
     if wait.kind == PROMPT:
         return f"Waiting for a prompt…{waited}"
     if call and call.request and wait.kind == MODEL:

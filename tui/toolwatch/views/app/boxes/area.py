@@ -5,6 +5,7 @@ from textual.message import Message
 
 from toolwatch.views.app.boxes.prompts import ChatBox, LineInput, QuestionBox
 from toolwatch.views.app.frame import Focus, Frame
+from toolwatch.views.wording import gate_words
 
 
 class Boxes(VerticalGroup):
@@ -37,7 +38,9 @@ class Boxes(VerticalGroup):
 
     def show(self, frame: Frame) -> None:
         confirmation = frame.confirmation
-        if self._question is None and (frame.chat or frame.question or confirmation or frame.focus is Focus.SEARCH):
+        gate_asks = frame.live and frame.run.gate.asking
+        asks = frame.chat or frame.question or confirmation or gate_asks
+        if self._question is None and (asks or frame.focus is Focus.SEARCH):
             self._make()
         if not (self._chat and self._question and self._search):
             return
@@ -55,6 +58,8 @@ class Boxes(VerticalGroup):
             call = frame.run.calls.get(question.call or "")
             title = f"{call.name if call else 'The program'} asks"
             self._question.ask(frame, title, question.text.strip() or "Password:", secret=True)
+        elif gate_asks:
+            self._question.ask_for_gate(frame, *gate_words.question(frame.run))
         else:
             self._question.display = False
         field = self.input_for(frame.focus)  # Textual's focus only decides where the cursor is drawn.

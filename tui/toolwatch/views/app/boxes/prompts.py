@@ -11,10 +11,21 @@ from textual.widgets import Input, Static
 
 from toolwatch.values.text import one_line
 from toolwatch.views.app.drawing.pane import ScrollingPane
-from toolwatch.views.app.drawing.spans import Row
+from toolwatch.views.app.drawing.spans import Row, diff_tone
 from toolwatch.views.app.drawing.wrapping import wrapped
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.keys.border_keys import ANSWER, APPROVE, REFUSE, TAKE_KEYBOARD, TYPE
+from toolwatch.views.app.keys.border_keys import (
+    ANSWER,
+    APPROVE,
+    GO_LIVE,
+    LEAVE_CHAT,
+    RAISE_LIMIT,
+    REFUSE,
+    STOP_RUN,
+    TAKE_KEYBOARD,
+    TYPE,
+    USE_RECORDED,
+)
 from toolwatch.views.app.keys.key import Key
 
 _LINE_BREAK = "␤"
@@ -86,7 +97,7 @@ class ChatBox(Widget):
 
 
 class QuestionBox(Widget):
-    """A yes/no question, or a request for a password."""
+    """A yes/no question, a request for a password, or a question of the gate's."""
 
     def __init__(self) -> None:
         super().__init__(id="question-box")
@@ -108,6 +119,14 @@ class QuestionBox(Widget):
         self.text.set_text(text)
         self.text.show(frame)
 
+    def ask_for_gate(self, frame: Frame, title: str, text: str) -> None:
+        """It leaves the keyboard with the viewer, so that the run can be read before the question is answered."""
+        self.display, self.input.display = True, False
+        keys = (RAISE_LIMIT, GO_LIVE, USE_RECORDED, STOP_RUN, LEAVE_CHAT, TAKE_KEYBOARD)
+        _set_border(self, title, [key for key in keys if key.applies(frame)])
+        self.text.set_text(text, is_diff=True)
+        self.text.show(frame)
+
 
 class _QuestionText(ScrollingPane):
     def __init__(self) -> None:
@@ -116,13 +135,14 @@ class _QuestionText(ScrollingPane):
         self._laid_out: tuple[str, int, int] | None = None
         self._rows: list[Row] = []
 
-    def set_text(self, text: str) -> None:
+    def set_text(self, text: str, is_diff: bool = False) -> None:
         width, height = self.app.size
         if text != self._text:
             self._text, self._top = text, 0
         if (text, width, height) != self._laid_out:
             self._laid_out = text, width, height
-            self._rows = [row for line in text.split("\n") for row in wrapped(line, "text", width - _MARGINS)]
+            toned = ((line, diff_tone(line) if is_diff else "text") for line in text.split("\n"))
+            self._rows = [row for line, tone in toned for row in wrapped(line, tone, width - _MARGINS)]
             self.styles.height = min(len(self._rows), max(height // 2 - 2, 2))
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:

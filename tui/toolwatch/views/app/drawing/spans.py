@@ -65,6 +65,10 @@ def glyph(state: str) -> Span:
     return fit(STATE_GLYPHS[state], 3), state
 
 
+def diff_tone(line: str) -> str:
+    return {"- ": "error", "+ ": "done"}.get(line[:2], "text")
+
+
 def bar(fraction: float, width: int) -> Row:
     whole, half = divmod(int(fraction * width * 2), 2)
     return [("━" * whole + "╸" * half, "running"), ("─" * (width - whole - half), "faint")]

@@ -10,7 +10,7 @@ from toolwatch.views.app.boxes.area import Boxes
 from toolwatch.views.app.boxes.chat import END_OF_INPUT
 from toolwatch.views.app.boxes.prompts import LineInput
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.app.keys.border_keys import ANSWER, APPROVE, GIVE_KEYBOARD, REFUSE, TAKE_KEYBOARD, TYPE
+from toolwatch.views.app.keys.border_keys import ANSWER, APPROVE, GIVE_KEYBOARD, LEAVE_CHAT, REFUSE, TAKE_KEYBOARD, TYPE
 from toolwatch.views.app.keys.key import YES_OR_NO, HelpSection, Key
 from toolwatch.views.app.tabs.terminal import TerminalPane
 from toolwatch.views.app.watch_app import AppPart, WatchApp
@@ -38,9 +38,7 @@ class Answering(AppPart):
             rank=2,
         ),
         Key({"ctrl+d": "end_input"}, "end of input", "end of input", (Focus.CHAT, Focus.PASSWORD), rank=4),
-        Key(
-            {"escape": "go_to_viewer"}, "leave the input for the viewer's keys", "viewer's keys", (Focus.CHAT,), rank=0
-        ),
+        LEAVE_CHAT,
         TYPE,
         GIVE_KEYBOARD,
         TAKE_KEYBOARD,

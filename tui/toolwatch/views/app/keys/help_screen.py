@@ -11,13 +11,16 @@ from textual.widgets import Static
 from toolwatch.views.app.drawing.spans import fit
 from toolwatch.views.app.keys.key import HelpSection, Key
 from toolwatch.views.app.watch_app import AppPart
-from toolwatch.views.wording import call_words
+from toolwatch.views.wording import call_words, gate_words
 
 _LABEL_CELLS = 16
 _TWO_COLUMNS_FROM = 146
 _LEGEND = {
     "⏳ ✓ ✗": "running, succeeded, failed or interrupted",
     call_words.REQUEST_GLYPH: "a request to a model",
+    gate_words.HELD_GLYPH: "a request that is held, and not sent yet",
+    "replayed": "answered from a recording, at no cost",
+    "reused": "the same, though the request differs",
     "inferred": "read from the model's messages; timed by its batch",
     "~  ≥": "an estimate; a total that lacks some requests",
     "┃": "written to standard error",

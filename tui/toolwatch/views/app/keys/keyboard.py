@@ -5,7 +5,7 @@ The main rule is that a key typed for one purpose must never answer a different 
 
 from toolwatch.core.model.run import Question
 from toolwatch.core.source import Source
-from toolwatch.protocol.controls import Answer
+from toolwatch.protocol.controls import Answer, Control, Pause
 from toolwatch.views.app.boxes.chat import ProgramChat
 from toolwatch.views.app.frame import Confirmation, Focus
 
@@ -25,6 +25,15 @@ class KeyboardFocus:
         self._chat_is_new = False
         self._answered: set[str] = set()
         self._last_key_at: float | None = None
+        self._paused: bool | None = None
+        self.gate_has_keys = False
+        self._gate_question: object = None
+        self._gate_is_answered = False
+
+    @property
+    def paused(self) -> bool:
+        """A key that follows `p` at once must not wait for the gate to report the pause."""
+        return self._source.run.gate.paused if self._paused is None else self._paused
 
     @property
     def focus(self) -> Focus:
@@ -48,6 +57,7 @@ class KeyboardFocus:
             self.question, self._question_has_keys = question, False
         if question and self._may_take_keys(question, line_begun):
             self.go_to_question()
+        self._follow_gate()
         if run.over and (self.place is Focus.PROGRAM or (self.place is Focus.CHAT and not line_begun)):
             self.place = Focus.VIEWER
 
@@ -76,8 +86,26 @@ class KeyboardFocus:
 
     def settle_confirmation(self, yes: bool) -> None:
         confirmation, self.confirmation = self.confirmation, None
-        if confirmation and yes:
-            confirmation.on_yes()
+        if confirmation:
+            (confirmation.on_yes if yes else confirmation.on_no)()
+
+    def pause(self, paused: bool) -> None:
+        self._paused = paused
+        self._source.control(Pause(paused))
+
+    def answer_gate(self, answer: Control) -> None:
+        """Nothing is sent if the question has changed since it was drawn."""
+        self._follow_gate()
+        if self.gate_has_keys:
+            self.gate_has_keys, self._gate_is_answered = False, True
+            self._source.control(answer)
+
+    def _follow_gate(self) -> None:
+        gate = self._source.run.gate
+        if (question := (gate.asking, gate.request_id, gate.raise_to)) != self._gate_question:
+            self._gate_question, self.gate_has_keys, self._gate_is_answered = question, False, False
+        if gate.asking and self._source.owns_program and not self._gate_is_answered and self._typing_has_paused():
+            self.gate_has_keys = True
 
     def _follow_chat(self, question: Question | None) -> None:
         if question and not self.chat:

@@ -11,7 +11,7 @@ from toolwatch.core.feed.details import DONE, RUNNING
 from toolwatch.core.model.call import Call, Request
 from toolwatch.views.app.drawing.spans import Row, bar, fit_row, pulse, spread, width_of
 from toolwatch.views.app.frame import Frame
-from toolwatch.views.wording import call_words, words
+from toolwatch.views.wording import call_words, gate_words, words
 
 _WIDEST_BAR = 24
 _NARROWEST_BAR = 6
@@ -63,23 +63,25 @@ def tool_status(frame: Frame, call: Call, width: int) -> Row:
 
 def request_status(frame: Frame, call: Call, request: Request, width: int) -> Row:
     """What it is doing or said, and at the right the wait after a failure, or else the figures that fit."""
+    mark = gate_words.replay_mark(request)
+    if hold := frame.run.held.get(call.id):
+        return fit_row([(gate_words.hold(request, hold.reason), "warning")], width)
     if call.failed:
-        status = str(request.status) if request.status and request.status >= 400 else ""
-        problem = call.detail if status in call.detail[:20] else f"{status} {call.detail}"
-        wait = _retry_wait(frame, call, request)
+        problem = call_words.request_problem(call)
+        wait = mark or _retry_wait(frame, call, request)
         fits = bool(wait) and width - len(wait) >= _LEAST_DETAIL
         return spread([(problem, call.state)], [(wait if fits else "", "warning")], width)
     detail = call_words.request_detail(call)
     if notes := _notes(frame, call):
-        return spread([(detail, "text")], notes, width)
+        return spread([(detail, "text")], [*notes, (mark and f" · {mark}", "muted")], width)
     sent, received = words.tokens(request.input_tokens), words.tokens(request.output_tokens)
     figures = {
         "in": sent and f"{sent} in",
         "out": received and f"{received} out",
-        "rate": _rate(frame, call, request),
+        "rate": "" if mark else _rate(frame, call, request),
         "cost": call_words.request_cost(request),
     }
-    for dropped in ("rate", "out", "in", "cost", ""):
+    for dropped in ("rate", "out", "in", "" if mark else "cost", ""):
         right = " · ".join(filter(None, figures.values()))
         if len(right) + min(cell_len(detail), _LEAST_REQUEST_DETAIL) + 2 <= width:
             break

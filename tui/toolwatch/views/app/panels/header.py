@@ -9,7 +9,8 @@ from toolwatch.core.model.time_totals import MODEL, TOOLS
 from toolwatch.views.app.drawing.pane import Pane
 from toolwatch.views.app.drawing.spans import Row, bar, fit, spread, width_of
 from toolwatch.views.app.frame import Focus, Frame
-from toolwatch.views.wording import run_words, words
+from toolwatch.views.app.panels.gate_line import gate_rows
+from toolwatch.views.wording import gate_words, run_words, words
 
 _SHORTEST_TITLE, _LONGEST_TITLE = 16, 40
 
@@ -17,6 +18,14 @@ _SHORTEST_TITLE, _LONGEST_TITLE = 16, 40
 class Header(Pane):
     def __init__(self) -> None:
         super().__init__("header")
+        self._gate_rows: list[Row] = []
+
+    def show(self, frame: Frame) -> None:
+        rows = gate_rows(frame.run, self.app.size.width)
+        if len(rows) != len(self._gate_rows):
+            self.styles.height = 1 + len(rows)
+        self._gate_rows = rows
+        super().show(frame)
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
         """The fullest form that fits. What the run is waiting for and its cost are dropped last."""
@@ -41,7 +50,7 @@ class Header(Pane):
         ):
             if width_of(left) + width_of(right) + 2 <= width:
                 break
-        return [spread(left, right, width)]
+        return [spread(left, right, width), *self._gate_rows]
 
 
 def _title(text: str, cells: int) -> Row:
@@ -59,6 +68,8 @@ def _status(frame: Frame) -> Row:
         return [(f"{words.STATE_GLYPHS[state]} {ending}", state)]
     if run.questions:
         return [("Waiting for you" if frame.live else run_words.waiting(run, frame.now), "warning")]
+    if pause := gate_words.pause(run):
+        return [(f"{gate_words.HELD_GLYPH} {pause}", "warning")]
     if frame.wants_keys and not (run.running and frame.focus is Focus.PROGRAM):
         return [("The program is reading keys", "warning")]
     if wait.kind == TOOLS and wait.call and not wait.call.inferred:

@@ -12,11 +12,12 @@ from toolwatch.core.model.call import AskedCall, Call, Request
 from toolwatch.core.model.replies import StreamedText
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.payloads import MessageFields, OfferedToolFields, PartFields
+from toolwatch.views.app.drawing.spans import diff_tone
 from toolwatch.views.app.reading.document import Document, Section
 from toolwatch.views.app.reading.markdown import markdown_passages
 from toolwatch.views.app.reading.passages import Passage, indented, lines_of
 from toolwatch.views.app.reading.values import argument_passages, raw_text, value_passages
-from toolwatch.views.wording import call_words, words
+from toolwatch.views.wording import call_words, gate_words, words
 
 _STEP = "  "
 _HEADING = "key"  # This tone is bold, so it stands out without colour too.
@@ -26,15 +27,20 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
     sent = conversation(run, call)
     system_is_new, tools_are_new = new_settings(run, request)
     first_new = len(sent.earlier) + 1
+    hold = run.held.get(call.id)
     sections = [
+        Section(
+            "held", _unless_empty, f"Not sent yet: {gate_words.hold(request, hold.reason)}" if hold else "", "warning"
+        ),
         Section("error", _error, call.state, call.error, _retry(request)),
         Section("facts", _unless_empty, _facts(call, request), "muted"),
         _heading("new", _new_heading(request)),
         *(Section(number, _message, message, raw) for number, message in enumerate(sent.new, first_new)),
+        Section("difference", _difference, request.difference),
         Section("reasoning", _written, "Reasoning", request.streamed_reasoning, "muted", raw),
         Section("reply", _written, "Reply", request.streamed_text, "text", raw),
         Section("asked", _asked, [_with_fate(run, asked) for asked in request.asked], raw),
-        Section("phase", _phase, call.state, call_words.phase(call), request.unreadable),
+        Section("phase", _phase, call.state == RUNNING and not hold, call_words.phase(call), request.unreadable),
         Section("system", _system, sent.system, repeat=not system_is_new),
         Section("tools", _tools, sent.tools, raw, repeat=not tools_are_new),
     ]
@@ -44,8 +50,8 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
     if sent.earlier:
         sections.append(_heading("earlier", f"Earlier messages ({len(sent.earlier):,}), oldest first"))
         sections += [Section(n, _message, message, raw, repeat=True) for n, message in enumerate(sent.earlier, 1)]
-    running = call.state == RUNNING
-    return Document(call.id, sections, "phase" if running else "error", growing=running)
+    running = call.state == RUNNING and not hold
+    return Document(call.id, sections, "phase" if running else "held", growing=running)
 
 
 def new_settings(run: Run, request: Request) -> tuple[bool, bool]:
@@ -73,6 +79,8 @@ def _new_heading(request: Request) -> str:
 def _facts(call: Call, request: Request) -> str:
     cached = f" ({request.cached_tokens:,} cached)" if request.cached_tokens else ""
     basis = "as the provider stated" if request.cost_stated else "estimated"
+    if request.replayed:
+        basis = "from the recording" + (f", which saved {words.cost(request.saved_usd)}" if request.saved_usd else "")
     facts = [
         request.input_tokens is not None and f"{request.input_tokens:,} tokens in{cached}",
         request.output_tokens is not None and f"{request.output_tokens:,} out",
@@ -83,11 +91,19 @@ def _facts(call: Call, request: Request) -> str:
         request.stop_reason and f"stop reason {request.stop_reason}",
         request.first_token_s is not None and f"first token after {words.duration(request.first_token_s)}",
         request.attempt > 1 and f"attempt {request.attempt}",
-        call.failed and request.status and f"status {request.status}",
+        call.failed and not request.refused and request.status and f"status {request.status}",
         request.reply_model not in (None, call.name) and f"answered by {request.reply_model}",
         request.host,
     ]
     return " · ".join(fact for fact in facts if isinstance(fact, str))
+
+
+def _difference(difference: str | None) -> list[Passage]:
+    if not difference:
+        return []
+    what, *diff = difference.split("\n")
+    heading = lines_of(f"Differs from the recording{what and ': '}{what}", _HEADING)
+    return heading + [passage for line in diff for passage in lines_of(line, diff_tone(line), _STEP)]
 
 
 def _retry(request: Request) -> str:
@@ -103,8 +119,8 @@ def _error(state: str, error: str | None, retry: str) -> list[Passage]:
     return lines_of(f"{glyph} {error or 'failed'}\n{retry}", ERROR) if state == ERROR else []
 
 
-def _phase(state: str, phase: str, unreadable: bool) -> list[Passage]:
-    if state == RUNNING:
+def _phase(in_flight: bool, phase: str, unreadable: bool) -> list[Passage]:
+    if in_flight:
         return lines_of(f"{words.STATE_GLYPHS[RUNNING]} {phase}", RUNNING)
     return lines_of("The reply could not be read.", "warning") if unreadable else []
 
