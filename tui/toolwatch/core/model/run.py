@@ -11,6 +11,7 @@ from toolwatch.core.feed.compositor import Lines, ProgressLine, render_progress
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.bookkeeping import Bookkeeping
 from toolwatch.core.model.call import REQUEST, TOOL, Call, Origin
+from toolwatch.core.model.conversation_totals import ConversationTotals
 from toolwatch.core.model.gate import GateStatus, Hold
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.output import Output
@@ -101,6 +102,9 @@ class Run:
     """How many groups have each outcome, held or not."""
     group_kind: str = "group"
     """The source's word for a group, such as `test`."""
+    conversations: dict[str, ConversationTotals] = field(default_factory=dict)
+    """By id. The one with the latest request comes last. Views use `analysis.conversations`."""
+    conversations_begun: int = 0
     latest_tool: str | None = None
     last_ended: str | None = None
     calls_before_prompt: int | None = None

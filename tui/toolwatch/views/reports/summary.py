@@ -15,6 +15,7 @@ from toolwatch.core.model.output import DeliveredLine
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Statistics
 from toolwatch.values.text import cut_at_word, keep_ends, plain, uncoloured
+from toolwatch.views.reports.conversations import conversation_lines
 from toolwatch.views.wording import call_words, gate_words, run_words, words
 
 _FAILURES_SHOWN = 10
@@ -49,6 +50,7 @@ def summary_lines(
         yield from ("", "No tool calls were seen.", *run_words.no_calls(run))
     if run.total + run.requests >= _LONG_RUN_ROWS or (wall_time(run, None) or 0.0) >= _LONG_RUN_S:
         yield from _statistics(run, None if every_call else _TABLE_ROWS)
+    yield from conversation_lines(run, width)
     if every_call and run.calls:
         yield ""
         for call in _in_tree_order(run):

@@ -10,6 +10,7 @@ from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.group import Group
 from toolwatch.core.model.run import Run
 from toolwatch.values.text import plain
+from toolwatch.views.reports.conversations import conversations_data
 from toolwatch.views.wording import call_words
 
 _REQUEST_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost_usd")
@@ -38,6 +39,7 @@ def summary_json(run: Run) -> Iterator[str]:
     yield _dumps(head).removesuffix("}")
     yield from _listed("requests", (_request(call, call.request) for call in run.calls.values() if call.request))
     yield from _listed("calls", (_tool_call(call, notes) for call in run.calls.values() if not call.request))
+    yield from _listed("conversations", conversations_data(run))
     yield from _listed("groups", map(_group, run.held_groups.values()))
     yield "}\n"
 
@@ -66,6 +68,7 @@ def _request(call: Call, request: Request) -> dict[str, Any]:
         "id": call.id,
         "number": request.number,
         "model": call.name,
+        "conversation": request.conversation,
         "state": call.state,
         "parent": call.parent,
         "agent": call.agent or "main",

@@ -21,7 +21,7 @@ def _not_asking(frame: Frame) -> bool:
 class Gating(AppPart):
     """It is listed before `Quitting`, because at a question `q` stops the run and leaves the viewer open."""
 
-    HELP_SECTION = HelpSection.GATE
+    HELP_SECTION = HelpSection.PROGRAM
     KEYS = (
         Key({"p": "pause(False)"}, hint="go on", when=_paused, hint_if=_not_asking, rank=0),
         Key(

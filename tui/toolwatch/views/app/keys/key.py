@@ -34,7 +34,6 @@ class HelpSection(Enum):
     CALL = "The selected call"
     VIEWER = "The viewer"
     PROGRAM = "Talking to the program"
-    GATE = "Model requests"
     FILE = "In a file"
 
 
