@@ -10,7 +10,7 @@ from typing import NamedTuple
 from toolwatch.core.feed.compositor import Lines, ProgressLine, render_progress
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.bookkeeping import Bookkeeping
-from toolwatch.core.model.call import REQUEST, TOOL, Call, Origin
+from toolwatch.core.model.call import REQUEST, TOOL, Call, Origin, Request
 from toolwatch.core.model.conversation_totals import ConversationTotals
 from toolwatch.core.model.gate import GateStatus, Hold
 from toolwatch.core.model.group import FAILED, Group
@@ -194,6 +194,11 @@ class Run:
     def render(self, *, max_lines: int = 8, max_line_chars: int = 120) -> str:
         """The feed as `render_progress` draws it."""
         return render_progress(self.feed(max_lines), max_lines=max_lines, max_line_chars=max_line_chars)
+
+    def request(self, key: str | None) -> Request | None:
+        """The request with this id, if it is held."""
+        call = self.calls.get(key or "")
+        return call.request if call else None
 
     def ancestors(self, call: Call) -> list[Call]:
         """From the parent up, as far as they are held."""
