@@ -84,6 +84,7 @@ def test_the_json_lists_requests_apart_from_calls_and_what_is_unknown_is_null():
         {
             "id": "r",
             "number": 1,
+            "conversation": "r",
             "model": "gpt-5",
             "replayed": False,
             "state": "done",

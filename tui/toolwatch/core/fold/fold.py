@@ -106,6 +106,8 @@ def _call_progressed(draft: Draft, event: StreamEvent, now: float | None) -> Non
         update_call_line(draft.run.lines, None, event, RUNNING, progress_detail(event.content))
         _limit_other_lines(draft.run)
         _console_written(draft, event, now)
+    elif call_of(event).get("inferred") and key not in draft.run.calls:
+        return  # There was no such call. What was printed is in the console too.
     elif call := tool_calls.call_for(draft, key, event):
         tool_calls.progress(draft, call, event, now)
 

@@ -9,7 +9,7 @@ from toolwatch.core.feed.config import StreamingConfig
 from toolwatch.core.feed.details import RUNNING, to_display_line
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
-from toolwatch.protocol.events import PROGRESS, StreamEvent, metadata_of
+from toolwatch.protocol.events import PROGRESS, StreamEvent, call_of, metadata_of
 from toolwatch.protocol.events import StreamEventType as Type
 from toolwatch.protocol.payloads import HeldMetadata, OutputMetadata, RequestMetadata, ShedMetadata
 from toolwatch.values.text import last_line, safe_line_after, uncoloured
@@ -22,7 +22,7 @@ _PROGRESS_LINES_PER_PACE = 10
 _FIRST_SIGN_OF_LIFE_S = 5.0
 _SLOWEST_SIGN_OF_LIFE_S = 30.0
 _REQUEST_EVENTS = (Type.MODEL_REQUEST_START, Type.MODEL_REQUEST_END, Type.REQUEST_HELD)
-_STARTS = (Type.TOOL_CALL_START, PROGRESS, Type.MODEL_REQUEST_START)
+_STARTS = (Type.TOOL_CALL_START, PROGRESS, Type.SUBPROCESS_START, Type.MODEL_REQUEST_START)
 _ENDS = (*CALL_ENDS, Type.MODEL_REQUEST_END)
 
 
@@ -102,6 +102,9 @@ class PlainLog:
             metadata_of(event, RequestMetadata).get("request_id") if kind in _REQUEST_EVENTS else correlation_id(event)
         )
         call = run.calls.get(key or "")
+        output = metadata_of(event, OutputMetadata)
+        if call_of(event).get("inferred") and (call is None or output.get("printed")):
+            return  # What an inferred call's subprocess prints also comes as the console's output.
         if call and kind in _STARTS and call.id not in self._open:
             yield from self._start(call, batch)
         if kind is PROGRESS or kind is Type.CONSOLE_OUTPUT:
@@ -133,7 +136,7 @@ class PlainLog:
 
     def _start(self, call: Call, batch: _Batch) -> Iterator[str]:
         earlier = batch.before.calls.get(call.id)
-        if call.id in batch.ended or (earlier and (earlier.begun or earlier.state != RUNNING)):
+        if call.id in batch.ended or (earlier and ((earlier.begun and not call.inferred) or earlier.state != RUNNING)):
             return
         if call.request:
             yield from self._inferred_ends(batch, until=call.started)
@@ -151,7 +154,7 @@ class PlainLog:
             yield plain_lines.end_line(batch.run, call, self._config)
 
     def _inferred_ends(self, batch: _Batch, until: float | None = None) -> Iterator[str]:
-        """An inferred call gets no line at its start: it is only a guess then, and a log cannot take a line back."""
+        """An inferred call gets no line until it has a subprocess or ends, since a log cannot take a guess back."""
         calls = batch.run.calls
         for key in list(self._askers):
             request = calls[key].request if key in calls else None
