@@ -81,3 +81,9 @@ class Frame(NamedTuple):
     hides_requests: bool = False
     flash: str = ""
     """A short message about what the last key did."""
+    narrowed: Run | None = None
+    """The one conversation that the screen is narrowed to."""
+
+    def narrow(self) -> "Frame":
+        """The frame for the panes that follow the narrowing."""
+        return self._replace(run=self.narrowed) if self.narrowed else self
