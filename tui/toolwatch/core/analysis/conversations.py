@@ -44,6 +44,8 @@ SORT_KEYS: dict[str, Callable[[ConversationRow], tuple[float | str, ...]]] = {
 
 def conversations(run: Run, now: float | None = None) -> list[ConversationRow]:
     """In start order. The work grows with the number of conversations, not with that of their calls."""
+    if not run.conversations:
+        return []
     held = sorted(run.conversations.values(), key=lambda totals: totals.number)
     running = {run.calls[key].conversation for key in run.running}
     by_question = len({totals.question for totals in held}) > len({totals.title for totals in held})
