@@ -10,6 +10,7 @@ from toolwatch.views.app.keys.answering import Answering
 from toolwatch.views.app.keys.appearance import Appearance
 from toolwatch.views.app.keys.border_keys import GIVE_KEYBOARD
 from toolwatch.views.app.keys.finding import Finding
+from toolwatch.views.app.keys.gating import Gating
 from toolwatch.views.app.keys.help import Helping
 from toolwatch.views.app.keys.moving import Moving
 from toolwatch.views.app.keys.playing import Playing
@@ -38,6 +39,7 @@ class FullApp(WatchApp):
             Appearance(self, moving.selection),
             Helping(self),
             Playing(self),
+            Gating(self),
             Quitting(self),
         )
         self.panes = panes = (

@@ -8,9 +8,9 @@ from textual.message import Message
 from toolwatch.core.model.call import Call
 from toolwatch.views.app.calls.order import Listing
 from toolwatch.views.app.drawing.pane import ScrollingPane
-from toolwatch.views.app.drawing.spans import CURSOR, Row, glyph
+from toolwatch.views.app.drawing.spans import CURSOR, Row, fit, glyph
 from toolwatch.views.app.frame import Frame
-from toolwatch.views.wording import call_words
+from toolwatch.views.wording import call_words, gate_words
 
 _DEEPEST_INDENT = 4
 
@@ -92,7 +92,7 @@ def label(frame: Frame, call: Call, depth: int) -> Row:
     return [
         CURSOR if frame.selected and call.id == frame.selected.id else (" ", "text"),
         ("  " * min(depth - 1, _DEEPEST_INDENT) + " └ " if depth else "", "faint"),
-        glyph(call.state),
+        (fit(gate_words.HELD_GLYPH, 3), "warning") if call.id in frame.run.held else glyph(call.state),
         (f"{parent.name[:12]} › " if parent and not depth else "", "muted"),
         (call_words.marked_name(call), "accent")
         if call.request
