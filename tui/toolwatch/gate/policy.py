@@ -1,8 +1,8 @@
 """What the gate knows of a request, and what it needs of a replay."""
 
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
-from toolwatch.protocol.controls import GivenReply
+from toolwatch.protocol.http_steps import GivenReply
 
 
 class GatedRequest(NamedTuple):
@@ -11,6 +11,8 @@ class GatedRequest(NamedTuple):
     api: str
     url: str
     body: bytes
+    fields: dict[str, Any]
+    """The body, as `parse_body` has split it. A poll has none, nor has a request whose `api` is "unread"."""
 
 
 class Replayed(NamedTuple):
@@ -34,6 +36,9 @@ class Miss(NamedTuple):
 
 class ReplayPolicy(Protocol):
     """The gate calls it under its own lock. Each method returns `None` for a request that goes to the provider."""
+
+    placeholders: dict[str, str]
+    """Environment variables that stand in for missing keys, without which an SDK would not start."""
 
     def answer(self, request: GatedRequest) -> Replayed | Miss | None:
         """It is asked again about a request that has missed, after any miss has been decided."""

@@ -6,9 +6,13 @@ line of JSON, with the ids of that probe's own process, and the probe acts on it
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
-
 from toolwatch.protocol.plain_json import from_json, to_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from toolwatch.protocol.http_steps import GivenReply
 
 YES = "yes"
 """The one answer that approves a `confirm` question."""
@@ -44,15 +48,6 @@ class CaughtUp(Control):
 
     def __init__(self, number: int) -> None:
         self.number = number
-
-
-class GivenReply(TypedDict):
-    """An HTTP response that the program gets in place of the provider's."""
-
-    status: int
-    headers: dict[str, str]
-    body: str
-    """Its bytes, as Latin-1 text."""
 
 
 class Verdict(Control):
