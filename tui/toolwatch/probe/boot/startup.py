@@ -46,8 +46,6 @@ class Probe:
         terminal_input.tap_standard_input()
         hooks: dict[str, Callable[[], object]] = {module: self._attacher(module) for module in LISTENERS}
         hooks |= {"getpass": terminal_input.tap_getpass, "toolwatch.probe.calls.tool_call": self._prepare_for_calls}
-        if sys.version_info >= (3, 12):
-            hooks["toolwatch.probe.calls.turns"] = self._find_tools_by_name
         self._imports = after_import(hooks)
         self._imports.__enter__()
 
@@ -81,11 +79,10 @@ class Probe:
         self._destinations.follow_redirections(self._loaded_patches())
         across_threads.attach(self._loaded_patches())
         subprocess_hooks.attach(self._loaded_patches(), self._streams)
+        if sys.version_info >= (3, 12):
+            from toolwatch.probe.named import monitor
 
-    def _find_tools_by_name(self) -> None:
-        from toolwatch.probe.named import monitor
-
-        monitor.attach(self._loaded_patches())
+            monitor.attach(self._loaded_patches())
 
     def _before_call(self) -> None:
         self._standard_streams.tap_new_streams()

@@ -12,6 +12,7 @@ from toolwatch.probe.calls.ids import ids
 from toolwatch.probe.calls.interruptions import is_ctrl_c
 from toolwatch.probe.calls.stacks import CodePosition, mark_position, stack_of
 from toolwatch.probe.calls.tracebacks import Failure, failure_of
+from toolwatch.probe.capture import inferred_calls
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventEmitter, StreamEventType
 from toolwatch.protocol.payloads import ErrorMetadata, StackMetadata, StartMetadata, ToolCallFields
@@ -32,13 +33,12 @@ def open_calls() -> list["ToolCall"]:
 
 def report_stack(call_id: str) -> None:
     """Answer the viewer's question where a call is. It is asked from a thread that is not the program's."""
-    for call in open_calls():
-        if call.id == call_id:
-            stack = stack_of(call.positions)
-            metadata: StackMetadata = {"unavailable": stack} if isinstance(stack, str) else {"frames": stack}
-            viewer.send(
-                StreamEvent(StreamEventType.CALL_STACK, tool_call=ToolCallFields(id=call_id), metadata=metadata)
-            )
+    positions = next((call.positions for call in open_calls() if call.id == call_id), None)
+    if positions is None and (positions := inferred_calls.positions_of(call_id)) is None:
+        return
+    stack = stack_of(positions)
+    metadata: StackMetadata = {"unavailable": stack} if isinstance(stack, str) else {"frames": stack}
+    viewer.send(StreamEvent(StreamEventType.CALL_STACK, tool_call=ToolCallFields(id=call_id), metadata=metadata))
 
 
 class ToolCall:
