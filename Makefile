@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 # `make compat-NAME` installs tests/compat/NAME.txt in an environment of its own, and runs the tests named here.
-COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest python3.14
+COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest python3.14 no-adapter
 compat-crewai: TESTS := tests/conformance -k crewai
 compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
 # Unstreamed, LlamaIndex 0.13 runs only the first call of a reply.
@@ -11,13 +11,14 @@ compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k
 compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
 compat-older: TESTS := tests/probe/adapters tests/probe/progress tests/sources/model_apis/test_prices.py
 compat-oldest: TESTS := tests/probe/adapters tests/probe/progress
+compat-no-adapter: TESTS := tests/probe/named tests/probe/adapters/test_inspect.py
 compat-python3.14: TESTS := tests/probe/calls/test_tracking.py tests/probe/calls/test_calls.py tests/values/test_objects.py \
 	tests/end_to_end/test_changed_standard_library.py tests/end_to_end/test_process_pools.py \
 	tests/end_to_end/test_dotenv.py tests/probe/calls/test_trio_stacks.py
 
 # A Python 3.14 that runs is taken from PATH. Otherwise micromamba installs one, or without micromamba uv does.
 COMPAT_PYTHON = $(BIN)/python
-NEWEST := $(VENV)/compat/python3.14/installed
+NEWEST := $(VENV)/compat/python3.14/installed $(VENV)/compat/no-adapter/installed
 ifneq ($(shell python3.14 -c 'print(1)' 2>/dev/null),)
 $(NEWEST): COMPAT_PYTHON = python3.14
 else ifneq ($(shell command -v micromamba),)

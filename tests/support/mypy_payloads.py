@@ -31,6 +31,7 @@ METADATA = {
     "ReleasedMetadata": ["REQUEST_RELEASED"],
     "GateMetadata": ["GATE_STATE"],
     "CostMetadata": ["MODEL_COST"],
+    "StoredReplyMetadata": ["MODEL_REPLY"],
 }
 
 

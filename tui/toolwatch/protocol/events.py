@@ -40,6 +40,7 @@ class StreamEventType(StrEnum):
     MODEL_DELTA = auto()
     MODEL_REQUEST_END = auto()
     MODEL_COST = auto()
+    MODEL_REPLY = auto()
     USER_MESSAGE = auto()
     CALL_STACK = auto()
     SUBPROCESS_START = auto()

@@ -146,10 +146,9 @@ class SubprocessMetadata(TypedDict, total=False):
     pid: Count
     command: CommandLine
     exit_code: int | None
-    matched_by: Text  # How an inferred call was chosen for it: "command", "elimination" or "guess".
-    unprobed: Any  # The rest are for the viewer's side of the probe, which reads them before they are checked.
+    matched_by: Text  # How an inferred call was chosen for it: see `inferred.py`.
+    unprobed: Any  # These two are for the viewer's side of the probe, which reads them before they are checked.
     relayed: Any
-    after_exchange: Any
 
 
 class PartFields(TypedDict, total=False):
@@ -161,6 +160,7 @@ class PartFields(TypedDict, total=False):
     result: Any
     is_error: Flag
     media_type: Text
+    chars: Count
     size: Count
 
 
@@ -202,6 +202,11 @@ class RequestStartMetadata(RequestMetadata, StartMetadata, total=False):
     parent_id: Text
     calls_reported: Flag
     forced_call: Flag
+    cache_asked: Flag
+    thread: Text
+    settings: Any
+    system_chars: Count
+    tools_chars: Count
     previous_id: Text
     kept: Count
     reused: list[StretchFields] | None
@@ -224,6 +229,46 @@ class RequestEndMetadata(RequestMetadata, TokenCounts, total=False):
     stop_reason: Text
     truncated: Flag
     calls: list[AskedCallFields] | None
+
+
+class HeldMetadata(RequestMetadata, total=False):
+    """It comes again if the reason changes. At a miss, the event's `content` is the diff."""
+
+    held_for: Text  # "paused", "limit", "in_flight" or "miss".
+    difference: Text  # At a miss, what differs, in a few words.
+    can_reuse: Flag
+
+
+class ReleasedMetadata(RequestMetadata, total=False):
+    """A request that is sent without having been held has no such event."""
+
+    outcome: Text  # "sent", "refused", "replayed" or "reused".
+    saved_usd: Amount
+
+
+class LimitFields(TypedDict, total=False):
+    name: Required[str]  # "max_cost", "max_tokens", "max_requests" or "max_repeats".
+    limit: Amount
+    used: Amount
+    estimated: Flag
+
+
+class GateMetadata(TypedDict, total=False):
+    """The gate's whole state. The event's `content` says why it asks or has stopped the run."""
+
+    limits: list[LimitFields] | None
+    paused: Flag
+    replaying: Flag
+    asking: Text  # A limit's name, or "replay_miss".
+    request_id: Text  # The held request that the question is about.
+    raise_to: Amount
+    stopped_by: Text  # As `asking`.
+
+
+class StoredReplyMetadata(RequestMetadata, total=False):
+    """For `model_reply`, which only recordings get."""
+
+    packed: Text
 
 
 class CostMetadata(RequestMetadata, total=False):
