@@ -3,12 +3,12 @@ import socket
 
 from toolwatch.protocol.controls import Answer, CaughtUp, StackRequest, decode_control
 from toolwatch.protocol.journal import JournalReader, new_memory
-from toolwatch.sources.probes.connection import Connection
+from toolwatch.sources.probes.connection import ProbeConnection
 
 
 def test_a_probe_that_reads_slowly_or_connects_again_gets_every_message_whole():
     memory = new_memory()
-    connection = Connection(JournalReader(memory))
+    connection = ProbeConnection(JournalReader(memory))
     os.close(memory)
     messages = [
         Answer("long", "é\n\ud800" * 200_000),
