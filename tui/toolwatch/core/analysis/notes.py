@@ -6,6 +6,7 @@ from toolwatch.core.feed.details import DONE, INTERRUPTED, RUNNING
 from toolwatch.core.feed.failures import begins_with_error
 from toolwatch.core.model.call import WAITING, Call, Stack, StackFrame, Subprocess
 from toolwatch.core.model.run import Run
+from toolwatch.protocol.inferred import GUESSED
 from toolwatch.values.text import cut_at_word
 
 SILENT_AFTER_S = 15
@@ -20,6 +21,10 @@ def inference(call: Call) -> str:
     if not call.inferred:
         return ""
     return "inferred" if call.batch_size == 1 else f"inferred, time of a batch of {call.batch_size}"
+
+
+def guessed_subprocess(call: Call) -> str:
+    return "may be another call's subprocess" if call.matched_by == GUESSED else ""
 
 
 def error_text(call: Call) -> str:
@@ -59,18 +64,20 @@ class Notes:
     def on(self, call: Call) -> list[str]:
         silent_s = self.silent_for(call)
         silence = "" if silent_s is None else f"silent {int(silent_s)} s{_stuck_at(call)}"
-        return list(filter(None, (silence, repetition(call), error_text(call), truncation(call), inference(call))))
+        notes = (repetition, error_text, truncation, guessed_subprocess, inference)
+        return list(filter(None, (silence, *(note(call) for note in notes))))
 
     def silent_for(self, call: Call) -> float | None:
         """The seconds since a call's last sign of life, once they are worth a note.
 
         An interrupted call keeps the silence that it had when the run ended: that is why it was stuck. Nothing is
-        expected of an inferred call, or of a request before its first token.
+        expected of an inferred call without a subprocess, or of a request before its first token.
         """
         now = self._now if call.state == RUNNING else call.ended if call.state == INTERRUPTED else None
         if now is None or call.last_active is None or now - call.last_active < SILENT_AFTER_S:
             return None
-        if call.inferred or call.id in self.waiting or (call.request and call.request.phase == WAITING):
+        is_unseen = call.inferred and not call.subprocesses
+        if is_unseen or call.id in self.waiting or (call.request and call.request.phase == WAITING):
             return None
         silent_s = now - max(call.last_active, self._children_active.get(call.id, call.last_active))
         return silent_s if silent_s >= SILENT_AFTER_S else None

@@ -2,6 +2,7 @@
 
 A row opens when the reply asks for the call, and is only a guess until its result is sent back. It is taken away
 if the call itself is reported, or if the program goes on without answering, as it does with structured output.
+A row whose command was seen to run is no guess, and stays.
 """
 
 from collections.abc import Iterator
@@ -12,11 +13,13 @@ from toolwatch.core.feed.details import RUNNING, outcome_of, with_cause
 from toolwatch.core.fold import matching, tool_calls
 from toolwatch.core.fold.batch_time import count_batch
 from toolwatch.core.fold.budget import charge
+from toolwatch.core.fold.conversation_totals import assign_call
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.fold.matching import Likeness
 from toolwatch.core.model.call import AskedCall, Call, Request
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.events import StreamEvent, StreamEventType, metadata_of
+from toolwatch.protocol.inferred import BY_COMMAND, GUESSED, inferred_row_id
 from toolwatch.protocol.payloads import ErrorMetadata, PartFields, ToolCallFields
 from toolwatch.values.json_data import as_text
 from toolwatch.values.tracebacks import functions_in
@@ -65,7 +68,8 @@ def claim(draft: Draft, call: Call) -> None:
     if found and (asker := draft.edit(found[0])) and (request := asker.request):
         _withdraw(draft, request, found[1])
         _set_row(request, found[1], call.id)
-        call.asked_by = asker.id
+        tool_calls.set_asker(draft, call, asker)
+        assign_call(run, call)
         if (seen := (asker.pid, None if best is Likeness.ID else call.name)) not in draft.bookkeeping.exactly_seen:
             known = (
                 draft.bookkeeping.exactly_seen
@@ -90,8 +94,7 @@ def read_results(draft: Draft, call: Call, request: Request, now: float | None) 
     elif not matching.all_results(request.messages):
         for key in batches:
             if run.unanswered[key] == origin and (asker := draft.edit(key)) and asker.request:
-                for at in _open_places(run, asker.request):  # The batch stays: its results may yet come.
-                    _withdraw(draft, asker.request, at)
+                _give_up(draft, asker.request, is_final=False)  # The batch stays: its results may yet come.
 
 
 def close_batches(
@@ -160,7 +163,7 @@ def _result_event(result: PartFields, now: float | None) -> StreamEvent:
 
 def _open_row(draft: Draft, asker: Call, request: Request, at: int) -> Call:
     run, asked = draft.run, request.asked[at]
-    key = f"{asker.id}:{at + 1}"
+    key = inferred_row_id(asker.id, at)
     while key in run.calls:
         key += "+"
     row = draft.add(key, asked.name)
@@ -175,7 +178,7 @@ def _open_row(draft: Draft, asker: Call, request: Request, at: int) -> Call:
 
 
 def _end_row(draft: Draft, row: Call, event: StreamEvent, now: float | None) -> None:
-    outcome = with_cause(outcome_of(event), row.output)
+    outcome = outcome_of(event) if row.matched_by == GUESSED else with_cause(outcome_of(event), row.output)
     charge(draft, row, tool_calls.count_repeat(draft, row))
     update_call_line(draft.run.lines, row.id, event, outcome.state, outcome.detail)
     tool_calls.end(draft, row, event, outcome, now)
@@ -187,7 +190,7 @@ def _end_unanswered(draft: Draft, request: Request, now: float | None, crash: St
     functions = functions_in(metadata_of(crash, ErrorMetadata).get("traceback") or "") if crash else set()
     crashed = [row for row in rows if row.name in functions]
     for row in rows:
-        if crash and not crashed:
+        if crash and not crashed and row.matched_by != BY_COMMAND:
             row.started = None  # It may never have run.
         unseen = StreamEvent(StreamEventType.ERROR, now, metadata=ErrorMetadata(interrupted=True))
         _end_row(draft, row, crash if crash and len(crashed) == 1 and row is crashed[0] else unseen, now)
@@ -199,11 +202,32 @@ def _close_batch(draft: Draft, key: str) -> None:
     run = draft.run
     run.unanswered.pop(key, None)
     if (asker := draft.edit(key)) and asker.request:
-        for at in _open_places(run, asker.request):
-            _withdraw(draft, asker.request, at)
+        _give_up(draft, asker.request, is_final=True)
     else:  # The request is no longer held, so its rows have to be looked for.
         for row in [row for row in map(run.calls.__getitem__, run.running) if row.inferred and row.asked_by == key]:
             draft.remove(row.id)
+
+
+def _give_up(draft: Draft, request: Request, is_final: bool) -> None:
+    """No results have come. A row whose command ran ends as that did, and the others are taken away."""
+    ended = []
+    for at in _open_places(draft.run, request):
+        row = draft.edit(request.asked[at].row)
+        if row is None or row.matched_by != BY_COMMAND:
+            _withdraw(draft, request, at)
+        elif is_final or not row.subprocesses:
+            now = draft.run.latest if row.subprocesses else row.last_active
+            _end_row(draft, row, _end_of_command(row, now), now)
+            ended.append(row)
+    if ended:
+        count_batch(draft.run, request, max(ended, key=lambda row: row.ended or 0.0))
+
+
+def _end_of_command(row: Call, now: float | None) -> StreamEvent:
+    if row.subprocesses or row.exit_code is None:
+        return StreamEvent(StreamEventType.ERROR, now, metadata=ErrorMetadata(interrupted=True))
+    given = ToolCallFields(result={"exit_code": row.exit_code}, summary=row.detail)
+    return StreamEvent(StreamEventType.TOOL_CALL_RESULT, now, tool_call=given)
 
 
 def _withdraw(draft: Draft, request: Request, at: int) -> None:

@@ -5,10 +5,12 @@ from itertools import islice
 from toolwatch.core.feed.compositor import UNNAMED, update_call_line
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, to_display_line
 from toolwatch.core.fold.budget import charge, size_of, size_of_text
+from toolwatch.core.fold.conversation_totals import count_end
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.call import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.model.output import line_type
 from toolwatch.protocol.events import StreamEvent, call_of, metadata_of
+from toolwatch.protocol.inferred import GUESSED
 from toolwatch.protocol.payloads import ErrorMetadata, OutputMetadata, StackMetadata, SubprocessMetadata
 from toolwatch.values.json_data import canonical_json, was_cut
 from toolwatch.values.text import keep_ends
@@ -115,11 +117,26 @@ def count_repeat(draft: Draft, call: Call) -> int:
     signatures, arguments = draft.bookkeeping.signatures, canonical_json(call.arguments)
     if "…" in arguments and was_cut(call.arguments):  # They may differ in the part that was cut.
         return size_of_text(arguments)
-    signature = hash((call.name, call.group, arguments))
+    signature = _signature(draft, call, arguments)
     call.repeat = signatures[signature] = signatures.pop(signature, 0) + 1
     if len(signatures) > 2 * _SIGNATURES:
         draft.bookkeeping.signatures = dict(islice(signatures.items(), _SIGNATURES, None))
     return size_of_text(arguments)
+
+
+def set_asker(draft: Draft, call: Call, asker: Call) -> None:
+    """A reported call is counted before it is known who asked for it. Move its count to that conversation."""
+    signatures, counted = draft.bookkeeping.signatures, _signature(draft, call, canonical_json(call.arguments))
+    call.asked_by = asker.id
+    if call.arguments is not None and signatures.get(counted):
+        signatures[counted] -= 1
+        count_repeat(draft, call)
+
+
+def _signature(draft: Draft, call: Call, arguments: str) -> int:
+    asker = draft.run.calls.get(call.asked_by or "")
+    conversation = asker.request.conversation if asker and asker.request else None
+    return hash((call.name, call.group, conversation, arguments))
 
 
 def set_stack(draft: Draft, call: Call, event: StreamEvent, now: float | None) -> None:
@@ -147,6 +164,10 @@ def set_subprocess(call: Call, event: StreamEvent, running: bool, now: float | N
         return
     others = tuple(process for process in call.subprocesses[-_MOST_SUBPROCESSES:] if process.pid != pid)
     call.subprocesses = (*others, Subprocess(pid, to_display_line(metadata.get("command")))) if running else others
+    if call.inferred:
+        call.exit_code = metadata.get("exit_code")
+        if running and call.matched_by != GUESSED:
+            call.matched_by = metadata.get("matched_by")
     if now is not None:
         call.last_active = now
 
@@ -176,7 +197,9 @@ def _advance(call: Call, fraction: float, now: float | None) -> None:
 
 def _fail_after_success(draft: Draft, call: Call) -> None:
     run = draft.run
+    count_end(run, call, -1)
     call.state = ERROR
+    count_end(run, call)
     run.done, run.errors, run.shape = run.done - 1, run.errors + 1, run.shape + 1
     draft.statistics_of(call).failures += 1
     from_end = next(at for at, key in enumerate(reversed(run.successes), 1) if key == call.id)
