@@ -1,6 +1,8 @@
-"""Cutting a reply's body into its JSON documents: server-sent events, JSON Lines, or one document."""
+"""Cutting a reply's body into its JSON documents: server-sent events, JSON Lines, Bedrock's frames, or one document."""
 
 from typing import Literal
+
+from toolwatch.protocol import aws_frames
 
 MAX_DOCUMENT_BYTES = 64 * 2**20
 
@@ -18,17 +20,19 @@ class Framer:
 
     def __init__(self, *, json_lines: bool = False, whole: bool = False) -> None:
         self._json_lines = json_lines
-        self._format: Literal["events", "lines", "whole"] | None = "whole" if whole else None
+        self._format: Literal["events", "lines", "frames", "whole"] | None = "whole" if whole else None
         self._unsplit = bytearray()
         self._event = bytearray()
         self._after_cr = False
 
     @property
     def is_stream(self) -> bool:
-        return self._format in ("events", "lines")
+        return self._format in ("events", "lines", "frames")
 
     def feed(self, chunk: bytes) -> list[bytes]:
         """The documents that this chunk completes."""
+        if self._format is None and chunk.startswith(aws_frames.FIRST_BYTE):
+            self._format = "frames"
         if self._format is None:
             # Some servers send white space to keep the connection alive while the model works.
             if not (chunk := chunk.lstrip(b" \t\r\n\xef\xbb\xbf")):
@@ -42,6 +46,8 @@ class Framer:
         self._unsplit += chunk
         if len(self._unsplit) + len(self._event) > MAX_DOCUMENT_BYTES:
             raise TooLarge
+        if self._format == "frames":
+            return aws_frames.take_documents(self._unsplit)
         if self._format == "whole" or b"\n" not in chunk:
             return []
         *lines, self._unsplit = self._unsplit.split(b"\n")
@@ -59,6 +65,8 @@ class Framer:
 
     def rest(self) -> list[bytes]:
         """What is left at the end of the body. It may be a document that was cut short."""
+        if self._format == "frames":
+            return []
         if self.is_stream:
             return self.feed(b"\n\n")
         return [bytes(self._unsplit)] if self._unsplit else []

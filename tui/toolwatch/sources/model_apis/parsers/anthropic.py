@@ -26,7 +26,7 @@ from toolwatch.sources.model_apis.content import (
 from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply
 from toolwatch.sources.pricing.usage import BilledUsage, stated_cost
 
-_MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::\w*[rR]awPredict|/invoke)$")
+_MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::\w*[rR]awPredict|/invoke(?:-with-response-stream)?)$")
 
 
 def read_prompt(body: Json, path: str) -> Prompt:
@@ -38,7 +38,8 @@ def read_prompt(body: Json, path: str) -> Prompt:
     in_path = _MODEL_IN_PATH.search(unquote(path))
     model = string(body.get("model")) or (in_path[1] if in_path else None)
     system, forced = text_of(_content(body.get("system"))), "name" in payload(body.get("tool_choice"))
-    return Prompt(model, body.get("stream") is True, system, messages, tools, forced)
+    stream = body.get("stream") is True or path.endswith("/invoke-with-response-stream")
+    return Prompt(model, stream, system, messages, tools, forced)
 
 
 def _message(item: Json) -> Message:

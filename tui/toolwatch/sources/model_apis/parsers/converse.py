@@ -1,4 +1,4 @@
-"""Amazon Bedrock's Converse, with a reply that comes whole."""
+"""Amazon Bedrock's Converse and ConverseStream."""
 
 from urllib.parse import unquote
 
@@ -21,7 +21,7 @@ from toolwatch.sources.model_apis.content import (
     unknown_part,
     unread_messages,
 )
-from toolwatch.sources.model_apis.parsed_reply import ParsedReply
+from toolwatch.sources.model_apis.parsed_reply import ParsedCall, ParsedReply
 from toolwatch.sources.pricing.usage import BilledUsage
 from toolwatch.values.json_data import as_text
 
@@ -36,7 +36,7 @@ def read_prompt(body: Json, path: str) -> Prompt:
     ]
     model = unquote(path.partition("/model/")[2].rpartition("/")[0])
     system, forced = text_of(_content(body.get("system"))), "tool" in payload(config.get("toolChoice"))
-    return Prompt(model or None, False, system, messages, tools, forced)
+    return Prompt(model or None, path.endswith("-stream"), system, messages, tools, forced)
 
 
 def _message(item: Json) -> Message:
@@ -68,24 +68,52 @@ def _content(content: object) -> list[Part]:
 
 
 class ConverseReply(ParsedReply):
+    def __init__(self) -> None:
+        super().__init__()
+        self._by_index: dict[int | None, ParsedCall] = {}
+        self._hosted_tools = 0
+
     def read(self, data: Json) -> None:
-        if "stopReason" not in data:
-            return
+        match data:
+            case {"contentBlockDelta": {"delta": dict(delta)} as event}:
+                self.say("text", delta.get("text"))
+                self.say("reasoning", payload(delta.get("reasoningContent")).get("text"))
+                if call := self._by_index.get(count(event.get("contentBlockIndex"))):
+                    call.fragments.append(string(payload(delta.get("toolUse")).get("input")))
+            case {"contentBlockStart": {"start": {"toolUse": dict(use)}} as event}:
+                if use.get("type") == "server_tool_use":
+                    self._hosted_tools += 1
+                else:
+                    index = count(event.get("contentBlockIndex"))
+                    self._by_index[index] = self.begin_call(use.get("toolUseId"), use.get("name"), {})
+            case {"messageStop": dict(event)}:
+                self.stop(event.get("stopReason"))
+            case {"metadata": dict(event)}:
+                self._read_bill(event)
+                self.over = self.finished
+            case {"stopReason": reason}:
+                self._read_output(data)
+                self._read_bill(data)
+                self.stop(reason)
+
+    def _read_bill(self, data: Json) -> None:
         self.usage = _read_usage(payload(data.get("usage")))
+        self.usage.add_extras(hosted_tools=self._hosted_tools or None)
         self.usage.tier = {
             "service_tier": string(payload(data.get("serviceTier")).get("type")),
             "latency": string(payload(data.get("performanceConfig")).get("latency")),
         }
+
+    def _read_output(self, data: Json) -> None:
         for block in objects(payload(payload(data.get("output")).get("message")).get("content")):
             if payload(block.get("toolUse")).get("type") == "server_tool_use":
-                self.usage.add_extras(hosted_tools=1)
+                self._hosted_tools += 1
                 continue
             for part in _content([block]):
                 if part["type"] == "tool_call":
                     self.begin_call(part.get("id"), part["name"], part["arguments"])
                 else:
                     self.say("reasoning" if part["type"] == "reasoning" else "text", part.get("text"))
-        self.stop(data["stopReason"])
 
 
 def _read_usage(counts: Json) -> BilledUsage:
