@@ -3,6 +3,8 @@
 import asyncio
 import json
 import queue
+import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -10,9 +12,11 @@ import anthropic
 import httpx
 import openai
 import pytest
+import requests
 from google import genai
 
 from tests.probe.http.test_clients import BODY, CLIENTS, PATH, with_urllib
+from tests.probe.http.test_unusual_traffic import with_aiohttp, with_websockets
 from tests.support.api_replies import chat_message
 from tests.support.linked import listeners_attached
 from tests.support.reply_server import whole
@@ -20,6 +24,7 @@ from toolwatch.probe.http import exchange
 from toolwatch.probe.link.controls import obey
 from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
+from toolwatch.protocol import environment
 from toolwatch.protocol.controls import Verdict
 
 EVERY_BYTE = bytes(range(256)) * 4096
@@ -131,3 +136,51 @@ def test_a_hold_leaves_the_loop_running_and_cancelling_withdraws_it(api, link):
 
     asyncio.run(run())
     assert (link.steps[-1].details, api.requests) == ({"closed": True}, [])
+
+
+def test_a_given_reply_needs_no_server_no_tls_and_no_proxy(link, pool, post):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unanswered.getsockname()[1]}"
+        proxied = {"json": BODY, "proxies": {"https": f"http://{address}"}}
+        for send in (
+            lambda: post(f"https://{address}{PATH}", BODY),
+            lambda: requests.post(f"https://{address}{PATH}", **proxied).content,
+        ):
+            result = pool.submit(send)
+            answer(link, GIVEN)
+            assert result.result(30) == EVERY_BYTE
+
+
+def test_an_allowed_request_still_goes_through_its_proxy(api, link, pool):
+    result = pool.submit(requests.post, f"https://127.0.0.1:1{PATH}", json=BODY, proxies={"https": api.url})
+    answer(link, None)
+    with pytest.raises(requests.exceptions.ProxyError, match="501"):  # The server does not know CONNECT.
+        result.result(30)
+
+
+def test_a_session_goes_on_to_the_provider_after_a_given_reply(api, link, pool):
+    api.replies = [whole({})]
+    with requests.Session() as session:
+        for reply, expected in ((None, b"{}"), (GIVEN, EVERY_BYTE), (None, b"{}")):
+            result = pool.submit(session.post, api.url + PATH, json=BODY)
+            answer(link, reply)
+            assert result.result(30).content == expected
+    assert len(api.requests) == 2
+
+
+@pytest.mark.parametrize("open_socket", [with_aiohttp, with_websockets])
+def test_a_websocket_to_a_model_is_refused(api, link, open_socket):
+    with pytest.raises(RuntimeError, match="WebSocket"):
+        open_socket(api.url.replace("http", "ws") + "/v1/realtime")
+    assert (api.requests, len(link.notices)) == ([], 1)
+
+
+def test_a_process_that_cannot_reach_the_viewer_refuses(project, api):
+    script = project.script("""
+        import httpx
+        print(httpx.post(sys.argv[1], json={"messages": []}).status_code)
+    """)
+    gone = {environment.FOLDER: str(project.folder / "gone"), "PYTHONPATH": environment.BOOT_FOLDER}
+    ran = project.run([sys.executable, script, api.url + PATH], env=gone | {environment.GATE: "1"})
+    assert (ran.stdout, api.requests) == (b"400\n", [])

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from toolwatch.protocol.controls import Verdict
 
 
-class Gate:
+class ProbeGate:
     """It reads the environment before the program's first line, since the program may change it."""
 
     def __init__(self) -> None:
@@ -38,4 +38,4 @@ class Gate:
             take(verdict)
 
 
-gate = Gate()
+gate = ProbeGate()

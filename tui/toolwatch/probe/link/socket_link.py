@@ -60,7 +60,8 @@ class SocketLink(Reporter):
 
     def send_http(self, step: HttpStep) -> None:
         super().send_http(step)
-        if step.exchange in gate.waiting and not (self._connection and self._connection.listen()):
+        # The viewer may now send a verdict, or ask for the stack of an inferred call.
+        if step.kind == "request" and not (self._connection and self._connection.listen()):
             gate.answer(step.exchange, None)
 
     def send_secret(self, secret: str) -> None:
