@@ -6,11 +6,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from demo_tools import compress_file, download_file, process_records, run_build, run_tests, samples
+from demo_tools.billed_model import PRICE_NOTE, BilledModel
 from demo_tools.workspace import paced, temporary_workspace, workspace
-from toolwatch import Agent, ScriptedModel
+from toolwatch import Agent
+from toolwatch.probe.link.viewer import viewer
+from toolwatch.protocol.events import notice
 
 _TOOLS = (compress_file, download_file, process_records, run_build, run_tests)
 LOCK_WAIT_S = 22
+LOOP_TURNS = 24
 _WORD_S = 0.03
 _FIRST_TOKEN_S = 0.8
 _INSTRUCTIONS = "You look after a small web shop. Use the tools, and report what they found."
@@ -110,7 +114,36 @@ def stuck() -> str:
         return _ask("deploy", "Deploy release 2.4.", replies, wait_for_lock, gather)
 
 
-SCENARIOS: dict[str, Callable[[], str]] = {"default": default, "quick": quick, "swarm": swarm, "stuck": stuck}
+def loop() -> str:
+    """An agent asks for a missing file again and again: something to pause, or to stop with a limit."""
+    again = ["It is not there yet. I will try again.", _fetch("rates.json")]
+    with _stage({}, {}, {}):
+        replies = [_fetch("rates.json"), *[again] * (LOOP_TURNS - 1), lambda results: f"{len(results)} tries failed."]
+        return _ask("fetcher", "Get today's exchange rates.", replies, latency=0.6)
+
+
+def costly() -> str:
+    """A run that wastes money in each of the ways that the findings name."""
+    days = [f"orders-{day}.csv" for day in ("mon", "tue", "wed")]
+
+    def read_log(path: str) -> str:
+        """Return the whole of a log."""
+        return workspace().existing(path).read_text(encoding="utf-8")
+
+    files = dict.fromkeys(days, samples.orders(900)) | {"access.log": samples.log()[:80_000]}
+    with _stage(files, {}, dict.fromkeys(days, 0.7)):
+        replies = [
+            ["I will start with the log.", ("read_log", {"path": "access.log"})],
+            *map(_check, days),
+            *[["The rates may explain it.", _fetch("rates.json")]] * 5,
+            lambda results: f"The orders are not the cause (Monday: {results[1]}). What slows the shop down is…",
+        ]
+        return _ask("analyst", "Why is the shop slow?", replies, read_log, latency=0.5, stamps_from=8)
+
+
+SCENARIOS: dict[str, Callable[[], str]] = {
+    scenario.__name__: scenario for scenario in (default, quick, swarm, stuck, loop, costly)
+}
 
 
 @contextmanager
@@ -120,13 +153,19 @@ def _stage(files: Mapping[str, str], served: Mapping[str, bytes], seconds: Mappi
     with serving(served) as mirror, temporary_workspace(seconds) as space:
         space.mirror = mirror
         samples.write(space.root, files)
+        viewer.send(notice(PRICE_NOTE))
         yield
 
 
 def _ask(
-    name: str, prompt: str, replies: list[Any], *more_tools: Callable[..., str], latency: float = _FIRST_TOKEN_S
+    name: str,
+    prompt: str,
+    replies: list[Any],
+    *more_tools: Callable[..., str],
+    latency: float = _FIRST_TOKEN_S,
+    stamps_from: int | None = None,
 ) -> str:
-    model = ScriptedModel(replies, delay=_WORD_S, latency=latency) if paced() else ScriptedModel(replies)
+    model = BilledModel(replies, _WORD_S * paced(), latency * paced(), stamps_from)
     return Agent(name=name, instructions=_INSTRUCTIONS, tools=[*_TOOLS, *more_tools], model=model).start(prompt)
 
 

@@ -55,7 +55,8 @@ def test_a_scripted_reply_is_a_request_with_no_tokens_and_no_cost(events, stream
     assert (first.agent, first.start["model"], first.start["stream"]) == ("clerk", "scripted", stream)
     assert (first.start["system"], [tool["name"] for tool in first.start["tools"]]) == ("Be brief.", ["scan"])
     assert (first.text, first.end["calls"]) == ("Let me look.", [{"name": "scan", "arguments": {"shelf": "north"}}])
-    assert (second.state, second.text, list(second.end), second.cost) == ("done", "north is full", ["request_id"], None)
+    assert (second.state, second.text, second.cost) == ("done", "north is full", None)
+    assert set(second.end) == {"request_id", "status"}
     assert second.start["messages"][-1]["parts"][0]["result"] == "north is full"
 
 

@@ -2,9 +2,10 @@ import tempfile
 
 import pytest
 
-from demo_tools.scenarios import LOCK_WAIT_S, SCENARIOS
+from demo_tools.scenarios import LOCK_WAIT_S, LOOP_TURNS, SCENARIOS
 from tests.support.linked import linked_to
 from toolwatch import Run, fold
+from toolwatch.core.analysis.looping import current_loop
 from toolwatch.core.analysis.notes import REPEATED_FROM, SILENT_AFTER_S
 from toolwatch.core.model.run import UNLIMITED
 
@@ -59,3 +60,14 @@ def test_stuck_repeats_a_call_and_waits_in_silence_for_long_enough(play):
     assert (lock.error, lock.fraction, len(lock.output)) == ("TimeoutError: deploy.lock is still held", None, 0)
     assert LOCK_WAIT_S > SILENT_AFTER_S + 5
     assert [call.repeat for call in downloads] == [1, 2, 3, 4, 5]
+
+
+def test_the_model_has_tokens_and_a_price_that_says_it_is_made_up(play):
+    run = play("quick")
+    assert run.usage.cost_usd == pytest.approx((3 * run.usage.input_tokens + 15 * run.usage.output_tokens) / 1e6)
+    assert run.usage.cost_is_whole
+    assert "made up" in run.notices[0]
+
+
+def test_loop_is_seen_as_one(play):
+    assert current_loop(play("loop")).repeat == LOOP_TURNS

@@ -105,7 +105,13 @@ def test_the_json_lists_requests_apart_from_calls_and_what_is_unknown_is_null():
             "text": "Hi",
         }
     ]
-    assert summary["usage"] == {"input_tokens": 9, "cached_tokens": None, "output_tokens": None, "cost_usd": None}
+    assert summary["usage"] == {
+        "input_tokens": 9,
+        "cached_tokens": None,
+        "output_tokens": None,
+        "cost_usd": None,
+        "saved_usd": None,
+    }
     assert summary["time"] == {"startup_s": 1.0, "model_s": 2.0, "tools_s": 0.0, "person_s": 0.0, "other_s": 1.0}
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from toolwatch.agent.model import Fragment, Message, Text
+from toolwatch.agent.model import Fragment, Message, Piece, Text
 from toolwatch.usage_error import UsageError
 from toolwatch.values.text import cut_at_word
 
@@ -32,7 +32,7 @@ class ScriptedModel:
         self._delay = delay
         self._latency = latency
 
-    def reply(self, messages: list[Message], stream: bool) -> Iterator[Text | Fragment]:
+    def reply(self, messages: list[Message], stream: bool) -> Iterator[Piece]:
         turn = sum(message["role"] == "assistant" for message in messages)
         if turn >= len(self._replies):
             raise UsageError(

@@ -1,0 +1,80 @@
+"""The keys that pause a run and answer the gate, and the screens that go with them."""
+
+import pytest
+
+from tests.support.events import asked, done, ended, start
+from tests.support.gate_events import AT_LIMIT, AT_MISS, LOOPING, MISSED, PAUSED, asking, gate, held, turns
+from tests.support.still import Still, app_at, send, shown
+from toolwatch import StreamingConfig
+from toolwatch.views.app.inline import InlineApp
+
+PAUSE, GO_ON = ("Pause", True), ("Pause", False)
+
+
+def inline_at(now, events):
+    return InlineApp(Still(events, now), StreamingConfig(), exit_when_done=False)
+
+
+def controls_of(app):
+    sent = []
+    app.source.control = lambda message: sent.append((type(message).__name__, *vars(message).values()))
+    return sent
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("make", "events", "keys", "expected"),
+    [
+        (app_at, turns(2), ".p.p.", [PAUSE, ("LetOneThrough",), GO_ON]),
+        (inline_at, PAUSED, ".p", [("LetOneThrough",), GO_ON]),
+        (app_at, turns(2), "qn", [PAUSE, GO_ON]),
+        (app_at, turns(2), "pqn", [PAUSE, PAUSE, PAUSE]),
+        (app_at, [*turns(2), ended(3.0)], "p.+lu", []),
+        (app_at, AT_LIMIT, "lu++", [("RaiseLimit",)]),
+        (inline_at, AT_LIMIT, "q", [("StopRun",)]),
+        (app_at, AT_MISS, "+ll", [("DecideMiss", "r18", "live")]),
+        (app_at, AT_MISS, ["down", "u"], [("DecideMiss", "r18", "reuse")]),
+        (app_at, [*AT_MISS, held("r18", "miss", 18.0)], "uq", [("StopRun",)]),
+        (app_at, [*AT_MISS, asked("q", "you> ", kind="text")], "luq", []),
+    ],
+)
+async def test_what_the_keys_tell_the_gate(make, events, keys, expected):
+    app = make(20.0, events)
+    sent = controls_of(app)
+    async with app.run_test() as pilot:
+        await pilot.press(*keys)
+        assert (sent, app.source.dismissed_by) == (expected, None)
+
+
+@pytest.mark.anyio
+async def test_a_key_meant_for_one_miss_does_not_answer_the_next():
+    app = app_at(20.0, AT_MISS)
+    sent = controls_of(app)
+    async with app.run_test() as pilot:
+        await pilot.press("u")
+        question = gate(20.0, MISSED, asking="replay_miss", request_id="r19")
+        await send(pilot, asking(19), held("r19", "miss", 20.0), question)
+        await pilot.press("l")
+        assert len(sent) == 1
+        await send(pilot, seconds=1.0)
+        await pilot.press("l")
+        assert sent[1:] == [("DecideMiss", "r19", "live")]
+
+
+@pytest.mark.anyio
+async def test_the_header_warns_of_a_loop_but_not_of_polling_that_gets_somewhere():
+    polls = [event for n in range(9) for event in (start(str(n), "poll", job=7), done(str(n), f"{n}0%"))]
+    async with app_at(0.0, polls).run_test() as pilot:
+        assert len(shown(pilot.app, "header")) == 1
+        await send(pilot, *LOOPING)
+        assert shown(pilot.app, "header")[1].strip() == "! Looping: the same call of convert ×6"
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
+@pytest.mark.parametrize(
+    ("now", "events"),
+    [(7.0, LOOPING), (9.0, PAUSED), (9.0, AT_LIMIT), (21.0, AT_MISS)],
+    ids=["loop", "paused", "limit", "miss"],
+)
+def test_screen(snap_compare, now, events, size):
+    assert snap_compare(app_at(now, events), terminal_size=size)
