@@ -1,18 +1,20 @@
 """The `toolwatch` command: arguments in, exit code out."""
 
 import argparse
-import math
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from toolwatch.core.feed.styles import STYLES
+from toolwatch.gate.settings import GivenPrice
 from toolwatch.host.config.options import NO_UI, UIS, Options
 from toolwatch.protocol.file_formats import FORMATS
 from toolwatch.usage_error import USAGE_EXIT, UsageError
 
 _INTERRUPTED_EXIT = 130
+_TOO_LARGE = 1e12
 
 
 class _CommandLineParser(argparse.ArgumentParser):
@@ -66,7 +68,7 @@ def _dispatch(given: argparse.Namespace) -> int:
     if given.command == "runs":
         return file_commands.runs(given.json)
     if given.command == "diff":
-        return file_commands.diff(given.files, given.json)
+        return file_commands.diff(given.files, given.json, given.exit_code)
     if given.command == "summary":
         return file_commands.summary(given.file, given.format, given.json, given.fail_on_error)
     return file_commands.view(given.file, options, given.format, given.follow, given.speed)
@@ -82,7 +84,7 @@ def _parser() -> _CommandLineParser:
     run.add_argument("-m", dest="module", action="store_true", help="COMMAND is a Python module's name")
 
     demo = add("demo", help="watch a built-in agent: no key, no network")
-    demo.add_argument("scenario", nargs="?", default="default", help="default, quick, swarm or stuck")
+    demo.add_argument("scenario", nargs="?", default="default", help="default, quick, swarm, stuck, loop or costly")
 
     view = add("view", help="open a recording, or a session of Claude Code or Codex")
     summary = add("summary", help="print what happened in such a file")
@@ -90,11 +92,12 @@ def _parser() -> _CommandLineParser:
         reading.add_argument("file", nargs="?", metavar="FILE", help="default: this folder's latest run; - is stdin")
         reading.add_argument("--format", choices=FORMATS, help="default: from the content")
     view.add_argument("--follow", action="store_true", help="keep reading as the file grows")
-    view.add_argument("--speed", type=_speed, metavar="N", help="play it from the start, N times as fast")
+    view.add_argument("--speed", type=_positive, metavar="N", help="play it from the start, N times as fast")
     summary.add_argument("--json", action="store_true", help="print JSON, with every call's output")
 
     runs = add("runs", help="list recent runs; plain toolwatch lets you pick one to open")
-    diff = add("diff", help="compare two runs", usage="%(prog)s [--json] [A B]")
+    diff = add("diff", help="compare two runs", usage="%(prog)s [--json] [--exit-code] [A B]")
+    diff.add_argument("--exit-code", action="store_true", help="exit with 1 if the runs differ")
     diff.add_argument("files", nargs="*", metavar="A B", help="default: this folder's last two runs")
     for listing in (runs, diff):
         listing.add_argument("--json", action="store_true", help="print JSON")
@@ -104,6 +107,8 @@ def _parser() -> _CommandLineParser:
         running.add_argument(
             "--no-history", dest="history", action="store_false", default=keeps_history, help="keep nothing on disk"
         )
+        _add_limits(running)
+    _add_replay(run)
     for exporting in (run, view):
         exporting.add_argument("--otlp", metavar="URL", help="send calls and requests to this OTLP/HTTP traces address")
     for judging in (run, summary):
@@ -124,15 +129,51 @@ def _parser() -> _CommandLineParser:
     return parser
 
 
+def _add_limits(parser: argparse.ArgumentParser) -> None:
+    about = "Past a limit no request is sent: a view with keys asks, and any other stops the run with exit code 3."
+    option = parser.add_argument_group("limits", about).add_argument
+    option("--max-cost", type=_positive, metavar="USD", help="dollars that the run may spend")
+    option("--max-tokens", type=_count, metavar="N", help="input and output tokens that it may use")
+    option("--max-requests", type=_count, metavar="N", help="model requests that it may send")
+    option("--max-repeats", type=_count, metavar="N", help="calls in a row that repeat a tool, arguments and result")
+    option("--paused", action="store_true", help="start paused: p goes on, and . lets one request through")
+    about = "dollars a million tokens; may be repeated"
+    option("--price", type=_price, action="append", default=[], metavar="MODEL=IN,OUT[,CACHED]", help=about)
+
+
+def _add_replay(parser: argparse.ArgumentParser) -> None:
+    about = "Tools run for real, with their side effects, and so does traffic that is no model request."
+    option = parser.add_argument_group("replay", about).add_argument
+    option("--replay", metavar="RUN", help="answer model requests from this recording, or this folder's `last` run")
+    about = "for a request that the recording lacks (default: ask in a view with keys, else stop)"
+    option("--on-miss", choices=("ask", "stop", "live", "reuse"), help=about)
+    option("--live-from", type=_count, metavar="N", help="send the recording's request N, and those after it")
+
+
+def _price(text: str) -> tuple[str, GivenPrice]:
+    model, _, listed = text.rpartition("=")
+    with suppress(ValueError):
+        rates = [float(rate) for rate in listed.split(",")]
+        if model.strip() and len(rates) in (2, 3) and all(0 <= rate < _TOO_LARGE for rate in rates):
+            return model.strip(), GivenPrice(*[*rates, rates[0]][:3])
+    raise argparse.ArgumentTypeError(f"{text!r} is not MODEL=IN,OUT or MODEL=IN,OUT,CACHED, such as my-model=1.25,10")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 0 < float(text) < _TOO_LARGE:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
 def _limit(text: str) -> int:
     if not text.isdecimal() or len(text) > 9:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
     return int(text)
 
 
-def _speed(text: str) -> float:
+def _positive(text: str) -> float:
     try:
-        if 0 < float(text) < math.inf:
+        if 0 < float(text) < _TOO_LARGE:
             return float(text)
     except ValueError:
         pass

@@ -8,10 +8,12 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from toolwatch.gate.settings import LIMITS, GateSettings
 from toolwatch.host.config.options import Options
 from toolwatch.host.leaving import EndingSignals
 from toolwatch.sources.stdio.streams import ProgramStreams
 from toolwatch.store.files import create_file
+from toolwatch.usage_error import UsageError
 from toolwatch.views.terminal import Terminal, stdout_is_piped
 
 if TYPE_CHECKING:
@@ -38,6 +40,13 @@ class Setup(ExitStack):
         self.channel = self.settings.channel if any(it is not None for it in given) else None
         self.record_fd: int | None = None
         self.before_forced_exit: list[Callable[[], object]] = []
+        self.replay = None
+        if options.replay is not None:
+            from toolwatch.host.replaying import open_replay
+
+            self.replay = open_replay(options)
+        elif options.on_miss or options.live_from:
+            raise UsageError(f"{'--on-miss' if options.on_miss else '--live-from'} needs --replay")
         self.spans: SpanExport | None = None
         if options.otlp is not None:
             from toolwatch.views import otlp
@@ -64,9 +73,10 @@ class Setup(ExitStack):
     def __enter__(self) -> Self:
         with ExitStack() as opened:
             self.terminal = opened.enter_context(Terminal())
+            self.ui = self._choose_ui()
+            self.gate_settings = self._gate_settings()
             if (path := self.options.record) is not None:
                 self.record_fd = create_file(os.fspath(path), self.options.force)
-            self.ui = self._choose_ui()
             self.signals = opened.enter_context(EndingSignals().caught())
             self.push(opened.pop_all())
         return self
@@ -82,6 +92,15 @@ class Setup(ExitStack):
         self.terminal.restore_modes()
         for clean_up in self.before_forced_exit:
             clean_up()
+
+    def _gate_settings(self) -> GateSettings:
+        options, has_keys = self.options, self.ui in APP_UIS
+        if not has_keys and (options.paused or options.on_miss == "ask"):
+            option = "--paused" if options.paused else "--on-miss ask"
+            raise UsageError(f"{option} needs a view with keys: the full or the inline one, on a terminal")
+        limits = {name: limit for name in LIMITS if (limit := getattr(options, name)) is not None}
+        on_miss = options.on_miss or "ask"
+        return GateSettings(limits, options.paused, dict(options.price), self.replay, on_miss, can_ask=has_keys)
 
     def _choose_ui(self) -> str:
         """The app needs the terminal's keys, and the main thread with no event loop running in it."""

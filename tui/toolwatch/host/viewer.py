@@ -40,13 +40,17 @@ class Viewer:
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self._log = PlainLog(self._config, shared)
         self._traceback_was_printed = self._summary_printed = False
+        self._on_lost_app: Callable[[], None] = lambda: None
 
     def show_live(self, live_input: LiveInput) -> LiveSource:
         title = live_input.title if isinstance(live_input, Program) else None
         self._destinations = Destinations(self._setup, title)
         live = LiveSource(live_input, self._destinations.outlets)
+        if self._setup.replay:
+            self._setup.replay.connect(live.intake)
         with ExitStack() as hosting:
             if isinstance(live_input, Program):
+                self._on_lost_app = live_input.lose_keys
                 hosting.callback(live_input.close)
             if isinstance(live_input, Worker):
                 hosting.enter_context(live_input.hosted(live.intake))
@@ -114,6 +118,7 @@ class Viewer:
         except Exception as error:
             terminal.restore_modes()
             terminal.write_lines([f"toolwatch: the viewer crashed ({describe(error)}). The run goes on."])
+            self._on_lost_app()
         return source.run
 
     def _run_log(self, quiet: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from toolwatch.core.model.run import Run
 from toolwatch.core.source import ProgramTerminal
+from toolwatch.gate.policy import FinishedExchange
 from toolwatch.protocol.controls import Control
 from toolwatch.protocol.events import StreamEvent
 
@@ -18,6 +19,9 @@ class Intake(Protocol):
 
     def warn(self, text: str) -> None:
         """Show a notice that is about this viewer and not the run, so it is not recorded."""
+
+    def keep_exchange(self, exchange: FinishedExchange) -> None:
+        """Store what a replay needs of it."""
 
     def learn_secret(self, secret: str) -> None: ...
 

@@ -50,7 +50,7 @@ def watch(
     options = Options(ui, record, force, exit_when_done, progress_style, max_lines, max_line_chars, config, channel)
     with Setup(options) as setup:
         title = getattr(function, "__name__", "").replace("<lambda>", "")
-        worker = Worker(call, title, setup.program_streams(), ends_children=False)
+        worker = Worker(call, title, setup.program_streams(), setup.gate_settings, ends_children=False)
         live = Viewer(setup, owns_process=False).show_live(worker)
     if live.dismissed_by not in (None, signal.SIGINT):
         signal.raise_signal(live.dismissed_by)  # It was meant for the caller, whose own handling is back in place.

@@ -1,9 +1,11 @@
 """The options that `demo`, `run`, `view` and `watch()` share."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from toolwatch.gate.settings import GivenPrice
 from toolwatch.usage_error import UsageError
 
 UIS = ("full", "inline", "plain", "json")
@@ -22,6 +24,15 @@ class Options(NamedTuple):
     channel: str | None = None
     history: bool = False
     otlp: str | None = None
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    max_requests: int | None = None
+    max_repeats: int | None = None
+    paused: bool = False
+    price: Sequence[tuple[str, GivenPrice]] = ()
+    replay: str | None = None
+    on_miss: str | None = None
+    live_from: int | None = None
 
     def refuse_to_record_over(self, source: str) -> None:
         with suppress(OSError):

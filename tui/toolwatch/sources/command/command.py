@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 from toolwatch import posix
 from toolwatch.protocol import environment
@@ -23,7 +24,7 @@ _OWN_PYTHON = "This ran under toolwatch's own Python. To use your project's, nam
 
 class Command(Program):
     def __init__(self, launch: Launch) -> None:
-        super().__init__(launch.command.title, launch.streams)
+        super().__init__(launch.command.title, launch.streams, launch.gate_settings)
         self._launch, self._process = launch, launch.process
 
     def start(self, intake: Intake) -> None:
@@ -48,6 +49,7 @@ class Command(Program):
             tree.add_those_with(environment.FOLDER, self._launch.folder)
         else:
             self._signal_job(tree, signal_number)
+        self._hub.gate.close()
         if not self._exited.wait(GRACE_S):
             self._hub.put(notice(f"The command had not stopped after {GRACE_S} s, and was ended."))
             tree.processes |= ProcessTree([process.pid]).processes
@@ -56,6 +58,15 @@ class Command(Program):
             posix.signal_group(process.pid, signal.SIGKILL)
         self._exited.wait(_TERMINATION_S)
         self._end_run(self._hub, 128 + signal_number)
+
+    def _tell_probes_of_pause(self, paused: bool) -> None:
+        """By a file, which a process that has not connected yet finds too."""
+        sign = Path(self._launch.folder, environment.PAUSED_NAME)
+        with suppress(FileNotFoundError):
+            if paused:
+                sign.touch()
+            else:
+                sign.unlink()
 
     def _signal_job(self, tree: ProcessTree, number: int) -> None:
         """A process with no handler for the signal gets SIGINT instead, which runs Python's `finally` blocks."""

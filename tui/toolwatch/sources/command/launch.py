@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from time import perf_counter
 
 from toolwatch import posix
+from toolwatch.gate.settings import GateSettings
 from toolwatch.protocol import environment
 from toolwatch.sources.command.command_line import CommandLine
 from toolwatch.sources.command.process import Process
@@ -19,9 +20,9 @@ _UV = "TOOLWATCH_UV"  # The depth of the `uv run` whose env files have been look
 class Launch(ExitStack):
     """Closing it removes the private folder."""
 
-    def __init__(self, command: CommandLine, streams: ProgramStreams) -> None:
+    def __init__(self, command: CommandLine, streams: ProgramStreams, gate_settings: GateSettings) -> None:
         super().__init__()
-        self.command, self.streams = command, streams
+        self.command, self.streams, self.gate_settings = command, streams, gate_settings
         self.folder = posix.folder_for_sockets()
         with ExitStack() as opened:
             opened.callback(shutil.rmtree, self.folder, ignore_errors=True)
@@ -38,7 +39,12 @@ class Launch(ExitStack):
         posix.raise_open_file_limit()  # Only now, so that the command has the limit that the user set.
 
     def _environment(self) -> dict[str, str]:
-        variables = {name: value for name, value in os.environ.items() if name not in (environment.PARENT, _UV)}
+        of_an_outer_run = environment.PARENT, environment.GATE, _UV
+        variables = {name: value for name, value in os.environ.items() if name not in of_an_outer_run}
+        if self.gate_settings.always_on:
+            variables[environment.GATE] = "1"
+        if replay := self.gate_settings.replay:
+            variables |= replay.placeholders
         inherited = variables.get("PYTHONPATH")
         variables["PYTHONPATH"] = os.pathsep.join([environment.BOOT_FOLDER, *([inherited] if inherited else [])])
         variables[environment.FOLDER] = self.folder

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from http import HTTPStatus
 
+from toolwatch.gate.policy import FinishedExchange, GatedRequest
 from toolwatch.protocol.events import logger, payload
 from toolwatch.protocol.payloads import AskedCallFields, RequestEndMetadata
 from toolwatch.sources.model_apis.content import Json, count, objects, string, without_unknown
@@ -32,6 +33,9 @@ class ResponseReader:
         self._too_large = False
         self._start = b""
         """The body's first bytes, to say what came in place of a reply."""
+        self._headers: dict[str, str] = {}
+        self._body = bytearray()
+        self._is_kept_whole = True
 
     @property
     def is_accepted(self) -> bool:
@@ -47,12 +51,16 @@ class ResponseReader:
 
     def read_head(self, details: Json) -> None:
         self._status = count(details.get("status"))
+        self._headers = {name: string(value) for name, value in details.items() if name != "status"}
         self._retry_after_s = _retry_after(details)
         self._tier_in_header = string(details.get("x-gemini-service-tier")).lower()
         if self._refused:
             self._framer = Framer(whole=True)
 
     def read_body(self, chunk: bytes) -> None:
+        self._is_kept_whole &= len(self._body) + len(chunk) <= MAX_DOCUMENT_BYTES
+        if self._is_kept_whole:
+            self._body += chunk
         if self._too_large:
             return
         if len(self._start) < _START_BYTES:
@@ -119,6 +127,11 @@ class ResponseReader:
                 output_tokens=usage.output_tokens,
             )
         return error and keep_ends(error, ERROR_CHARS), without_unknown(metadata)
+
+    def as_exchange(self, request: GatedRequest, how: Json, replayed: bool) -> FinishedExchange:
+        error = string(how.get("error")) or None if self._is_kept_whole else "the reply was too large to keep"
+        closed = bool(how.get("closed")) and not (self.reply.over or self.reply.finished)
+        return FinishedExchange(request, self._status, self._headers, bytes(self._body), error, closed, replayed)
 
     def _what_came_instead(self) -> str:
         """The error of a request that has a good status and no finished reply."""

@@ -2,13 +2,16 @@
 
 from time import perf_counter
 
+from toolwatch.gate.gate import Gate
+from toolwatch.gate.settings import GateSettings
 from toolwatch.protocol.events import Sink, logger
 from toolwatch.protocol.http_steps import HttpStep
-from toolwatch.sources.model_apis.content import string
-from toolwatch.sources.model_apis.request_events import OpenRequest
+from toolwatch.sources.model_apis.content import Json, string
+from toolwatch.sources.model_apis.gate_access import GateAccess
+from toolwatch.sources.model_apis.gated_traffic import GatedTraffic
+from toolwatch.sources.model_apis.request_events import NotToAModel, OpenRequest
 from toolwatch.sources.model_apis.response_reader import ResponseReader
 from toolwatch.sources.model_apis.sent_messages import SentMessages
-from toolwatch.sources.pricing.cost_reporter import CostReporter
 
 
 class ModelTraffic:
@@ -18,10 +21,10 @@ class ModelTraffic:
     of the same request.
     """
 
-    def __init__(self, put: Sink) -> None:
+    def __init__(self, put: Sink, access: GateAccess | None = None) -> None:
         self._put = put
         self._sent_messages = SentMessages()
-        self._costs = CostReporter(put)
+        self._gated = GatedTraffic(put, access or GateAccess(Gate(GateSettings(), put)))
         self._open: dict[str, tuple[OpenRequest, ResponseReader]] = {}
         self._in_background: dict[str, OpenRequest] = {}
         """By the id of the reply."""
@@ -33,6 +36,8 @@ class ModelTraffic:
                 self._begin(step)
             elif exchange := self._open.get(step.exchange):
                 self._continue(step, *exchange)
+            elif step.kind == "end":
+                self._gated.end_unread(step.exchange)
         except Exception:
             logger.debug("A step of a model request could not be read", exc_info=True)
 
@@ -41,17 +46,26 @@ class ModelTraffic:
         for exchange in list(self._open):
             self.read(HttpStep("end", exchange, perf_counter(), details={"closed": True}))
         for request in list(self._in_background.values()):
-            request.end(request.new_reader(), perf_counter(), {"closed": True})
-        self._costs.close()
+            self._end(request, request.new_reader(), perf_counter(), {"closed": True})
+        self._gated.close()
 
     def _begin(self, step: HttpStep) -> None:
         details = step.details or {}
         if details["api"] == "poll":
-            request = self._in_background.get(string(details.get("url")).removesuffix("/cancel").rpartition("/")[2])
+            awaited = string(details.get("url")).removesuffix("/cancel").rpartition("/")[2]
+            if polled := self._in_background.get(awaited):
+                self._open[step.exchange] = polled, polled.new_reader()
+            self._gated.begin_poll(step, is_read=polled is not None)
+            return
+        try:
+            request = OpenRequest(step, self._put, self._sent_messages)
+        except NotToAModel:
+            self._gated.let_pass(step)
+        except Exception:  # It has no row, but it must not get past a limit or a replay.
+            self._gated.begin_unread(step)
         else:
-            request = OpenRequest(step, self._put, self._sent_messages, self._costs)
-        if request:
             self._open[step.exchange] = request, request.new_reader()
+            self._gated.begin(step, request)
 
     def _continue(self, step: HttpStep, request: OpenRequest, reader: ResponseReader) -> None:
         if step.kind == "response":
@@ -59,12 +73,14 @@ class ModelTraffic:
         # A poll that fails says nothing about the reply.
         if request.ended or (request.awaited_id and not reader.is_accepted):
             self._open.pop(step.exchange, None)
+            self._gated.end_exchange(step.exchange, None, {})
             return
         if step.kind == "data":
             reader.read_body(step.body)
         elif step.kind == "end":
             reader.read_rest()
         request.send_deltas(reader, step.time)
+        self._gated.note_step(request, step.time, reader.reply.has_spoken)
         if awaited := request.awaited_id:
             self._in_background[awaited] = request
         # A program may stop reading at the stream's last event, and never close it.
@@ -72,4 +88,9 @@ class ModelTraffic:
             self._open.pop(step.exchange, None)
             if not awaited:
                 self._in_background.pop(reader.reply.id or "", None)
-                request.end(reader, step.time, step.details or {})
+                self._end(request, reader, step.time, step.details or {})
+            self._gated.end_exchange(step.exchange, reader, step.details or {})
+
+    def _end(self, request: OpenRequest, reader: ResponseReader, time: float, how: Json) -> None:
+        if ended := request.end(reader, time, how):
+            self._gated.end(request, ended)

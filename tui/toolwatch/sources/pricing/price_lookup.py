@@ -82,6 +82,11 @@ def price(model: str, usage: BilledUsage, *, provider: str | None = None, url: s
     return Cost(unpriced=f"no price for {model}")
 
 
+def load_price_list() -> None:
+    """So that the first reply under `--max-cost` does not hold up the next request."""
+    price("gpt-4o", BilledUsage(1, 1), url="https://api.openai.com/v1")
+
+
 def public_address(url: str) -> str | None:
     """`url` as the price list spells it. It is `None` for a bare name or an IP address, which no provider has."""
     parts = urlsplit(url)

@@ -7,12 +7,26 @@ import threading
 from collections.abc import Callable
 from time import perf_counter
 
+from toolwatch.gate.gate import Gate
+from toolwatch.gate.policy import FinishedExchange
+from toolwatch.gate.settings import GateSettings
 from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED
-from toolwatch.protocol.controls import Answer, Control, EndSubprocess, StackRequest
+from toolwatch.protocol.controls import (
+    Answer,
+    Control,
+    DecideMiss,
+    EndSubprocess,
+    LetOneThrough,
+    Pause,
+    RaiseLimit,
+    StackRequest,
+    StopRun,
+)
 from toolwatch.protocol.events import StreamEvent, StreamEventType, call_of, metadata_of
-from toolwatch.protocol.payloads import StackMetadata, SubprocessMetadata, ToolCallFields
+from toolwatch.protocol.payloads import NoticeMetadata, StackMetadata, SubprocessMetadata, ToolCallFields
 from toolwatch.protocol.scoping import scope_prefix
 from toolwatch.sources.live_input import Intake
+from toolwatch.sources.model_apis.gate_access import GateAccess
 from toolwatch.sources.probes.process_events import ProbeControl, ProcessEvents
 from toolwatch.sources.probes.receiver import Receiver
 from toolwatch.sources.process_tree import ProcessTree
@@ -26,8 +40,10 @@ _SUBPROCESS_GRACE_S = 2.0
 
 
 class ProbeHub:
-    def __init__(self, intake: Intake, streams: ProgramStreams | None = None) -> None:
+    def __init__(self, intake: Intake, streams: ProgramStreams | None = None, gate: Gate | None = None) -> None:
         self.intake, self.put = intake, intake.put
+        self.gate = gate or Gate(GateSettings(), intake.put)
+        self.keep_exchange: Callable[[FinishedExchange], None] = lambda exchange: None
         self.draw: Callable[[str], bool] = streams.draw if streams else lambda text: False
         self.quit_at = math.inf
         """When the user quit, by `perf_counter`. Infinite until then."""
@@ -69,6 +85,11 @@ class ProbeHub:
             for process in reversed(list(self._live)):
                 self.remove(process)
 
+    def gate_access(self, process: ProcessEvents) -> GateAccess:
+        return GateAccess(
+            self.gate, process.control, lambda own_id: process.prefix + own_id, lambda done: self.keep_exchange(done)
+        )
+
     def next_prefix(self) -> str:
         return scope_prefix(next(self._numbers))
 
@@ -83,6 +104,8 @@ class ProbeHub:
             self._subprocesses.discard(subprocess["pid"])
         elif event.type is StreamEventType.CALL_STACK:
             self._stacks_asked.pop(call_of(event)["id"] or "", None)
+        elif event.type is StreamEventType.NOTICE and metadata_of(event, NoticeMetadata).get("unread_request"):
+            self.gate.note_uncounted()
 
     def without_drawing(self, writer: Writer, text: str) -> tuple[Writer, str]:
         """Put the text on the program's terminal if it was meant for it. Returns what the log gets, and from whom."""
@@ -114,6 +137,8 @@ class ProbeHub:
                 self._request_stack(message.call_id)
             case EndSubprocess():
                 self._end_subprocess(message.pid)
+            case Pause() | LetOneThrough() | RaiseLimit() | StopRun() | DecideMiss():
+                self.gate.control(message)
             case _:
                 raise TypeError(f"{type(message).__name__} has no handler")
 
@@ -171,6 +196,7 @@ class ProbeHub:
         return report
 
     def _tick(self) -> None:
+        self.gate.tick()
         for process in list(self._live):
             process.lines.show_drafts()
         for call_id, asked_at in list(self._stacks_asked.items()):

@@ -24,6 +24,7 @@ from toolwatch.protocol.payloads import (
 )
 from toolwatch.protocol.scoping import scoped
 from toolwatch.sources.live_input import Intake
+from toolwatch.sources.model_apis.gate_access import GateAccess
 from toolwatch.sources.model_apis.traffic import ModelTraffic
 from toolwatch.sources.stdio.binary import BinaryFilter
 from toolwatch.sources.stdio.lines import LineJoiner, Writer
@@ -47,6 +48,8 @@ class SharedByProcesses(Protocol):
 
     intake: Intake
     quit_at: float
+
+    def gate_access(self, process: "ProcessEvents") -> GateAccess: ...
 
     def next_prefix(self) -> str: ...
 
@@ -96,7 +99,7 @@ class ProcessEvents:
         self._label = self._group = label
         self._binary = BinaryFilter()
         self._parent: tuple[ProcessEvents, str] | None = None
-        self._traffic = ModelTraffic(self.send)
+        self._traffic = ModelTraffic(self.send, hub.gate_access(self))
 
     @cached_property
     def prefix(self) -> str:

@@ -11,9 +11,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
 from toolwatch import posix
+from toolwatch.gate.settings import GateSettings
 from toolwatch.probe.boot.startup import Probe
 from toolwatch.probe.calls.ids import ids
 from toolwatch.probe.link.controls import obey
+from toolwatch.probe.link.gate import gate as probes_gate
 from toolwatch.probe.link.process_state import follow_variables
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
@@ -34,8 +36,16 @@ INTERRUPTED_EXIT = 130
 class Worker(Program):
     """With `ends_children`, quitting also ends the processes that this process has started."""
 
-    def __init__(self, function: Callable[[], object], title: str, streams: ProgramStreams, *, ends_children: bool):
-        super().__init__(title, streams)
+    def __init__(
+        self,
+        function: Callable[[], object],
+        title: str,
+        streams: ProgramStreams,
+        gate_settings: GateSettings,
+        *,
+        ends_children: bool,
+    ) -> None:
+        super().__init__(title, streams, gate_settings)
         self.result: object = None
         self.error: BaseException | None = None
         self._function, self._ends_children = function, ends_children
@@ -53,6 +63,9 @@ class Worker(Program):
             link = hub.add(obey, os.getpid(), self.title)
             self._replace_descriptors(stack)
             stack.enter_context(Probe(link, self.streams.for_probes))
+            probes_gate.fails_closed = self.gate_settings.always_on
+            stack.callback(setattr, probes_gate, "fails_closed", False)
+            stack.callback(hub.gate.lose_keys)
             stack.callback(follow_variables())
             stack.enter_context(self._signals)
             hub.receiver.start()
@@ -65,11 +78,15 @@ class Worker(Program):
         assert self._hub
         children = ProcessTree([os.getpid()] if self._ends_children else [], with_roots=False)
         self._throw(KeyboardInterrupt)
+        self._hub.gate.close()
         threading.Thread(target=self._signals.deliver, args=(signal,), daemon=True).start()
         children.end(GRACE_S / 4)
         self._exited.wait(GRACE_S)
         self._hub.dismiss_questions()
         self._end_run(self._hub, 128 + signal)
+
+    def _tell_probes_of_pause(self, paused: bool) -> None:
+        probes_gate.is_paused = paused
 
     def _replace_descriptors(self, stack: ExitStack) -> None:
         _flush_standard_streams()
