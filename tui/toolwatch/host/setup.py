@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -38,6 +38,8 @@ class Setup(ExitStack):
         # With no option for the feed there is nothing to refuse, so the program need not wait for its settings.
         given = options.progress_style, options.max_lines, options.max_line_chars, options.config, options.channel
         self.channel = self.settings.channel if any(it is not None for it in given) else None
+        self.command: Sequence[str] = ()
+        """The words that follow the options of `toolwatch run`."""
         self.record_fd: int | None = None
         self.before_forced_exit: list[Callable[[], object]] = []
         self.replay = None

@@ -23,6 +23,7 @@ from toolwatch.protocol.controls import (
     StopRun,
 )
 from toolwatch.protocol.events import StreamEvent, StreamEventType, call_of, metadata_of
+from toolwatch.protocol.inferred import INFERRED_ROW
 from toolwatch.protocol.payloads import NoticeMetadata, StackMetadata, SubprocessMetadata, ToolCallFields
 from toolwatch.protocol.scoping import scope_prefix
 from toolwatch.sources.live_input import Intake
@@ -173,11 +174,12 @@ class ProbeHub:
                 self._relay.report_to(key, self._reporter(owner, writer), "utf-8", is_pty)
 
     def _owner_of(self, call_id: str) -> tuple[ProcessEvents, str] | None:
-        """The process of an open call, and the id that the call has there."""
+        """The process of an open or inferred call, and the id that the call has there."""
         for process in list(self._live):
-            own_id = call_id.removeprefix(process.prefix) if process.open_calls else call_id
-            if (call := process.open_calls.get(own_id)) and call.id == call_id:
-                return process, own_id
+            if (process.open_calls or process.has_made_requests) and call_id.startswith(process.prefix):
+                own_id = call_id.removeprefix(process.prefix)
+                if own_id in process.open_calls or INFERRED_ROW.fullmatch(own_id):
+                    return process, own_id
         return None
 
     def _reporter(self, process: ProcessEvents, writer: Writer) -> Callable[[str], None]:
