@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from toolwatch.masking.data import DataMasker
 from toolwatch.masking.known import KnownSecrets
@@ -11,7 +12,7 @@ from toolwatch.masking.pieces import OutputTail, ReplyTail, mask_delta, mask_hel
 from toolwatch.masking.search import search
 from toolwatch.protocol.events import PROGRESS, StreamEvent, StreamEventType, call_of, metadata_of
 from toolwatch.protocol.payloads import AgentTextMetadata, RequestMetadata
-from toolwatch.values.credentials import is_common, is_distinctive
+from toolwatch.values.credentials import Span, is_common, is_distinctive
 
 _IDS = frozenset(
     {"id", "parent_id", "request_id", "response_id", "previous_id", "call_id", "tool_call_id", "approval_id"}
@@ -87,6 +88,16 @@ class Masker:
         with self._lock:
             return self._data.text(text)
 
+    def mask_data(self, data: Any) -> Any:
+        """For JSON data that is part of no event."""
+        with self._lock:
+            return self._data.data(data)
+
+    def find(self, text: str, known_only: bool = False) -> list[Span]:
+        """Where a text has secrets, in no order. Nothing is learned from it."""
+        with self._lock:
+            return (self._known.find(text) if known_only else search(text, self._known, learn=False))[0]
+
     def mask_command(self, words: Sequence[str]) -> list[str]:
         """The words of a command line with its secrets masked, here and wherever they turn up from now on."""
         with self._lock:
@@ -95,9 +106,7 @@ class Masker:
     def cover(self, screen: str, known_only: bool = False) -> str:
         """Plain text with a `*` for each character of a secret, so that the rest stays in its place on a screen."""
         letters = list(screen)
-        with self._lock:
-            spans, _ = self._known.find(screen) if known_only else search(screen, self._known, learn=False)
-        for start, end in spans:
+        for start, end in self.find(screen, known_only):
             letters[start:end] = (letter if letter == "\n" else "*" for letter in screen[start:end])
         return "".join(letters)
 

@@ -49,6 +49,8 @@ class RecordingReader(FormatReader):
         get = record.get
         if (kind := _TYPES.get(get("type"))) is None:
             return self._header(record) if get("format") == RECORDING_FORMAT else None
+        if kind is StreamEventType.MODEL_REPLY:  # Only a replay reads these.
+            return []
         call, metadata = get("tool_call"), get("metadata")
         if type(call) is dict and "result_summary" in call:  # Recordings of earlier releases may have this name.
             call["summary"] = call.pop("result_summary") or call.get("summary")
