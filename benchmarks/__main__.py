@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import conversation, files, floods, folding, growth, memory, overhead, starting
+from benchmarks import conversation, files, floods, folding, growth, memory, overhead, replaying, starting
 
 MEASURES = {
     "langchain": overhead.langchain_call,
@@ -17,6 +17,7 @@ MEASURES = {
     "flood": floods.lines_a_second,
     "keys": floods.key_to_screen,
     "conversation": conversation.viewer_cpu,
+    "replay": replaying.whole_run,
     "fold": folding.per_event,
     "summary": files.summaries,
     "memory": memory.peaks,
