@@ -66,6 +66,11 @@ def was_cut(data: object) -> bool:
     return in_the_middle or _LEFT_OUT.fullmatch(data) is not None
 
 
+def length_of(data: object) -> int:
+    """The characters of a text, or of other JSON data when it is written out."""
+    return len(data) if isinstance(data, str) else len(to_json(data)) if data else 0
+
+
 def as_text(value: object) -> str:
     """A string as it is; anything else as a short rendering. An exception is worded as its traceback words it."""
     if type(value) is str:

@@ -31,12 +31,12 @@ def conversation(run: Run, call: Call) -> Conversation:
         if previous.number >= call.number:
             break
         call, link = previous, previous.request
-        for own in _own_stretches(link):
+        for own in link.own_stretches():
             for part in _through(wanted, own):
                 pieces.append((part.at, link.messages[part.source_at : part.source_at + part.length]))
         wanted = [part for reused in link.reused for part in _through(wanted, reused)]
     earlier = _in_order(pieces)
-    pieces += [(at, request.messages[first : first + length]) for at, first, length in _own_stretches(request)]
+    pieces += [(at, request.messages[first : first + length]) for at, first, length in request.own_stretches()]
     messages = _in_order(pieces)
     missing = sum(stretch.length for stretch in request.reused) + request.message_count - len(messages)
     return Conversation(request.system, request.tools, messages, earlier, list(request.messages), missing)
@@ -44,17 +44,6 @@ def conversation(run: Run, call: Call) -> Conversation:
 
 def _in_order(pieces: list[tuple[int, Sequence[MessageFields]]]) -> list[MessageFields]:
     return [message for _, piece in sorted(pieces, key=itemgetter(0)) for message in piece]
-
-
-def _own_stretches(request: Request) -> Iterator[Stretch]:
-    """Where a request's own `messages` stand: in the gaps between those that it reuses, and after them."""
-    at = taken = 0
-    for reused in request.reused:
-        if reused.at > at:
-            yield Stretch(at, taken, reused.at - at)
-            taken += reused.at - at
-        at = reused.at + reused.length
-    yield Stretch(at, taken, request.message_count - taken)
 
 
 def _through(wanted: list[Stretch], stretch: Stretch) -> Iterator[Stretch]:

@@ -94,10 +94,11 @@ def _retells(earlier: Request, turn: list[PartFields]) -> bool:
     return any(quote in told for quote in quotes) or told.strip()[:_QUOTED_CHARS] in said
 
 
-def _likelihood(earlier: Call, call: Call, previous: Call | None) -> tuple[bool, bool, bool, int]:
+def _likelihood(earlier: Call, call: Call, previous: Call | None) -> tuple[bool, bool, bool, bool, int]:
     """Conversations that are the same so far each get one of the replies."""
-    is_open = not (earlier.request and earlier.request.continued)
-    return earlier.origin == call.origin, is_open, earlier is previous, earlier.number
+    request = earlier.request or Request()
+    as_long = bool(previous and previous.request and previous.request.length == request.length)
+    return earlier.origin == call.origin, as_long, not request.continued, earlier is previous, earlier.number
 
 
 def _follow(draft: Draft, request: Request, earlier: Call | None) -> None:
@@ -110,13 +111,15 @@ def _take_place_of(earlier: Request, request: Request) -> None:
     request.conversation, request.follows = earlier.conversation, earlier.follows
     if not request.messages:
         request.question_key, request.question_at = earlier.question_key, earlier.question_at
-        request.turn_key = earlier.turn_key
+        request.turn_key, request.edit = earlier.turn_key, earlier.edit
 
 
 def _reply_key(text: str, calls: Iterable[tuple[str | None, str | None, Any]]) -> int:
     """A reply with calls is known by the first of them, since programs often leave out the text beside it."""
     for id, name, arguments in calls:
-        return hash((id, name) if id and len(id) >= _UNIQUE_ID_CHARS else (id or None, name, canonical_json(arguments or {})))
+        return hash(
+            (id, name) if id and len(id) >= _UNIQUE_ID_CHARS else (id or None, name, canonical_json(arguments or {}))
+        )
     return hash(text.strip()[:_COMPARED_CHARS])
 
 

@@ -3,8 +3,12 @@
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, to_display_line
 from toolwatch.core.fold.budget import charge, side_share, size_of
 from toolwatch.core.fold.continuing import join_conversation, note_reply
+from toolwatch.core.fold.conversation_totals import count_reply, count_request
 from toolwatch.core.fold.draft import Draft
+from toolwatch.core.fold.measuring import measure_by_tokens, measure_prompt
+from toolwatch.core.fold.prompt_edits import find_edit
 from toolwatch.core.model.call import THINKING, WAITING, WRITING, WRITING_CALL, AskedCall, Call, Request, Stretch
+from toolwatch.core.model.fingerprints import fingerprints
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Usage
 from toolwatch.core.model.time_totals import MODEL, OTHER, PERSON, STARTUP
@@ -57,6 +61,10 @@ def start(draft: Draft, call: Call, request: Request, event: StreamEvent, now: f
         call.trimmed = previous.trimmed and (metadata.get("system") is None or metadata.get("tools") is None)
     _hold_prompt(draft, call, request, metadata)
     join_conversation(draft, call, request, metadata.get("thread"))
+    if not request.calls_reported or request.messages:
+        request.size, request.cache_asked = measure_prompt(run, request, metadata), bool(metadata.get("cache_asked"))
+        request.edit = request.edit or find_edit(run, request)
+    count_request(run, call, request)
     if previous and previous.state == ERROR and not request.messages:
         _note_retry(draft, previous.id, request, now)
 
@@ -101,6 +109,10 @@ def end(draft: Draft, call: Call, request: Request, event: StreamEvent, now: flo
     request.input_tokens = metadata.get("input_tokens")
     request.cached_tokens = metadata.get("cached_tokens")
     request.output_tokens = metadata.get("output_tokens")
+    if request.calls_reported and not request.length:
+        request.size = measure_by_tokens(draft.run, request)
+    if (earlier := draft.edit(request.follows)) and earlier.request:
+        earlier.request.fingerprints = fingerprints(draft.run, earlier.request)
     if calls := (metadata.get("calls") or [])[len(request.asked) :]:
         request.asked += tuple(
             AskedCall(new.get("id") or None, to_display_line(new["name"]), new.get("arguments")) for new in calls
@@ -260,6 +272,7 @@ def _recount_usage(draft: Draft, call: Call, request: Request, counted: Usage) -
         change = change.plus(counted.negated())
     if call.number not in draft.bookkeeping.in_stated_total:
         run.usage = run.usage.plus(change)
+    count_reply(run, call, request, change)
     if call.group:
         group = draft.group(call.group)
         run.held_groups[group.name] = group._replace(usage=group.usage.plus(change))

@@ -1,11 +1,13 @@
 """A row of the run: one tool call or model request. Only the fold changes a `Call`, after copying it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from toolwatch.core.feed.details import ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.output import Output
+from toolwatch.core.model.prompt_size import PromptEdit, PromptSize
 from toolwatch.core.model.replies import StreamedText
 from toolwatch.protocol.payloads import MessageFields, OfferedToolFields
 
@@ -47,6 +49,19 @@ class AskedCall(NamedTuple):
     """The id of its `Call`, exact or inferred. `None` while nobody is known to have run it."""
 
 
+class Fingerprint(NamedTuple):
+    """A tool call that has ended, in little room."""
+
+    tool: str
+    call: int
+    """A hash of its tool and arguments."""
+    outcome: int
+    """A hash of its result or error."""
+    failed: bool
+    opening: str
+    """How its result or error begins."""
+
+
 class Stretch(NamedTuple):
     """Messages in a row: their place in a request, their place in the list that they come from, and how many."""
 
@@ -81,6 +96,14 @@ class Request:
     """The length of `messages`, also once the budget has dropped them."""
     system: str | None = None
     tools: tuple[OfferedToolFields, ...] = ()
+
+    # What analysis needs. The budget never drops it.
+    size: PromptSize | None = None
+    edit: PromptEdit | None = None
+    cache_asked: bool = False
+    """The prompt marks something to be cached."""
+    fingerprints: tuple[Fingerprint, ...] = ()
+    """Of the calls that it asked for, once the conversation has gone on."""
 
     # What came back.
     phase: str = WAITING
@@ -151,6 +174,16 @@ class Request:
     def kept(self) -> int:
         """How many messages at its start are those at the start of `previous`."""
         return self.reused[0].length if self.reused and self.reused[0][:2] == (0, 0) else 0
+
+    def own_stretches(self) -> Iterator[Stretch]:
+        """Where its own `messages` stand: in the gaps between those that it reuses, and after them."""
+        at = taken = 0
+        for reused in self.reused:
+            if reused.at > at:
+                yield Stretch(at, taken, reused.at - at)
+                taken += reused.at - at
+            at = reused.at + reused.length
+        yield Stretch(at, taken, self.message_count - taken)
 
     @property
     def text(self) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from toolwatch.core.model.prompt_size import LARGE_CHARS
 from toolwatch.protocol.payloads import MessageFields, PartFields, RequestStartMetadata
 from toolwatch.sources.model_apis.content import Message, Part, Prompt, message, text_parts
 from toolwatch.sources.model_apis.message_keys import KeyedMessages, MessageKeys, key_of, shared_stretches
 from toolwatch.sources.model_apis.parsed_reply import ParsedReply
-from toolwatch.values.json_data import portable, portable_arguments
+from toolwatch.values.json_data import length_of, portable, portable_arguments
 
 MAX_KEYS = 50_000
 MAX_HELD_KEYS = 1_000_000
@@ -76,6 +77,8 @@ class SentMessages:
             messages=_for_event(new),
             system=None if same_system else portable(prompt.system),
             tools=None if same_tools else [portable(tool) for tool in prompt.tools],
+            system_chars=None if same_system else _if_large(len(prompt.system)),
+            tools_chars=None if same_tools else _if_large(sum(map(length_of, prompt.tools))),
         )
 
     def answered(self, sent: Sent, reply: ParsedReply) -> None:
@@ -163,9 +166,19 @@ def _for_event(messages: list[Message]) -> list[MessageFields]:
         return {"name": names[part["id"]]} | part if part["type"] == "tool_result" and part.get("id") in names else part
 
     return [
-        {"role": item["role"], "parts": [cast(PartFields, bounded(named(part))) for part in item["parts"]]}
+        {"role": item["role"], "parts": [cast(PartFields, _measured(named(part))) for part in item["parts"]]}
         for item in messages
     ]
+
+
+def _measured(part: Part) -> Part:
+    """A bounded part. A large one says how large it was."""
+    chars = _if_large(length_of(part.get("text") or part.get("result") or part.get("arguments")))
+    return bounded(part) | ({"chars": chars} if chars else {})
+
+
+def _if_large(chars: int) -> int | None:
+    return chars if chars >= LARGE_CHARS else None
 
 
 def _start_of_last_turn(messages: KeyedMessages) -> int:

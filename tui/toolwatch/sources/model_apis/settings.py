@@ -25,3 +25,8 @@ def read_settings(body: Json) -> Json:
         if isinstance(section := body.get(name), dict):
             settings |= section
     return {name: portable(value, _SETTING_CHARS) for name, value in settings.items() if value is not None}
+
+
+def asks_for_cache(body: bytes) -> bool:
+    """Whether a request has a cache marker. Inside a message's text, the closing quote would be escaped."""
+    return b'"cache_control"' in body or b'"cachePoint"' in body

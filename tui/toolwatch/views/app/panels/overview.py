@@ -1,4 +1,4 @@
-"""The upper panels, and how much of the screen they get: Calls, the Feed, and where the time went."""
+"""The upper panels, and how much of the screen they get: Calls, the Feed, where the time went, and Findings."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
 
+from toolwatch.views.app.findings_panel import FindingsPanel
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panels.call_table import CallTable
 from toolwatch.views.app.panels.feed import Feed
@@ -18,6 +19,7 @@ _HEADER_AND_HINTS = 2
 _LEAST_CALL_ROWS = 3
 _ADVICE_ROWS = 7
 _TIME_PANEL = 7
+_ROOMY_TABS = ("Chat", "Terminal", "Conversations")  # These need the room, and a constant size.
 
 
 class _Sizes(NamedTuple):
@@ -25,6 +27,7 @@ class _Sizes(NamedTuple):
     feed: int = 0
     time_panel: bool = False
     time_strip: bool = False
+    findings: int = 0
 
 
 class Overview(Widget):
@@ -34,32 +37,39 @@ class Overview(Widget):
         super().__init__(id="overview")
         self.calls, self._feed, self._time_panel, self._time_strip = CallTable(), Feed(), TimePanel(), TimeStrip()
         self.calls.border_title = "Calls"
+        self.findings = FindingsPanel()
         self._side = Vertical(self._feed, self._time_panel, id="side")
         self._panels = Widget(self.calls, self._side, id="panels")
         self._sizes: _Sizes | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._panels, self._time_strip)
+        yield from (self._panels, self.findings, self._time_strip)
 
     def fit(self, frame: Frame, width: int, height: int, taken: int) -> None:
         """`taken` is the rows of the boxes under the panels."""
-        sizes = _Sizes("1fr") if height < TALL else _sizes(frame, width, height - _HEADER_AND_HINTS - taken)
+        room = height - _HEADER_AND_HINTS - taken
+        rows = 0 if frame.tab in _ROOMY_TABS else min(self.findings.rows_needed(width - _BORDERS), room // 7)
+        findings = rows + _BORDERS if rows else 0
+        sizes = _Sizes("1fr") if height < TALL else _sizes(frame, width, room - findings)
+        sizes = sizes._replace(findings=findings)
         if sizes != self._sizes:
             self._sizes = sizes
             self.styles.height = "1fr" if sizes.panels == "1fr" else "auto"
             self._panels.styles.height, self._feed.styles.height = sizes.panels, sizes.feed
             self._side.display, self._time_panel.display = bool(sizes.feed), sizes.time_panel
             self._time_strip.display = sizes.time_strip
+            self.findings.display, self.findings.styles.height = bool(sizes.findings), sizes.findings
 
     def show(self, frame: Frame) -> None:
         for pane in (self.calls, self._feed, self._time_panel, self._time_strip):
-            pane.show(frame)
+            pane.show(frame.narrow())
+        self.findings.show(frame)
 
 
 def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
     run, config = frame.run, frame.config
     timed = run.started is not None
-    if frame.tab in ("Chat", "Terminal"):  # These tabs need the room, and a constant size.
+    if frame.tab in _ROOMY_TABS:
         panel = max(room * 3 // 10, _LEAST_CALL_ROWS + _BORDERS) if run.calls else 1 + _BORDERS
         return _Sizes(panel, time_strip=timed)
     calls = (max(len(run.calls), _LEAST_CALL_ROWS) if run.calls else _ADVICE_ROWS) + _BORDERS
@@ -71,7 +81,7 @@ def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
     if width < WIDE:
         feed = min(feed, max(room // 4, 1 + _BORDERS))
         whole = min(calls + feed, most + 1)
-        if frame.tab in ("Timeline", "Stats"):  # These show the whole run, and get the Feed's rows.
+        if frame.tab in ("Timeline", "Stats", "Context"):  # These get the Feed's rows.
             return _Sizes(whole - feed, time_strip=timed)
         return _Sizes(whole, feed, time_strip=timed)
     if timed and most - _TIME_PANEL >= min(feed, _LEAST_CALL_ROWS + _BORDERS):
