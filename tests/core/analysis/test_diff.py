@@ -154,7 +154,7 @@ def test_the_json():
         "b": {"name": "x", "arguments": {}},
     }
     assert (list(data), list(data["tools"])) == (
-        ["first_difference", "partly_compared", "tools"],
+        ["differs", "changes", "groups", "first_difference", "partly_compared", "tools"],
         ["read", "build", "scan", "x"],
     )
     assert data["tools"]["x"] == {

@@ -4,8 +4,11 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
+from toolwatch.core.analysis.diff_changes import ContentChange, content_changes
+from toolwatch.core.analysis.diff_pairs import pair_conversations
 from toolwatch.core.analysis.diff_steps import Step, first_difference, steps_of
 from toolwatch.core.model.call import Call
+from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Statistics
 from toolwatch.values.json_data import was_cut
@@ -40,6 +43,9 @@ class Change(NamedTuple):
 class Comparison(NamedTuple):
     a: Run
     b: Run
+    changes: list[ContentChange]
+    changed_groups: list[tuple[Group, Group]]
+    """Tests or samples with another outcome or score. One that only one run has counts if it failed."""
     first_difference: Difference | None
     partly_compared: int
     """How many calls have arguments that were not stored whole, so that a difference in them may be unseen."""
@@ -50,10 +56,22 @@ class Comparison(NamedTuple):
     models: list[Change]
     """The largest change in cost first, or else in tokens."""
 
+    @property
+    def ended_differently(self) -> bool:
+        a, b = ((run.ending.is_bad, run.exit_code or 0) for run in (self.a, self.b))
+        return a != b
+
+    @property
+    def differs(self) -> bool:
+        """Time, tokens and cost do not count."""
+        found = (self.changes, self.changed_groups, self.first_difference, self.changed_outcomes)
+        return any(found) or self.ended_differently
+
 
 def compare(a: Run, b: Run) -> Comparison:
     """The runs must hold all their calls. The work grows in step with their number."""
-    steps_a, steps_b = steps_of(a, b)
+    pairs = pair_conversations(a, b)
+    steps_a, steps_b = steps_of(a, b, pairs)
     difference = None
     if found := first_difference(steps_a, steps_b):
         run, steps, step = (a, steps_a, found[0]) if found[0] else (b, steps_b, found[1])
@@ -64,6 +82,8 @@ def compare(a: Run, b: Run) -> Comparison:
     return Comparison(
         a,
         b,
+        content_changes(a, b, pairs, (steps_a, steps_b)),
+        _changed_groups(a, b),
         difference,
         max(sum(was_cut(step.call.arguments) for step in steps) for steps in (steps_a, steps_b)),
         _changed_outcomes(steps_a, steps_b),
@@ -72,13 +92,25 @@ def compare(a: Run, b: Run) -> Comparison:
     )
 
 
+def _changed_groups(a: Run, b: Run) -> list[tuple[Group, Group]]:
+    changed = []
+    for name in a.held_groups | b.held_groups:
+        old, new = (run.held_groups.get(name, Group(name)) for run in (a, b))
+        comparable = (name in a.held_groups and name in b.held_groups) or FAILED in (old.outcome, new.outcome)
+        if comparable and (old.outcome, old.score) != (new.outcome, new.score):
+            changed.append((old, new))
+    return changed
+
+
 def _branch(step: Step | None, steps: list[Step]) -> Branch:
     return Branch(step, _neighbours(step, steps[step.position + 1 :])[:_CALLS_AFTER] if step else [])
 
 
 def _neighbours(step: Step, among: list[Step]) -> list[Call]:
-    place = step.call.parent, step.call.group
-    return [other.call for other in among if (other.call.parent, other.call.group) == place]
+    def place(call: Call) -> Hashable:
+        return call.parent, call.group, call.conversation
+
+    return [other.call for other in among if place(other.call) == place(step.call)]
 
 
 def _changed_outcomes(a: list[Step], b: list[Step]) -> list[tuple[Call, Call]]:

@@ -1,8 +1,8 @@
 """Where two runs first took a different step.
 
 A step is a tool call's name and arguments, under the same parent step. Order counts only where a run had one. Calls
-of different processes, groups or parents are in different lanes, which have no order among them. Within a lane, calls
-that overlapped or that one reply asked for form a batch, which has no order inside it.
+of different processes, groups, conversations or parents are in different lanes, which have no order among them. Within
+a lane, calls that overlapped or that one reply asked for form a batch, which has no order inside it.
 
 The runs are walked together. Each offers the next batch of every lane, and equal steps cancel out. What is left when
 nothing more cancels is where they differ.
@@ -12,6 +12,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from toolwatch.core.analysis.diff_pairs import Pair
 from toolwatch.core.feed.details import RUNNING
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run
@@ -25,20 +26,26 @@ class Step(NamedTuple):
     action: int
     """Equal for equal names and arguments."""
     parent_path: int | None
+    """For a call with no parent, that of its pair of conversations."""
     path: int
     """Equal for equal actions under equal parent paths."""
 
 
-def steps_of(*runs: Run) -> list[list[Step]]:
+def steps_of(a: Run, b: Run, pairs: list[Pair]) -> list[list[Step]]:
     """Each run's tool calls in start order, numbered so that equal actions and paths get equal numbers."""
     numbers: dict[object, int] = {}
     steps: list[list[Step]] = []
-    for run in runs:
+    for side, run in enumerate((a, b)):
+        roots: dict[str | None, int] = {
+            own.row.totals.id: numbers.setdefault(place, len(numbers))
+            for place, pair in enumerate(pairs)
+            if all(pair) and (own := pair[side])
+        }
         by_id: dict[str | None, Step] = {}
         for call in (call for call in run.calls.values() if not call.request):
             arguments = canonical_json({} if call.arguments is None else call.arguments)
             action = numbers.setdefault((call.name, arguments), len(numbers))
-            parent_path = parent.path if (parent := by_id.get(call.parent)) else None
+            parent_path = parent.path if (parent := by_id.get(call.parent)) else roots.get(call.conversation)
             path = numbers.setdefault((parent_path, action), len(numbers))
             by_id[call.id] = Step(call, len(by_id), action, parent_path, path)
         steps.append(list(by_id.values()))
@@ -98,7 +105,7 @@ class _Offers:
 def _lanes(steps: list[Step]) -> list[_Lane]:
     lanes: defaultdict[object, _Lane] = defaultdict(_Lane)
     for step in steps:
-        lanes[step.call.pid, step.call.group, step.call.parent].add(step)
+        lanes[step.call.origin, step.call.conversation].add(step)
     return list(lanes.values())
 
 

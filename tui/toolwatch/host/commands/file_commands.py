@@ -73,7 +73,7 @@ def diff(paths: list[str], as_json: bool, exit_code: bool = False) -> int:
     a, b = paths or reversed(_latest_runs(2))
     comparison = compare(_read_run(a, None, _WITHOUT_OUTPUT), _read_run(b, None, _WITHOUT_OUTPUT))
     _write_out([diff_json(comparison)] if as_json else (f"{line}\n" for line in diff_lines(comparison, a, b)))
-    return 0
+    return int(exit_code and comparison.differs)
 
 
 def runs(as_json: bool) -> int:

@@ -13,6 +13,7 @@ from toolwatch.views.app.keys.finding import Finding
 from toolwatch.views.app.keys.gating import Gating
 from toolwatch.views.app.keys.help import Helping
 from toolwatch.views.app.keys.moving import Moving
+from toolwatch.views.app.keys.narrowing import Narrowing
 from toolwatch.views.app.keys.playing import Playing
 from toolwatch.views.app.keys.quitting import Quitting
 from toolwatch.views.app.keys.selected_call import SelectedCall
@@ -33,6 +34,7 @@ class FullApp(WatchApp):
         moving = self.moving = Moving(self, self.overview, self.detail, boxes)
         self.parts = (
             Answering(self, boxes, self.detail.terminal, moving.terminal_size),
+            Narrowing(self, moving),
             moving,
             Finding(self, moving, boxes),
             SelectedCall(self, moving),

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolwatch.core.analysis.diff import Branch, Comparison, Difference
+from toolwatch.core.analysis.diff_changes import ContentChange
 from toolwatch.core.analysis.timing import wall_time
 from toolwatch.core.feed.compositor import DASH
 from toolwatch.core.model.call import Call
+from toolwatch.core.model.group import Group
 from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Statistics
 from toolwatch.values.text import cut_at_word, one_line
+from toolwatch.views.reports.diff_changes import change_lines, group_lines
 from toolwatch.views.reports.diff_tables import table
 from toolwatch.views.wording import call_words, run_words, words
 
@@ -24,6 +27,9 @@ def diff_lines(comparison: Comparison, name_a: str, name_b: str) -> Iterator[str
     yield from _heading("A", name_a, comparison.a)
     yield from _heading("B", name_b, comparison.b)
     yield ""
+    for section in (change_lines(comparison), group_lines(comparison)):
+        if lines := list(section):
+            yield from (*lines, "")
     if comparison.first_difference:
         yield from _difference(comparison.first_difference, comparison)
     elif comparison.partly_compared:
@@ -43,11 +49,23 @@ def diff_lines(comparison: Comparison, name_a: str, name_b: str) -> Iterator[str
 def diff_json(comparison: Comparison) -> str:
     difference = comparison.first_difference
     data = {
+        "differs": comparison.differs,
+        "changes": [_change_data(change) for change in comparison.changes],
+        "groups": [{"name": a.name, "a": _group_data(a), "b": _group_data(b)} for a, b in comparison.changed_groups],
         "first_difference": difference and {"a": _step_data(difference.a), "b": _step_data(difference.b)},
         "partly_compared": comparison.partly_compared,
         "tools": {a.name: {"a": _tool_data(a), "b": _tool_data(b)} for a, b in comparison.tools},
     }
     return json.dumps(data) + "\n"
+
+
+def _change_data(change: ContentChange) -> dict[str, Any]:
+    place = {"name": change.name or None, "task": change.task or None, "times": change.times}
+    return {"kind": change.kind, "a": change.a, "b": change.b, **place}
+
+
+def _group_data(group: Group) -> dict[str, Any]:
+    return {"outcome": group.outcome, "score": group.score}
 
 
 def _step_data(branch: Branch) -> dict[str, Any] | None:
@@ -66,6 +84,7 @@ def _heading(label: str, name: str, run: Run) -> Iterator[str]:
     title = "" if run.title in ("", os.path.basename(name)) else f" ({run.title})"
     facts = [
         ending,
+        run_words.group_counts(run),
         *run_words.counts(run).values(),
         words.duration(wall_time(run, None)),
         run_words.usage_brief(run.usage),

@@ -16,6 +16,8 @@ class Selection:
     def __init__(self, in_sight: Callable[[], list[str]]) -> None:
         self._in_sight = in_sight
         self.picked: str | None = None
+        self.conversation: str | None = None
+        """The one that the screen is narrowed to."""
         self.hides_requests = False
         self._followed: str | None = None
 

@@ -99,8 +99,10 @@ class Finding(AppPart):
 
     def action_next_failure(self) -> None:
         """A failed group that has no row is only in the Console's list, so that list is the last stop."""
-        run = self.app.source.run
+        frame = self.app.frame()
+        run = frame.narrow().run
         rowless = {group.name for group in run.failed_groups()} - {call.group for call in run.calls.values()}
+        rowless = set() if frame.narrowed else rowless
         if self._moving.selection.pick_next_failure(run, again=not rowless):
             self.action_clear_search()
         elif rowless:

@@ -15,6 +15,10 @@ from toolwatch.views.app.watch_app import AppPart, WatchApp
 _FRAME_COLUMNS, _FRAME_ROWS = 4, 2
 
 
+def _enter_zooms(frame: Frame) -> bool:
+    return not frame.zoomed and frame.tab != "Conversations"
+
+
 class Moving(AppPart):
     HELP_SECTION = HelpSection.MOVING
     KEYS = (
@@ -36,7 +40,7 @@ class Moving(AppPart):
             focus=(Focus.VIEWER, Focus.APPROVAL),
         ),
         Key({"shift+up": "scroll_detail(-1)", "shift+down": "scroll_detail(1)"}, focus=TYPING),
-        Key({"enter": "zoom"}, "zoom the lower panel", "zoom", hint_if=lambda frame: not frame.zoomed, rank=2),
+        Key({"enter": "zoom"}, "zoom the lower panel", "zoom", hint_if=_enter_zooms, rank=2),
         Key(
             {"escape": "go_back"},
             "back, and follow the work again",
@@ -48,7 +52,7 @@ class Moving(AppPart):
         Key({"tab": "next_tab(1)"}, "next tab; shift+tab goes back", "next tab", READING, rank=4),
         Key({"shift+tab": "next_tab(-1)"}, focus=READING),
         Key(
-            {str(number): f"tab_number({number})" for number in range(1, 8)},
+            {str(number): f"tab_number({number})" for number in range(1, 10)},
             "a tab by its place",
             focus=(Focus.VIEWER, Focus.APPROVAL),
         ),
@@ -65,7 +69,7 @@ class Moving(AppPart):
         talking = frame.focus in (Focus.CHAT, Focus.PROGRAM) or (frame.wants_keys and tab == "Terminal")
         return frame._replace(
             tab=tab,
-            selected=self.selection.call(frame.run),
+            selected=self.selection.call(frame.narrow().run),
             zoomed=self.zoomed or (talking and self._is_short()),
             hides_requests=self.selection.hides_requests,
         )
@@ -73,7 +77,7 @@ class Moving(AppPart):
     def show(self, frame: Frame) -> None:
         self.overview.display = not frame.zoomed
         self.detail.display = frame.zoomed or not self._is_short()
-        self.overview.fit(frame, self.app.size.width, self.app.size.height, self._boxes.size.height)
+        self.overview.fit(frame.narrow(), self.app.size.width, self.app.size.height, self._boxes.size.height)
 
     def terminal_size(self) -> Size:
         pane = self.detail.terminal
@@ -83,14 +87,15 @@ class Moving(AppPart):
 
     def action_move(self, rows: int) -> None:
         pane = self.detail.pane
-        if self.zoomed and not isinstance(pane, CallList):
+        if pane is self.detail.conversations or (self.zoomed and not isinstance(pane, CallList)):
             self.action_scroll_detail(rows)
         else:
             listing = pane if isinstance(pane, CallList) else self.overview.calls
             self.pick(listing.neighbour(self.app.shown.selected if self.app.shown else None, rows))
 
     def action_page(self, pages: int) -> None:
-        pane = self.detail.pane if self.zoomed or isinstance(self.detail.pane, CallList) else self.overview.calls
+        is_list = isinstance(self.detail.pane, CallList) or self.detail.pane is self.detail.conversations
+        pane = self.detail.pane if self.zoomed or is_list else self.overview.calls
         self.action_move(pages * max(pane.size.height - 2, 1))
 
     def action_page_detail(self, pages: int) -> None:

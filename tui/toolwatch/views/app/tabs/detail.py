@@ -10,6 +10,7 @@ from toolwatch.views.app.tabs.answer import AnswerPane
 from toolwatch.views.app.tabs.call import CallPane
 from toolwatch.views.app.tabs.chat import ChatPane
 from toolwatch.views.app.tabs.console import ConsolePane
+from toolwatch.views.app.tabs.conversations import ConversationsPane
 from toolwatch.views.app.tabs.statistics import StatisticsPane
 from toolwatch.views.app.tabs.terminal import TerminalPane
 from toolwatch.views.app.tabs.text_pane import TextPane
@@ -24,19 +25,20 @@ class Detail(Widget):
 
     def __init__(self) -> None:
         super().__init__(id="detail")
-        self.call, self.terminal = CallPane(), TerminalPane()
+        self.call, self.conversations, self.terminal = CallPane(), ConversationsPane(), TerminalPane()
         self.tabs: dict[str, Pane] = {
             "Call": self.call,
             "Timeline": Timeline(),
             "Answer": AnswerPane(),
             "Console": ConsolePane(),
             "Stats": StatisticsPane(),
+            "Conversations": self.conversations,
             "Chat": ChatPane(),
             "Terminal": self.terminal,
         }
         self.tab = "Call"
-        self.offered = [name for name in self.tabs if name not in ("Chat", "Terminal")]
-        """Chat and Terminal join these once the program has used them."""
+        self.offered = [name for name in self.tabs if name not in ("Conversations", "Chat", "Terminal")]
+        """The other tabs join these once they have something to show."""
         self.follows_run = True
         """Until a person chooses what to look at, the most useful tab opens by itself."""
         self._focus = Focus.VIEWER
@@ -57,6 +59,8 @@ class Detail(Widget):
 
     def choose_tab(self, frame: Frame) -> str:
         """Open the tab that gets the keyboard, or else the most useful one while no tab has been chosen."""
+        if len(frame.run.conversations) > 1 and "Conversations" not in self.offered:
+            self.offered.append("Conversations")
         if frame.chat and "Chat" not in self.offered:
             self.offered.append("Chat")
         if (frame.draws or frame.focus is Focus.PROGRAM) and "Terminal" not in self.offered:
@@ -80,7 +84,7 @@ class Detail(Widget):
                 pane.display = pane is self.pane
         self.set_class(frame.focus is Focus.PROGRAM, "-has-keys")
         self.set_class(frame.wants_keys and self.tab == "Terminal", "-asking")
-        self.pane.show(frame)
+        self.pane.show(frame.narrow() if self.tab in ("Timeline", "Answer") else frame)
 
     def _most_useful(self, frame: Frame) -> str:
         run = frame.run
