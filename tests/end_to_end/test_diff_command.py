@@ -1,4 +1,4 @@
-"""Two real runs of forty cases on a loopback model, compared by the command."""
+"""Real runs of forty cases on a loopback model, compared by the command."""
 
 import json
 import os
@@ -9,12 +9,12 @@ from tests.support.model_server import ModelServer
 
 AGENT = """
 import json, sys, openai
-client, manner = openai.OpenAI(), sys.argv[1]
+ask, manner = openai.OpenAI().chat.completions.create, sys.argv[1]
 tools = [{"type": "function", "function": {"name": "look_up", "parameters": {"type": "object"}}}]
 for n in sorted(range(40), reverse=sys.argv[2] == "backwards"):
     messages = [{"role": "system", "content": "You decide on refunds."}]
     messages.append({"role": "user", "content": f"Be {manner} about order {n}."})
-    while (reply := client.chat.completions.create(model="m", messages=messages, tools=tools).choices[0].message).tool_calls:
+    while (reply := ask(model="m", messages=messages, tools=tools).choices[0].message).tool_calls:
         messages += [reply, {"role": "tool", "tool_call_id": reply.tool_calls[0].id, "content": f"order {n} is late"}]
 """
 SCRIPT = {
@@ -23,7 +23,7 @@ SCRIPT = {
 }
 
 
-def test_another_order_is_no_difference_and_an_edited_prompt_is(tmp_path):
+def test_a_replay_or_another_order_is_no_difference_and_an_edited_prompt_is(tmp_path):
     (tmp_path / "agent.py").write_text(AGENT)
     with ModelServer(SCRIPT) as server:
 
@@ -31,10 +31,17 @@ def test_another_order_is_no_difference_and_an_edited_prompt_is(tmp_path):
             command = [sys.executable, "-m", "toolwatch", *arguments]
             return subprocess.run(command, cwd=tmp_path, env=os.environ | server.env, capture_output=True, text=True)
 
-        for name, *arguments in (("a", "kind", "forwards"), ("b", "kind", "backwards"), ("c", "strict", "backwards")):
-            ran = toolwatch("run", "--no-history", "--record", name, "--", sys.executable, "agent.py", *arguments)
+        def record(name, manner, order, *options):
+            ran = toolwatch("run", "--no-history", "--record", name, *options, "agent.py", manner, order)
             assert ran.returncode == 0, ran.stderr
 
+        record("a", "kind", "forwards")
+        record("b", "kind", "backwards")
+        record("c", "strict", "backwards")
+        record("replayed", "kind", "forwards", "--replay", "a")
+        assert len(server.requests) == 3 * 80
+
+    assert toolwatch("diff", "--exit-code", "a", "replayed").returncode == 0
     same = toolwatch("diff", "--exit-code", "a", "b")
     assert (same.returncode, "both runs made the same 40 tool calls" in same.stdout) == (0, True)
     edited = toolwatch("diff", "--exit-code", "a", "c")

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from tests.support.cases import case, cases, graded
-from tests.support.events import ended, message, replied, requested, run_of, said, wrote
+from tests.support.events import ended, message, replied, requested, run_of, said, user_said, wrote
 from toolwatch.core.analysis.diff import compare
 from toolwatch.views.reports.diff import diff_json, diff_lines
 
@@ -102,3 +102,20 @@ def test_a_failed_test_or_another_exit_code_is_a_difference():
     assert comparison.differs
     assert "  t: passed → failed" in diff_lines(comparison, "a", "b")
     assert compare(run_of(ended()), run_of(ended(exit_code=1))).differs
+
+
+def test_later_messages_of_a_transcript_are_compared():
+    def session(*typed):
+        for key in typed:
+            yield from (user_said(key), requested(key, calls_reported=True), wrote(key, "OK"), replied(key))
+
+    assert changes(session("build", "test"), session("build", "ship")) == [("prompt", "test", "ship")]
+
+
+def test_edited_examples_that_many_prompts_share_are_one_change():
+    def prompts(example):
+        yield requested("0", messages=[message("user", example), message("user", "0")])
+        for n in range(1, 5):
+            yield requested(str(n), previous_id=str(n - 1), kept=1, messages=[message("user", str(n))])
+
+    assert changes(prompts("Be kind"), prompts("Be strict")) == [("prompt", "Be kind", "Be strict")]

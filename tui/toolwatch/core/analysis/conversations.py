@@ -9,6 +9,7 @@ from toolwatch.core.model.conversation_totals import ConversationTotals
 from toolwatch.core.model.group import FAILED
 from toolwatch.core.model.run import Run
 from toolwatch.values.json_data import to_json
+from toolwatch.values.text import plain
 
 
 class ConversationRow(NamedTuple):
@@ -56,7 +57,7 @@ def conversations(run: Run, now: float | None = None) -> list[ConversationRow]:
         outcome = group.outcome if (group := run.held_groups.get(totals.group or "")) else None
         answer = totals.answer
         if answer is None and not is_running and (last := run.calls.get(totals.last_request or "")):
-            answer = _structured_answer(run, last)
+            answer = _structured_answer(run, last) or _reported_answer(run, last)
         if is_running:
             state = RUNNING
         elif outcome == FAILED or totals.last_failed:
@@ -82,3 +83,13 @@ def _structured_answer(run: Run, last: Call) -> str | None:
         return None
     is_output = request.forced_call or (run.over and not run.ending.is_bad and not request.calls_reported)
     return to_json(request.asked[0].arguments) if is_output else None
+
+
+def _reported_answer(run: Run, last: Call) -> str | None:
+    """A transcript may leave out a sub-agent's last reply, which is then the result of the call that started it."""
+    if last.parent is None:
+        return run.answer if run.over and run.conversations_begun == 1 else None
+    parent = run.calls.get(last.parent)
+    if parent and parent.state == DONE and last.request and last.request.calls_reported:
+        return plain(parent.result).strip() or None if isinstance(parent.result, str) else None
+    return None

@@ -5,13 +5,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from toolwatch.core.analysis.conversation import conversation
 from toolwatch.core.analysis.diff_pairs import Pair, Transcript
+from toolwatch.core.analysis.diff_prompts import PromptReader, Said, after_last_turn
 from toolwatch.core.analysis.diff_steps import Step
 from toolwatch.core.feed.details import DONE, RUNNING
 from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.run import Run
-from toolwatch.protocol.payloads import MessageFields
 from toolwatch.values.json_data import canonical_json
 
 KINDS = ("model", "system", "tools", "settings", "prompt", "result", "answer")
@@ -37,13 +36,13 @@ def content_changes(a: Run, b: Run, pairs: list[Pair], steps: Sequence[list[Step
     """Each change once, in the order of `KINDS`."""
     found = list(_results(*steps, pairs))
     explained = {change.call.conversation for change in found if change.call}
-    prompts = _FirstPrompts(a), _FirstPrompts(b)
+    prompts = PromptReader(a), PromptReader(b)
     for in_a, in_b in pairs:
         if in_a and in_b:
             changes = [*_setups(in_a, in_b), *_prompts(prompts[0].texts(in_a), prompts[1].texts(in_b), in_b)]
             if in_b.row.totals.id not in explained:
                 changes += _sent_results(in_a, in_b)
-            changes += _answers(in_a, in_b, *((a.answer, b.answer) if len(pairs) == 1 else (None, None)))
+            changes += _answers(in_a, in_b)
             distinct = {_identity(change): change for change in reversed(changes)}
             found += (change._replace(task=in_b.row.task) for change in reversed(distinct.values()))
         else:
@@ -66,10 +65,6 @@ def _identity(change: ContentChange) -> Hashable:
     """Two cases that went from "yes" to "no" are two changes, since neither repeats the other."""
     own = change.call.id if change.call and change.kind == "answer" else None
     return change.kind, change.name, own, canonical_json([change.a, change.b])
-
-
-def _requests(transcript: Transcript) -> list[tuple[Call, Request]]:
-    return [(call, call.request) for call in transcript.requests if call.request]
 
 
 def _setups(a: Transcript, b: Transcript) -> Iterator[ContentChange]:
@@ -97,7 +92,7 @@ def _differing(a: Transcript, b: Transcript, read: Callable[[Call, Request], Any
 
     So it is no change that one run handed over to another agent a request later than the other.
     """
-    values = [[read(*request) for request in _requests(side)] for side in (a, b)]
+    values = [[read(*request) for request in side.sent] for side in (a, b)]
     first_at: list[dict[str, int]] = [{}, {}]
     for side, places in zip(values, first_at, strict=True):
         for at, value in enumerate(side):
@@ -111,50 +106,7 @@ def _differing(a: Transcript, b: Transcript, read: Callable[[Call, Request], Any
             yield values[0][at_a], values[1][at_b], b.requests[at_b]
 
 
-_Said = tuple[str, Call]
-
-
-class _FirstPrompts:
-    """Remembers each conversation's first prompt. A thousand that begin alike are stored as one long chain."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._whole: dict[str | None, list[MessageFields]] = {}
-        for key in sorted(run.conversations, key=lambda key: run.conversations[key].number):
-            if (call := run.calls.get(key)) and call.request:
-                self._whole[key] = self._messages(call, call.request)
-
-    def texts(self, transcript: Transcript) -> list[_Said]:
-        """All that the conversation was told, apart from the model's own replies and the tools' results."""
-        first, *later = _requests(transcript)
-        said = [(_text(message), first[0]) for message in self._whole.get(first[0].id, ())]
-        said = said or [(transcript.row.task, first[0])]
-        for call, request in later:
-            said += [(_text(message), call) for message in _after_last_turn(request.messages)]
-        return [entry for entry in said if entry[0]]
-
-    def _messages(self, call: Call, request: Request) -> list[MessageFields]:
-        if (earlier := self._whole.get(request.previous)) is None:
-            return conversation(self._run, call).messages
-        messages = list(request.messages)
-        for at, source_at, length in request.reused:
-            messages[at:at] = earlier[source_at : source_at + length]
-        return messages
-
-
-def _text(message: MessageFields) -> str:
-    """A picture or a file is known by its type and size."""
-    parts = (part for part in message["parts"] if part["type"] not in ("tool_call", "tool_result"))
-    return "\n".join(
-        part.get("text") or f"[{part.get('media_type') or part['type']}, {part.get('size')}]" for part in parts
-    )
-
-
-def _after_last_turn(messages: Sequence[MessageFields]) -> Sequence[MessageFields]:
-    return messages[max((at + 1 for at, it in enumerate(messages) if it["role"] == "assistant"), default=0) :]
-
-
-def _prompts(a: list[_Said], b: list[_Said], transcript: Transcript) -> Iterator[ContentChange]:
+def _prompts(a: list[Said], b: list[Said], transcript: Transcript) -> Iterator[ContentChange]:
     only_a, only_b = _without_shared(a, b, lambda said: said[0])
     for old, new in zip_longest(only_a, only_b):
         yield ContentChange("prompt", old and old[0], new and new[0], call=new[1] if new else None)
@@ -195,7 +147,7 @@ def _sent_results(a: Transcript, b: Transcript) -> Iterator[ContentChange]:
         if _asked_for(old) != _asked_for(new):
             return
         sent = (
-            [part for it in _after_last_turn(side.messages) for part in it["parts"] if part["type"] == "tool_result"]
+            [part for it in after_last_turn(side.messages) for part in it["parts"] if part["type"] == "tool_result"]
             for side in (old, new)
         )
         only = _without_shared(next(sent), next(sent), lambda part: canonical_json(part.get("result")))
@@ -204,7 +156,7 @@ def _sent_results(a: Transcript, b: Transcript) -> Iterator[ContentChange]:
 
 
 def _first_attempts(transcript: Transcript) -> list[tuple[Call, Request]]:
-    return [(call, request) for call, request in _requests(transcript) if request.attempt == 1]
+    return [(call, request) for call, request in transcript.sent if request.attempt == 1]
 
 
 def _asked_for(request: Request) -> list[str]:
@@ -212,13 +164,13 @@ def _asked_for(request: Request) -> list[str]:
     return sorted(canonical_json([part.get("name"), part.get("arguments")]) for part in parts)
 
 
-def _answers(a: Transcript, b: Transcript, run_a: str | None, run_b: str | None) -> Iterator[ContentChange]:
-    """The last answers, or if those are the same, the first that differ. A run's own answer is its framework's."""
-    if (old := a.row.answer or run_a) != (new := b.row.answer or run_b):
+def _answers(a: Transcript, b: Transcript) -> Iterator[ContentChange]:
+    """The last answers, or if those are the same, the first that differ."""
+    if (old := a.row.answer) != (new := b.row.answer):
         yield ContentChange("answer", old, new, call=b.requests[-1])
         return
     replies = (
-        [(request.text.strip(), call) for call, request in _requests(side) if call.state == DONE and not request.asked]
+        [(request.text.strip(), call) for call, request in side.sent if call.state == DONE and not request.asked]
         for side in (a, b)
     )
     for (old, _), (new, call) in zip(*replies, strict=False):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from toolwatch.core.analysis.conversations import ConversationRow, conversations
-from toolwatch.core.model.call import Call
+from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.run import Run
 from toolwatch.values.json_data import canonical_json
 
@@ -22,6 +22,10 @@ class Transcript:
 
     row: ConversationRow
     requests: list[Call] = field(default_factory=list)
+
+    @property
+    def sent(self) -> list[tuple[Call, Request]]:
+        return [(call, call.request) for call in self.requests if call.request]
 
     @property
     def task(self) -> tuple[str | None, str | None]:

@@ -64,7 +64,7 @@ def summary(path: str | None, format: str | None, as_json: bool, fail_on_error: 
     return int(fail_on_error and run.went_wrong)
 
 
-def diff(paths: list[str], as_json: bool, exit_code: bool = False) -> int:
+def diff(paths: list[str], as_json: bool, exit_code: bool) -> int:
     from toolwatch.core.analysis.diff import compare
     from toolwatch.views.reports.diff import diff_json, diff_lines
 
