@@ -27,8 +27,20 @@ def scan():
         return "12 books"
     return execute
 
+@tool
+def dust():
+    async def dust(shelf: str):
+        """Dust a shelf. It is named as its tool, so it could also be found by name.
+
+        Args:
+            shelf: Which shelf.
+        """
+        return "dusted"
+    return dust
+
 samples = [Sample(f"Count {shelf}.", target="12", id=shelf) for shelf in ("north", "south", "east")]
-task = Task(samples, solver=[use_tools(scan()), generate()], scorer=includes(), name="books", fail_on_error=False)
+solver = [use_tools(scan(), dust()), generate()]
+task = Task(samples, solver=solver, scorer=includes(), name="books", fail_on_error=False)
 eval(task, model="openai-api/openai/m", display="none", max_retries=0)
 '''
 
@@ -36,7 +48,7 @@ eval(task, model="openai-api/openai/m", display="none", max_retries=0)
 @pytest.mark.skipif(not find_spec("inspect_ai"), reason="Inspect is not installed")
 def test_each_sample_is_a_group_with_its_score_and_exact_calls(project, server):
     server.script = {
-        "north": [[("scan", {"shelf": "north"})], "12"],
+        "north": [[("scan", {"shelf": "north"}), ("dust", {"shelf": "north"})], "12"],
         "south": [[("scan", {"shelf": "south"})], "None."],
         "east": [404],
     }
@@ -50,6 +62,7 @@ def test_each_sample_is_a_group_with_its_score_and_exact_calls(project, server):
         "books[east]": ("failed", None),
     }
     assert sorted((call["group"], call["state"], call["inferred"]) for call in summary["calls"]) == [
+        ("books[north]", "done", False),
         ("books[north]", "done", False),
         ("books[south]", "error", False),
     ]

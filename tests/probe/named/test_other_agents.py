@@ -56,3 +56,13 @@ def test_calls_are_exact_and_one_that_raises_fails(project, server, package, sou
         ("north", "done", None, False),
         ("south", "error", "LookupError: no such shelf", False),
     ]
+
+
+@pytest.mark.skipif(not find_spec("haystack"), reason="haystack is not installed")
+def test_an_inferred_call_fails_by_haystacks_wording(project, server):
+    server.script = [[("count", {"shelf": "south"}), ("unknown", {})], "Done."]
+    script = project.script(TOOL + HAYSTACK.replace("tool(scan)", "tool(scan, name='count')"))
+    project.piped("run", "--record", "run.jsonl", script, env=server.env | {"HAYSTACK_TELEMETRY_ENABLED": "False"})
+    count, unknown = project.summary()["calls"]
+    assert (count["state"], count["error"], count["inferred"]) == ("error", "no such shelf", True)
+    assert unknown["state"] == "error"

@@ -167,3 +167,36 @@ def test_coverage_measures_the_tool(run, project, core):
     measured.read()
     script = project.folder / "agent.py"
     assert script.read_text().splitlines().index(" return 1") + 1 in measured.lines(str(script))
+
+
+def test_watch_finds_a_tool_and_then_gives_monitoring_back(project, server):
+    server.script = NORTH
+    source = """
+        from toolwatch import watch
+        def scan(shelf): return 1
+        watch(lambda: agent(scan, scan="shelf"), record="run.jsonl")
+        assert not any(map(sys.monitoring.get_tool, range(6)))
+    """
+    process = project.run([sys.executable, project.script(LOOP + dedent(source))], env=server.env)
+    assert process.returncode == 0, process.stderr.decode()
+    assert rows(project.summary()["calls"]) == EXACT
+
+
+def test_parallel_tasks_keep_their_calls_apart_and_one_is_cancelled(run):
+    source = """
+        async def scan(shelf, other_has_started):
+            print(shelf)
+            if shelf == "north":
+                await other_has_started.wait()
+                return print("again")
+            other_has_started.set()
+            await asyncio.Event().wait()
+        async def both():
+            event = asyncio.Event()
+            north, south = (asyncio.create_task(scan(shelf, event)) for shelf in ("north", "south"))
+            await north
+            south.cancel()
+        agent(lambda shelf: shelf == "north" and asyncio.run(both()), scan="shelf")
+    """
+    calls = run(source, [[("scan", {"shelf": "north"}), ("scan", {"shelf": "south"})], "Done."])
+    assert [(call["state"], call["output"]) for call in calls] == [("done", ["north", "again"]), ("error", ["south"])]

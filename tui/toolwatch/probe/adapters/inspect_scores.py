@@ -30,7 +30,7 @@ def verdict_on(sample: Any) -> Verdict:
             return Verdict("failed", _GRADES[value], _explained(_WRONG[value], score, sample))
     number = _as_number(values[0][0]) if values else None
     if number == 0:
-        return Verdict("failed", number, _explained("scored 0", values[0][1], sample))
+        return Verdict("failed", number, _explained("wrong", values[0][1], sample))
     return Verdict("passed" if number == 1 else None, number)
 
 

@@ -5,6 +5,7 @@ Exceptions can only be heard for the whole process, so they are heard only while
 """
 
 import inspect
+import os
 import sys
 from _thread import RLock
 from collections.abc import Callable
@@ -43,6 +44,7 @@ class Monitor:
         self._open: dict[FrameType, FoundCall] = {}
         self._followed: dict[int, CodeType] = {}
         self._lock = RLock()
+        os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", RLock()))  # Another thread may hold it.
         events = monitoring.events
         self._callbacks: dict[int, Callable[..., object]] = {
             events.PY_START: self._started,
