@@ -106,7 +106,7 @@ def test_a_reply_that_the_program_leaves_unread_is_not_waited_for_for_ever():
     run.gate.tick()
     run.begin("a")
     assert run.sent == "a"
-    run.now += 31
+    run.now += 6
     run.gate.tick()
     assert run.sent == "ab"
 

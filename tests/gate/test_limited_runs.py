@@ -90,6 +90,17 @@ def test_a_program_that_goes_on_after_the_refusal_is_ended_with_its_cleanup(proj
     assert "cleaned up" in done.stdout
 
 
+def test_a_process_that_no_limit_can_reach_is_named(project):
+    done = project.piped("run", "--max-requests", 1, sys.executable, "-I", "-c", "pass", text=True)
+    assert "started with -I" in done.stderr
+    assert "No limit" in done.stderr
+
+
+def test_the_demo_stops_at_a_limit(project):
+    done = project.piped("demo", "loop", "--max-repeats", 2, "--record", "run.jsonl")
+    assert (done.returncode, project.summary()["stopped_by"]) == (3, "max_repeats")
+
+
 LOOP = """
 import itertools, openai
 client, messages = openai.OpenAI(), [{"role": "user", "content": "Go"}]

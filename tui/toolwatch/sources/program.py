@@ -67,6 +67,7 @@ class Program(LiveInput):
         gate.on_pause = self._tell_probes_of_pause
         gate.on_stop = threading.Thread(target=self._end_after_refusal, name="toolwatch-limit", daemon=True).start
         hub = self._hub = ProbeHub(intake, self.streams, gate)
+        hub.keep_exchange = intake.keep_exchange
         if MAX_COST in self.gate_settings.limits:
             threading.Thread(target=load_price_list, name="toolwatch-price-list", daemon=True).start()
         self.streams.cover_secrets_with(intake.cover_secrets)

@@ -19,6 +19,7 @@ from toolwatch.sources.process_tree import ProcessTree
 from toolwatch.sources.program import GRACE_S, Program
 
 _TERMINATION_S = 0.3
+_NOT_GATED = "No limit, pause or replay holds back the requests of such a process."
 _OWN_PYTHON = "This ran under toolwatch's own Python. To use your project's, name it: toolwatch run python SCRIPT"
 
 
@@ -32,7 +33,7 @@ class Command(Program):
         intake.learn_command(launch.command.argv)
         hub = self._begin_run(intake, launch.started_at)
         self._server = ProbeServer(launch.listener, hub)
-        self._missing_probes = MissingProbes(launch.folder, self.title, self._process.pid, intake.put)
+        self._missing_probes = MissingProbes(launch.folder, self.title, self._process.pid, self._say_unseen)
         self._missing_probes.check_command(launch.command.argv)
         hub.on_subprocess = self._missing_probes.check_subprocess
         hub.receiver.on_tick.append(self._missing_probes.tick)
@@ -58,6 +59,12 @@ class Command(Program):
             posix.signal_group(process.pid, signal.SIGKILL)
         self._exited.wait(_TERMINATION_S)
         self._end_run(self._hub, 128 + signal_number)
+
+    def _say_unseen(self, unseen: StreamEvent) -> None:
+        assert self._hub
+        if self.gate_settings.always_on:
+            unseen.content = f"{unseen.content} {_NOT_GATED}"
+        self._hub.put(unseen)
 
     def _tell_probes_of_pause(self, paused: bool) -> None:
         """By a file, which a process that has not connected yet finds too."""

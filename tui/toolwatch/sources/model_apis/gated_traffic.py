@@ -12,15 +12,16 @@ from toolwatch.protocol.events import Sink, payload
 from toolwatch.protocol.http_steps import GivenReply, HttpStep
 from toolwatch.sources.model_apis.content import Json, count, string
 from toolwatch.sources.model_apis.gate_access import GateAccess
+from toolwatch.sources.model_apis.parsed_reply import ParsedReply
 from toolwatch.sources.model_apis.request_events import EndedRequest, OpenRequest, request_id
 from toolwatch.sources.model_apis.response_reader import ResponseReader
 from toolwatch.sources.pricing.cost_reporter import Bill, CostReporter
 from toolwatch.sources.pricing.price_lookup import Cost
 from toolwatch.sources.pricing.spending import with_estimates
 
-# How long other requests wait for a reply that has begun and gone silent. Until its first word, it may be thinking.
+# How long other requests wait for a reply that has gone silent, which the program may have stopped reading.
 _SILENCE_S = 5.0
-_SILENCE_BEFORE_FIRST_WORD_S = 30.0
+_SILENCE_WHILE_THINKING_S = 30.0
 _OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens")
 
 
@@ -62,9 +63,10 @@ class GatedTraffic:
         if (step.details or {}).get("asks"):
             self._access.send_verdict(Verdict(step.exchange, None))
 
-    def note_step(self, request: OpenRequest, time: float, has_spoken: bool) -> None:
+    def note_step(self, request: OpenRequest, time: float, reply: ParsedReply) -> None:
         if known := self._tickets.get(request):
-            known[1].waited_for_until = time + (_SILENCE_S if has_spoken else _SILENCE_BEFORE_FIRST_WORD_S)
+            may_be_thinking = reply.begun and not reply.has_spoken
+            known[1].waited_for_until = time + (_SILENCE_WHILE_THINKING_S if may_be_thinking else _SILENCE_S)
 
     def end(self, request: OpenRequest, ended: EndedRequest) -> None:
         own_id, ticket = self._tickets.pop(request)

@@ -12,7 +12,7 @@ from toolwatch.sources.model_apis.content import Json, string, without_unknown
 from toolwatch.sources.model_apis.request_body import parse_body
 from toolwatch.sources.model_apis.response_reader import ResponseReader
 from toolwatch.sources.model_apis.sent_messages import SentMessages
-from toolwatch.sources.model_apis.settings import read_settings
+from toolwatch.sources.model_apis.settings import asks_for_cache, read_settings
 from toolwatch.sources.pricing.cost_reporter import Bill
 
 
@@ -63,6 +63,7 @@ class OpenRequest:
             stream=prompt.stream,
             forced_call=prompt.forced_call or None,
             settings=read_settings(body),
+            cache_asked=asks_for_cache(step.body) or None,
         )
         self.start = without_unknown(metadata | what_was_sent)
         put(self._event(StreamEventType.MODEL_REQUEST_START, step.time, self.start))

@@ -80,7 +80,7 @@ class ModelTraffic:
         elif step.kind == "end":
             reader.read_rest()
         request.send_deltas(reader, step.time)
-        self._gated.note_step(request, step.time, reader.reply.has_spoken)
+        self._gated.note_step(request, step.time, reader.reply)
         if awaited := request.awaited_id:
             self._in_background[awaited] = request
         # A program may stop reading at the stream's last event, and never close it.
