@@ -14,7 +14,7 @@ _REQUESTS = 10_000
 
 
 def tenfold() -> Iterator[Row]:
-    """Each conversation begins with a large result, and then repeats one call."""
+    """Each conversation begins with a large result, repeats one call, and then ends."""
     for shape, turns in (("one conversation", _REQUESTS), ("conversations of 10", 10)):
         loads = {"large": _events(_REQUESTS, turns), "small": _events(_REQUESTS // 10, turns)}
         ms = medians({name: partial(_cpu_ms, events) for name, events in loads.items()}, rounds=3)
@@ -40,7 +40,8 @@ def _events(requests: int, turns: int) -> list[StreamEvent]:
             result = {"type": "tool_result", "id": f"c{number - 1}", "result": text}
             messages = [{"role": "assistant", "parts": [_call(number - 1)]}, {"role": "tool", "parts": [result]}]
             sent = {"previous_id": f"r{number - 1}", "kept": 2 * turn - 1, "messages": messages}
-        answered = {"calls": [_call(number)], "input_tokens": 10_000 + turn if turn else 10, "output_tokens": 10}
+        calls = [_call(number)] if turn < turns - 1 else []
+        answered = {"calls": calls, "input_tokens": 10_000 + turn if turn else 10, "output_tokens": 10}
         for kind, metadata in (
             (StreamEventType.MODEL_REQUEST_START, sent),
             (StreamEventType.MODEL_REQUEST_END, answered),
