@@ -35,7 +35,7 @@ class BilledModel(ScriptedModel):
             reply += "".join(field for field in piece if isinstance(field, str))
             yield piece
         sent, written = len(prompt) // _CHARS_PER_TOKEN, len(reply) // _CHARS_PER_TOKEN + 1
-        shared = len(os.path.commonprefix([prompt, self._last_prompt])) // _CHARS_PER_TOKEN
+        shared = len(os.path.commonprefix([prompt, self._last_prompt])) // _CHARS_PER_TOKEN  # noqa: RUF071
         cached, self._last_prompt = shared if shared >= _LEAST_CACHED else 0, prompt
         usage = {
             "prompt_tokens": sent,

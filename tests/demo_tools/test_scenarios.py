@@ -8,6 +8,7 @@ from toolwatch import Run, fold
 from toolwatch.core.analysis.looping import current_loop
 from toolwatch.core.analysis.notes import REPEATED_FROM, SILENT_AFTER_S
 from toolwatch.core.model.run import UNLIMITED
+from toolwatch.views.wording.run_words import usage_totals
 
 
 @pytest.fixture
@@ -67,6 +68,7 @@ def test_the_model_has_tokens_and_a_price_that_says_it_is_made_up(play):
     assert run.usage.cost_usd == pytest.approx((3 * run.usage.input_tokens + 15 * run.usage.output_tokens) / 1e6)
     assert run.usage.cost_is_whole
     assert "made up" in run.notices[0]
+    assert dict(usage_totals(run))["cost"].endswith("at a made-up price")
 
 
 def test_loop_is_seen_as_one(play):

@@ -12,8 +12,7 @@ from typing import Any
 from toolwatch.agent.model import Ending, Fragment, Message, Piece, Text, Tool
 from toolwatch.probe.http.exchange import Exchange
 from toolwatch.protocol.http_steps import GivenReply
-
-MODEL_NAME = "scripted"
+from toolwatch.protocol.scripted import SCRIPTED_MODEL
 
 
 def reported(
@@ -21,7 +20,7 @@ def reported(
 ) -> Generator[Piece, None, None]:
     """The pieces of `reply`, each reported as it passes. Raises `RuntimeError` if the gate refuses the request."""
     offered = [{"function": {"name": name, "description": inspect.getdoc(tool)}} for name, tool in tools.items()]
-    request = {"model": MODEL_NAME, "messages": messages, "tools": offered, "stream": stream}
+    request = {"model": SCRIPTED_MODEL, "messages": messages, "tools": offered, "stream": stream}
     exchange = Exchange("chat", None, json.dumps(request, default=str).encode())
     try:
         if given := exchange.hold and exchange.hold.wait():

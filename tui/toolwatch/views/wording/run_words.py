@@ -9,14 +9,15 @@ from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.run import Ending, Run
 from toolwatch.core.model.statistics import Statistics, Usage
 from toolwatch.core.model.time_totals import MODEL, PERSON, STARTUP, TOOLS
+from toolwatch.protocol.scripted import SCRIPTED_MODEL
 from toolwatch.views.wording import gate_words
 from toolwatch.views.wording.call_words import marked_name, phase
 from toolwatch.views.wording.words import STATE_GLYPHS, clock, cost, counted, duration, tokens
 
 NO_CALLS = (
     "toolwatch sees the tools of LangChain, LangGraph, Pydantic AI, the OpenAI Agents SDK, PraisonAI, CrewAI,",
-    "smolagents, Google ADK, Strands, LlamaIndex, Agno and MCP, and model requests made with the openai, anthropic,",
-    "google-genai and ollama SDKs. For a loop of your own, put toolwatch's @tracked on each tool.",
+    "smolagents, Google ADK, Strands, LlamaIndex, Agno, Inspect and MCP, and the model requests of the usual SDKs.",
+    "On Python 3.12 and later it finds the tools of any other loop by their names; before that, put @tracked on each.",
 )
 TIME_LABELS = ("start-up", "model", "tools", "waiting for a person", "other")
 """In the order of `TimeSplit`."""
@@ -101,13 +102,22 @@ def usage_totals(run: Run) -> list[tuple[str, str]]:
     elif usage.without_tokens:
         rows.append(("tokens", "not reported"))
     if usage.cost_usd is not None:
-        estimated = "partly estimated at list prices" if usage.stated_usd else "estimated at list prices"
-        stated = "for a replay" if run.replayed_requests and not usage.cost_usd else "as the provider stated"
-        figure = f"{cost_total(usage)} {stated if usage.cost_is_stated else estimated}"
+        figure = f"{cost_total(usage)} {_cost_basis(run)}"
         rows.append(("cost", ", ".join(filter(None, [figure, _lacking(usage.without_cost)]))))
     if run.unpriced and not usage.cost_is_whole:
         rows.append(("not priced:", "; ".join(run.unpriced)))
     return rows
+
+
+def _cost_basis(run: Run) -> str:
+    usage = run.usage
+    if run.replayed_requests and not usage.cost_usd:
+        return "for a replay"
+    if [figures.name for figures in run.by_model()] == [SCRIPTED_MODEL]:
+        return "at a made-up price"
+    if usage.cost_is_stated:
+        return "as the provider stated"
+    return "partly estimated at list prices" if usage.stated_usd else "estimated at list prices"
 
 
 def _lacking(requests: int) -> str:

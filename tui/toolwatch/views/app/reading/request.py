@@ -12,12 +12,13 @@ from toolwatch.core.model.call import AskedCall, Call, Request
 from toolwatch.core.model.replies import StreamedText
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.payloads import MessageFields, OfferedToolFields, PartFields
+from toolwatch.protocol.scripted import SCRIPTED_MODEL
 from toolwatch.views.app.drawing.spans import diff_tone
 from toolwatch.views.app.reading.document import Document, Section
 from toolwatch.views.app.reading.markdown import markdown_passages
 from toolwatch.views.app.reading.passages import Passage, indented, lines_of
 from toolwatch.views.app.reading.values import argument_passages, raw_text, value_passages
-from toolwatch.views.wording import call_words, gate_words, words
+from toolwatch.views.wording import call_words, words
 
 _STEP = "  "
 _HEADING = "key"  # This tone is bold, so it stands out without colour too.
@@ -27,11 +28,9 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
     sent = conversation(run, call)
     system_is_new, tools_are_new = new_settings(run, request)
     first_new = len(sent.earlier) + 1
-    hold = run.held.get(call.id)
+    held = call.id in run.held
     sections = [
-        Section(
-            "held", _unless_empty, f"Not sent yet: {gate_words.hold(request, hold.reason)}" if hold else "", "warning"
-        ),
+        Section("held", _unless_empty, "Not sent yet." if held else "", "warning"),
         Section("error", _error, call.state, call.error, _retry(request)),
         Section("facts", _unless_empty, _facts(call, request), "muted"),
         _heading("new", _new_heading(request)),
@@ -40,7 +39,7 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
         Section("reasoning", _written, "Reasoning", request.streamed_reasoning, "muted", raw),
         Section("reply", _written, "Reply", request.streamed_text, "text", raw),
         Section("asked", _asked, [_with_fate(run, asked) for asked in request.asked], raw),
-        Section("phase", _phase, call.state == RUNNING and not hold, call_words.phase(call), request.unreadable),
+        Section("phase", _phase, call.state == RUNNING and not held, call_words.phase(call), request.unreadable),
         Section("system", _system, sent.system, repeat=not system_is_new),
         Section("tools", _tools, sent.tools, raw, repeat=not tools_are_new),
     ]
@@ -50,7 +49,7 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
     if sent.earlier:
         sections.append(_heading("earlier", f"Earlier messages ({len(sent.earlier):,}), oldest first"))
         sections += [Section(n, _message, message, raw, repeat=True) for n, message in enumerate(sent.earlier, 1)]
-    running = call.state == RUNNING and not hold
+    running = call.state == RUNNING and not held
     return Document(call.id, sections, "phase" if running else "held", growing=running)
 
 
@@ -81,6 +80,8 @@ def _facts(call: Call, request: Request) -> str:
     basis = "as the provider stated" if request.cost_stated else "estimated"
     if request.replayed:
         basis = "from the recording" + (f", which saved {words.cost(request.saved_usd)}" if request.saved_usd else "")
+    elif call.name == SCRIPTED_MODEL:
+        basis = "at a made-up price"
     facts = [
         request.input_tokens is not None and f"{request.input_tokens:,} tokens in{cached}",
         request.output_tokens is not None and f"{request.output_tokens:,} out",
