@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.capture.inferred_calls import InferredCall
 from toolwatch.probe.capture.sampling import Sampler
 from toolwatch.probe.link.viewer import CAPTURED, viewer
 
@@ -17,7 +18,7 @@ _CHUNK = 2**16
 class CapturedStream:
     """One stream of one subprocess."""
 
-    def __init__(self, call: ToolCall, pid: int, stream: str) -> None:
+    def __init__(self, call: ToolCall | InferredCall, pid: int, stream: str) -> None:
         self._call = call
         self._writer = (call.id, pid, stream, CAPTURED)
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode

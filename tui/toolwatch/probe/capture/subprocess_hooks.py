@@ -6,9 +6,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from toolwatch.probe.calls.tool_call import current_call
+from toolwatch.probe.calls.tool_call import ToolCall, current_call
+from toolwatch.probe.calls.turns import open_turns
+from toolwatch.probe.capture.inferred_calls import InferredCall, call_for_subprocess
 from toolwatch.probe.capture.pipe_reads import TappedChunks
-from toolwatch.probe.capture.subprocess_routing import ToolSubprocess
+from toolwatch.probe.capture.subprocess_routing import ToolSubprocess, command_line
 from toolwatch.probe.hooking.attributes import replace_in_os
 from toolwatch.probe.hooking.imports import after_import
 from toolwatch.probe.hooking.own_frames import hide_own_frame
@@ -20,8 +22,10 @@ from toolwatch.protocol.environment import RunStreams
 
 _Function = Callable[..., Any]
 _CHILD = "_toolwatch_child"
-_ASK_ABOUT_THE_SYSTEM = frozenset({"platform", "uuid", "ctypes.util", "_osx_support", "distro", "distro.distro"})
-"""Modules whose subprocesses are no work of the tool's. An SDK runs `uname -p` through one to name its platform."""
+_ASK_ABOUT_THE_SYSTEM = ("platform.", "uuid.", "ctypes.util.", "_osx_support.", "distro.")
+_FETCH_CREDENTIALS = ("botocore.credentials.", "google.auth.", "azure.identity.")
+_NOT_THE_TOOLS = _ASK_ABOUT_THE_SYSTEM + _FETCH_CREDENTIALS
+"""Modules whose subprocesses an SDK starts for itself, such as `uname -p` or a command that prints a token."""
 
 
 def attach(patches: Patches, streams: RunStreams) -> None:
@@ -44,13 +48,14 @@ def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
         names = list(inspect.signature(real).parameters)[1:]
 
         def start(process: Any, *args: Any, **kwargs: Any) -> None:
-            call, link, child = current_call(), viewer.link, None
+            link, child = viewer.link, None
             if link:
                 link.flush()
                 is_understood = len(args) <= len(names) and not kwargs.keys() & names[: len(args)]
-                if call and is_understood and _starter() not in _ASK_ABOUT_THE_SYSTEM:
-                    args, kwargs = (), dict(zip(names, args, strict=False), **kwargs)
-                    child = ToolSubprocess(call, link, streams, kwargs)
+                settings = dict(zip(names, args, strict=False), **kwargs)
+                if is_understood and (owner := _owner(settings.get("args"))):
+                    args, kwargs = (), settings
+                    child = ToolSubprocess(*owner, link, streams, kwargs)
             try:
                 real(process, *args, **kwargs)
             except BaseException as error:
@@ -67,7 +72,7 @@ def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
     def reaping(real: _Function) -> _Function:
         def reaped(process: Any, *args: Any, **kwargs: Any) -> None:
             real(process, *args, **kwargs)
-            _exited(process)
+            _exited(process, process.returncode)
 
         return reaped
 
@@ -81,6 +86,20 @@ def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
     patches.wrap(popen, "__init__", starting)
     patches.wrap(popen, "_handle_exitstatus", reaping)
     patches.set(popen, "_fileobj2output", property(kept_chunks, keep_chunks))
+
+
+def _owner(arguments: object) -> tuple[ToolCall | InferredCall, str | None] | None:
+    """The call of a subprocess that starts now, and if it is an inferred one, how it was chosen."""
+    call = current_call()
+    if not (call or open_turns()) or f"{_starter()}.".startswith(_NOT_THE_TOOLS):
+        return None
+    if call:
+        return call, None
+    try:
+        command = command_line(arguments)
+    except TypeError:  # `Popen` says what is wrong with a bad argument.
+        return None
+    return call_for_subprocess(command)
 
 
 def _starter() -> str:
@@ -104,7 +123,7 @@ def _attach_to_asyncio(patches: Patches) -> None:
 
     def exiting(real: _Function) -> _Function:
         def exited(transport: Any, returncode: int) -> None:
-            _exited(transport._proc)
+            _exited(transport._proc, returncode)
             real(transport, returncode)
 
         return exited
@@ -114,9 +133,9 @@ def _attach_to_asyncio(patches: Patches) -> None:
     patches.wrap(transport_class, "_process_exited", exiting)
 
 
-def _exited(process: Any) -> None:
+def _exited(process: Any, exit_code: int | None) -> None:
     if child := getattr(process, _CHILD, None):
-        child.exited()
+        child.exited(exit_code)
     elif link := viewer.link:
         link.catch_up(wait=False)
 

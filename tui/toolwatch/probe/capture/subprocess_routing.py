@@ -17,6 +17,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.capture.inferred_calls import InferredCall
 from toolwatch.probe.capture.inheriting import add_variables
 from toolwatch.probe.capture.pipe_reads import CapturedStream, tap_pipe
 from toolwatch.probe.link import relay
@@ -39,11 +40,18 @@ _COMMAND_CHARS = 2_000
 
 
 class ToolSubprocess:
-    def __init__(self, call: ToolCall, link: Link, streams: RunStreams, settings: dict[str, Any]) -> None:
-        """`settings` are `Popen`'s arguments, and are changed here."""
+    def __init__(
+        self,
+        call: ToolCall | InferredCall,
+        matched_by: str | None,
+        link: Link,
+        streams: RunStreams,
+        settings: dict[str, Any],
+    ) -> None:
+        """`settings` are `Popen`'s arguments, and are changed here. `matched_by` is for an inferred call."""
         self.taps_by_fd: dict[int, CapturedStream] = {}
         self.taps_by_pipe: dict[int, CapturedStream] = {}
-        self._call, self._link = call, link
+        self._call, self._matched_by, self._link = call, matched_by, link
         self._writers: dict[Identity | None, int] = {}
         self._read_by_viewer: list[Identity | None] = []
         self._relay = streams.relay
@@ -67,19 +75,21 @@ class ToolSubprocess:
         if any(kind == DELIVERED for _, _, kind, _ in self._relayed):
             viewer.forwarded_subprocesses.add(self)
         self._call.before_end.insert(0, lambda call: self._stop_following())
-        metadata = SubprocessMetadata(pid=self._pid, command=_command_line(process.args), relayed=self._relayed)
+        metadata = SubprocessMetadata(pid=self._pid, command=command_line(process.args), relayed=self._relayed)
         if isinstance(self._link, SocketLink) and not self._is_probed:
             metadata["unprobed"] = True
+        if self._matched_by:
+            metadata["matched_by"] = self._matched_by
         self._send(StreamEventType.SUBPROCESS_START, metadata)
 
     def wait_until_forwarded(self) -> None:
         """What the subprocess wrote must have reached a redirected output before the tool writes there again."""
         self._flush(DELIVERED)
 
-    def exited(self) -> None:
+    def exited(self, exit_code: int | None) -> None:
         if self._pid is not None:
             self._stop_following()
-            self._send(StreamEventType.SUBPROCESS_END, SubprocessMetadata(pid=self._pid))
+            self._send(StreamEventType.SUBPROCESS_END, SubprocessMetadata(pid=self._pid, exit_code=exit_code))
             self._pid = None
 
     def close(self) -> None:
@@ -150,7 +160,7 @@ class ToolSubprocess:
             return False
         child_streams = RunStreams.decode(streams.encode())
         child_streams.outputs.update(dict.fromkeys(self._read_by_viewer, READ_BY_VIEWER))
-        added = {environment.PARENT: link.parent_for_a_child() or "", environment.STREAMS: child_streams.encode()}
+        added = {environment.PARENT: f"{link.name}:{self._call.id}", environment.STREAMS: child_streams.encode()}
         add_variables(settings, added)
         return True
 
@@ -159,7 +169,10 @@ class ToolSubprocess:
             os.close(self._writers.popitem()[1])
 
     def _send(self, kind: StreamEventType, metadata: SubprocessMetadata) -> None:
-        self._link.send(StreamEvent(kind, tool_call=ToolCallFields(id=self._call.id), metadata=metadata))
+        about = ToolCallFields(id=self._call.id)
+        if self._matched_by:
+            about["name"], about["inferred"] = self._call.name, True
+        self._link.send(StreamEvent(kind, tool_call=about, metadata=metadata))
 
 
 def _terminal_like(terminal: int) -> tuple[int, int]:
@@ -168,7 +181,7 @@ def _terminal_like(terminal: int) -> tuple[int, int]:
     return reader, writer
 
 
-def _command_line(arguments: Any) -> str:
+def command_line(arguments: Any) -> str:
     if isinstance(arguments, list | tuple):
         return keep_ends(shlex.join(map(os.fsdecode, arguments)), _COMMAND_CHARS)
     return keep_ends(os.fsdecode(arguments), _COMMAND_CHARS) if isinstance(arguments, str | bytes | os.PathLike) else ""

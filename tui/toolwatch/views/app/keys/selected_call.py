@@ -15,25 +15,38 @@ from toolwatch.views.wording import words
 _LONGEST_COMMAND = 200
 
 
-def _has_stack(frame: Frame) -> bool:
+def _why_out_of_reach(frame: Frame) -> str:
+    """Why the selected row has neither a stack to take nor a subprocess to end. Empty for a running tool call."""
     call = frame.selected
-    return frame.live and call is not None and call.state == RUNNING and call.kind == "tool" and not call.inferred
+    if call is None:
+        return "no call is selected"
+    if call.request:
+        return "this is a model request"
+    if call.state != RUNNING:
+        return "this call has ended"
+    return "" if frame.live else "toolwatch is not running this program"
 
 
-def _has_subprocess(frame: Frame) -> bool:
-    call = frame.selected
-    return frame.live and call is not None and call.state == RUNNING and bool(call.subprocesses)
+def _why_no_subprocess(frame: Frame) -> str:
+    has_one = frame.selected and frame.selected.subprocesses
+    return _why_out_of_reach(frame) or ("" if has_one else "this call has no running subprocess")
 
 
 class SelectedCall(AppPart):
     HELP_SECTION = HelpSection.CALL
     KEYS = (
-        Key({"s": "stack"}, "show where a running call is", "stack", when=_has_stack, rank=3),
+        Key(
+            {"s": "stack"},
+            "show where a running call is",
+            "stack",
+            hint_if=lambda frame: not _why_out_of_reach(frame),
+            rank=3,
+        ),
         Key(
             {"x": "ask_to_end_subprocess"},
             "end its subprocess; asks first",
             "end subprocess",
-            when=_has_subprocess,
+            hint_if=lambda frame: not _why_no_subprocess(frame),
             rank=1,
         ),
         Key({"r": "raw"}, "raw text, or formatted again", "raw", rank=7),
@@ -45,7 +58,9 @@ class SelectedCall(AppPart):
         self._moving, self._detail = moving, moving.detail
 
     def action_stack(self) -> None:
-        if self.app.shown and (call := self.app.shown.selected):
+        if self.app.shown and (reason := _why_out_of_reach(self.app.shown)):
+            self.app.flash = f"No stack to take: {reason}."
+        elif self.app.shown and (call := self.app.shown.selected):
             self.app.source.control(StackRequest(call.id))
             self._moving.pick(call.id)
             self._detail.tab = "Call"
@@ -55,7 +70,9 @@ class SelectedCall(AppPart):
 
     def action_ask_to_end_subprocess(self) -> None:
         """Offer the call's latest subprocess. Pressing the key again then offers the one before."""
-        if self.app.shown and (call := self.app.shown.selected):
+        if self.app.shown and (reason := _why_no_subprocess(self.app.shown)):
+            self.app.flash = f"Nothing to end: {reason}."
+        elif self.app.shown and (call := self.app.shown.selected):
             pid, command = call.subprocesses[-1]
             text = (
                 f"{cut_at_word(command, _LONGEST_COMMAND)} (pid {pid})\n"
