@@ -5,6 +5,7 @@ from textual.app import ComposeResult
 
 from toolwatch.views.app.boxes.area import Boxes
 from toolwatch.views.app.calls.call_list import CallList
+from toolwatch.views.app.findings_panel import FindingsPanel
 from toolwatch.views.app.frame import Focus
 from toolwatch.views.app.keys.answering import Answering
 from toolwatch.views.app.keys.appearance import Appearance
@@ -16,6 +17,7 @@ from toolwatch.views.app.keys.moving import Moving
 from toolwatch.views.app.keys.narrowing import Narrowing
 from toolwatch.views.app.keys.playing import Playing
 from toolwatch.views.app.keys.quitting import Quitting
+from toolwatch.views.app.keys.reviewing import Reviewing
 from toolwatch.views.app.keys.selected_call import SelectedCall
 from toolwatch.views.app.panels.header import Header
 from toolwatch.views.app.panels.hints import Hints
@@ -32,11 +34,13 @@ class FullApp(WatchApp):
     def compose(self) -> ComposeResult:
         self.overview, self.detail, boxes = Overview(), Detail(), Boxes()
         moving = self.moving = Moving(self, self.overview, self.detail, boxes)
+        self.reviewing = Reviewing(self, moving)
         self.parts = (
             Answering(self, boxes, self.detail.terminal, moving.terminal_size),
             Narrowing(self, moving),
             moving,
             Finding(self, moving, boxes),
+            self.reviewing,
             SelectedCall(self, moving),
             Appearance(self, moving.selection),
             Helping(self),
@@ -63,6 +67,9 @@ class FullApp(WatchApp):
 
     def on_call_list_picked(self, event: CallList.Picked) -> None:
         self.moving.pick_clicked(event)
+
+    def on_findings_panel_picked(self, event: FindingsPanel.Picked) -> None:
+        self.reviewing.go_to(event.place)
 
     async def on_click(self, event: events.Click) -> None:
         if event.widget is self.detail.terminal and self.keyboard.focus is not Focus.PROGRAM:

@@ -146,7 +146,7 @@ class Moving(AppPart):
         if key is None:
             return
         self.selection.picked = key
-        if not isinstance(self.detail.pane, CallList):
+        if not isinstance(self.detail.pane, CallList) and self.detail.tab != "Context":
             self.detail.tab = "Call"
         for listing in (self.overview.calls, self.detail.pane):
             if isinstance(listing, CallList):

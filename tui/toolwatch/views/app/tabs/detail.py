@@ -10,6 +10,7 @@ from toolwatch.views.app.tabs.answer import AnswerPane
 from toolwatch.views.app.tabs.call import CallPane
 from toolwatch.views.app.tabs.chat import ChatPane
 from toolwatch.views.app.tabs.console import ConsolePane
+from toolwatch.views.app.tabs.context import ContextPane
 from toolwatch.views.app.tabs.conversations import ConversationsPane
 from toolwatch.views.app.tabs.statistics import StatisticsPane
 from toolwatch.views.app.tabs.terminal import TerminalPane
@@ -21,7 +22,7 @@ _CORNERS = 6
 
 
 class Detail(Widget):
-    """To add a tab, write its pane and add it to `tabs`."""
+    """To add a tab, write its pane and add it to `tabs`, and to `offered` or to `has_content`."""
 
     def __init__(self) -> None:
         super().__init__(id="detail")
@@ -32,12 +33,13 @@ class Detail(Widget):
             "Answer": AnswerPane(),
             "Console": ConsolePane(),
             "Stats": StatisticsPane(),
-            "Conversations": self.conversations,
             "Chat": ChatPane(),
             "Terminal": self.terminal,
+            "Context": ContextPane(),
+            "Conversations": self.conversations,
         }
         self.tab = "Call"
-        self.offered = [name for name in self.tabs if name not in ("Conversations", "Chat", "Terminal")]
+        self.offered = ["Call", "Timeline", "Answer", "Console", "Stats"]
         """The other tabs join these once they have something to show."""
         self.follows_run = True
         """Until a person chooses what to look at, the most useful tab opens by itself."""
@@ -59,12 +61,13 @@ class Detail(Widget):
 
     def choose_tab(self, frame: Frame) -> str:
         """Open the tab that gets the keyboard, or else the most useful one while no tab has been chosen."""
-        if len(frame.run.conversations) > 1 and "Conversations" not in self.offered:
-            self.offered.append("Conversations")
-        if frame.chat and "Chat" not in self.offered:
-            self.offered.append("Chat")
-        if (frame.draws or frame.focus is Focus.PROGRAM) and "Terminal" not in self.offered:
-            self.offered.append("Terminal")
+        has_content = {
+            "Chat": bool(frame.chat),
+            "Terminal": frame.draws or frame.focus is Focus.PROGRAM,
+            "Context": frame.run.requests > 0,
+            "Conversations": len(frame.run.conversations) > 1,
+        }
+        self.offered = [name for name in self.tabs if name in self.offered or has_content[name]]
         entered, self._focus = frame.focus is not self._focus, frame.focus
         if frame.focus is Focus.PROGRAM:
             self.tab = "Terminal"
