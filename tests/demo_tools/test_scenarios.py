@@ -1,3 +1,4 @@
+import json
 import tempfile
 
 import pytest
@@ -5,9 +6,11 @@ import pytest
 from demo_tools.scenarios import LOCK_WAIT_S, LOOP_TURNS, SCENARIOS
 from tests.support.linked import linked_to
 from toolwatch import Run, fold
-from toolwatch.core.analysis.looping import current_loop
+from toolwatch.core.analysis.findings import findings
 from toolwatch.core.analysis.notes import REPEATED_FROM, SILENT_AFTER_S
 from toolwatch.core.model.run import UNLIMITED
+from toolwatch.views.reports.summary import summary_lines
+from toolwatch.views.reports.summary_json import summary_json
 from toolwatch.views.wording.run_words import usage_totals
 
 
@@ -72,4 +75,16 @@ def test_the_model_has_tokens_and_a_price_that_says_it_is_made_up(play):
 
 
 def test_loop_is_seen_as_one(play):
-    assert current_loop(play("loop")).repeat == LOOP_TURNS
+    (finding,) = findings(play("loop"))
+    assert finding.text.startswith(f"download_file was called {LOOP_TURNS} times")
+
+
+def test_costly_has_one_finding_of_each_kind_and_the_summary_lists_them(play):
+    run = play("costly")
+    listed = json.loads("".join(summary_json(run)))["findings"]
+    assert sorted(finding["kind"] for finding in listed) == ["cache_break", "loop", "resent_result", "truncated"]
+    assert all(finding["text"] in "\n".join(summary_lines(run)) for finding in listed)
+
+
+def test_default_has_no_findings(play):
+    assert findings(play("default")) == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.events import asked, done, ended, start
+from tests.support.events import asked, ended, replied
 from tests.support.gate_events import AT_LIMIT, AT_MISS, LOOPING, MISSED, PAUSED, asking, gate, held, turns
 from tests.support.still import Still, app_at, send, shown
 from toolwatch import StreamingConfig
@@ -62,12 +62,11 @@ async def test_a_key_meant_for_one_miss_does_not_answer_the_next():
 
 
 @pytest.mark.anyio
-async def test_the_header_warns_of_a_loop_but_not_of_polling_that_gets_somewhere():
-    polls = [event for n in range(9) for event in (start(str(n), "poll", job=7), done(str(n), f"{n}0%"))]
-    async with app_at(0.0, polls).run_test() as pilot:
+async def test_the_header_warns_of_a_loop_for_as_long_as_it_lasts():
+    async with app_at(7.0, LOOPING).run_test() as pilot:
+        assert shown(pilot.app, "header")[1].startswith(" ! Looping: convert was called 6 times")
+        await send(pilot, asking(7), replied("r7", 7.5))
         assert len(shown(pilot.app, "header")) == 1
-        await send(pilot, *LOOPING)
-        assert shown(pilot.app, "header")[1].strip() == "! Looping: the same call of convert ×6"
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])

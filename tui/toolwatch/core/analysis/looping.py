@@ -2,28 +2,18 @@
 
 from itertools import islice
 
-from toolwatch.core.feed.details import RUNNING
-from toolwatch.core.model.call import Call
+from toolwatch.core.analysis.findings import loop
+from toolwatch.core.analysis.findings.finding import Exchange, Finding
+from toolwatch.core.feed.details import DONE
 from toolwatch.core.model.run import Run
 
-_LOOP_FROM = 4
-_RECENT_ROWS = 60
+_RECENT_ROWS = 200
 
 
-def current_loop(run: Run) -> Call | None:
-    """The latest finished tool call, if its conversation has lately made it several times with the same outcome.
-
-    Polling is no loop while its results change, and neither is the same call in separate conversations.
-    """
-    recent = [call for call in islice(reversed(run.calls.values()), _RECENT_ROWS) if not call.request]
-    finished = [call for call in recent if call.state != RUNNING]
-    if not finished or (latest := finished[0]).repeat < _LOOP_FROM:
-        return None
-    same = sum(_likeness(run, call) == _likeness(run, latest) for call in finished)
-    return latest if same >= _LOOP_FROM else None
-
-
-def _likeness(run: Run, call: Call) -> tuple[object, ...]:
-    asker = run.calls.get(call.asked_by or "")
-    conversation = asker.request.conversation if asker and asker.request else call.origin
-    return conversation, call.name, call.arguments, call.result, call.error
+def current_loop(run: Run) -> Finding | None:
+    """A loop among the latest rows that its conversation has not left. The last reply's calls may still be running."""
+    recent = reversed(list(islice(reversed(run.calls.values()), _RECENT_ROWS)))
+    answered = [Exchange(call, call.request) for call in recent if call.request and call.state == DONE]
+    latest = {request.conversation: (call, request) for call, request in answered}
+    going_on = {key for call, request in latest.values() if request.asked for key in (call.id, request.follows)}
+    return next((found for found in loop.find(run, answered) if found.requests[-1] in going_on), None)

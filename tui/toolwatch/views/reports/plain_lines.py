@@ -2,7 +2,15 @@
 
 from itertools import islice
 
-from toolwatch.core.analysis.notes import Notes, error_text, inference, repetition, subprocess_label, truncation
+from toolwatch.core.analysis.notes import (
+    Notes,
+    error_text,
+    guessed_subprocess,
+    inference,
+    repetition,
+    subprocess_label,
+    truncation,
+)
 from toolwatch.core.analysis.timing import elapsed, wall_time
 from toolwatch.core.analysis.waiting import HELD, PROMPT, RETRY, waiting_for
 from toolwatch.core.feed.compositor import DASH, ProgressLine, render_line, status_line
@@ -50,6 +58,7 @@ def end_line(run: Run, call: Call, config: StreamingConfig) -> str:
         words.duration(call.duration),
         error_text(call),
         truncation(call),
+        guessed_subprocess(call),
         inference(call),
     )
     return _call_line(call, ERROR if call.failed else call.state, call_words.outcome(call), asides, config)

@@ -16,6 +16,7 @@ from toolwatch.core.model.run import Run
 from toolwatch.core.model.statistics import Statistics
 from toolwatch.values.text import cut_at_word, keep_ends, plain, uncoloured
 from toolwatch.views.reports.conversations import conversation_lines
+from toolwatch.views.reports.findings import finding_lines
 from toolwatch.views.wording import call_words, gate_words, run_words, words
 
 _FAILURES_SHOWN = 10
@@ -42,9 +43,9 @@ def summary_lines(
 ) -> Iterator[str]:
     """`width` is the terminal's, if the lines go to a terminal."""
     notes = Notes(run, run.latest)
-    for line in _heading(run):
-        yield from [line] if width is None else _wrapped(line, width)
-    yield from _why_stopped(run, width)
+    why_stopped = ["", *run.gate.reason.split("\n")] if run.gate.stopped_by and run.gate.reason else []
+    for line in (*_heading(run), *why_stopped, *finding_lines(run, None if every_call else _TABLE_ROWS)):
+        yield from _wrapped(line, width) if line and width is not None else [line]
     advised = not run.total and not run.requests and not run.error
     if advised:
         yield from ("", "No tool calls were seen.", *run_words.no_calls(run))
@@ -93,13 +94,6 @@ def _heading(run: Run) -> Iterator[str]:
             state, ending = run_words.ending_of(end)
             error = DASH + cut_at_word(end.error.strip().rpartition("\n")[2], _WIDTH) if end.error else ""
             yield f"{_INDENT}{words.STATE_GLYPHS[state]} {end.title}{end.title and ': '}{ending}{error}"
-
-
-def _why_stopped(run: Run, width: int | None) -> Iterator[str]:
-    if run.gate.stopped_by and run.gate.reason:
-        yield ""
-        for line in run.gate.reason.split("\n"):
-            yield from [line] if width is None else _wrapped(line, width)
 
 
 def _wrapped(line: str, width: int) -> Iterator[str]:

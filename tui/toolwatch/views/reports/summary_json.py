@@ -11,6 +11,7 @@ from toolwatch.core.model.group import Group
 from toolwatch.core.model.run import Run
 from toolwatch.values.text import plain
 from toolwatch.views.reports.conversations import conversations_data
+from toolwatch.views.reports.findings import findings_data
 from toolwatch.views.wording import call_words
 
 _REQUEST_USAGE = ("input_tokens", "cached_tokens", "output_tokens", "cost_usd")
@@ -41,6 +42,7 @@ def summary_json(run: Run) -> Iterator[str]:
     yield from _listed("calls", (_tool_call(call, notes) for call in run.calls.values() if not call.request))
     yield from _listed("conversations", conversations_data(run))
     yield from _listed("groups", map(_group, run.held_groups.values()))
+    yield from _listed("findings", findings_data(run))
     yield "}\n"
 
 

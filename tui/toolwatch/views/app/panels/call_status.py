@@ -103,6 +103,8 @@ def _notes(frame: Frame, call: Call) -> Row:
     row: Row = [(warnings, "warning")] if warnings else []
     if call.inferred:
         batch = f", batch of {call.batch_size}" if call.batch_size > 1 else ""
+        if call.state == RUNNING and call.exit_code is not None and not call.subprocesses:
+            batch = f", command exited {call.exit_code}"
         row.append((f"{' · ' if row else ''}inferred{batch}", "muted"))
     return row
 

@@ -3,7 +3,6 @@
 from toolwatch.core.analysis.looping import current_loop
 from toolwatch.core.model.gate import LimitUse
 from toolwatch.core.model.run import Run
-from toolwatch.values.text import cut_at_word
 from toolwatch.views.app.drawing.spans import Row, bar, fit_row, width_of
 from toolwatch.views.wording import gate_words
 
@@ -23,8 +22,8 @@ def _parts(run: Run, meters: bool) -> list[Row]:
     if replay := gate_words.replay_parts(run):
         parts += [[(" · ".join(replay[:-1]), "accent")], [(replay[-1], "warning")]]
     parts += (_limit(use, meters) for use in run.gate.limits)
-    if not run.over and (call := current_loop(run)):
-        parts.append([(f"! Looping: the same call of {cut_at_word(call.name, 30)} ×{call.repeat}", "warning")])
+    if not run.over and (loop := current_loop(run)):
+        parts.append([(f"! Looping: {loop.text.partition(' (repeated in ')[0]}", "warning")])
     return parts
 
 

@@ -19,12 +19,15 @@ class Header(Pane):
     def __init__(self) -> None:
         super().__init__("header")
         self._gate_rows: list[Row] = []
+        self._gate_rows_for: object = None
 
     def show(self, frame: Frame) -> None:
-        rows = gate_rows(frame.run, self.app.size.width)
-        if len(rows) != len(self._gate_rows):
-            self.styles.height = 1 + len(rows)
-        self._gate_rows = rows
+        run, width = frame.run, self.app.size.width
+        if (state := (run.shape, run.gate, run.replayed_requests, run.over, width)) != self._gate_rows_for:
+            rows = gate_rows(run, width)
+            if len(rows) != len(self._gate_rows):
+                self.styles.height = 1 + len(rows)
+            self._gate_rows, self._gate_rows_for = rows, state
         super().show(frame)
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:

@@ -5,6 +5,7 @@ from rich.cells import cell_len
 from toolwatch.core.feed.details import ERROR
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.group import FAILED
+from toolwatch.protocol.inferred import GUESSED
 from toolwatch.values.text import one_line, plain
 from toolwatch.views.app.drawing.spans import Row, spread
 from toolwatch.views.app.drawing.wrapping import wrapped
@@ -88,4 +89,9 @@ def _inferred_note(call: Call) -> str:
     if call.traceback:
         return "Inferred: the model asked for it, and the program crashed in a function of this name."
     batch = f"that of its batch of {call.batch_size:,} calls" if call.batch_size > 1 else "the gap between two requests"
+    if call.matched_by == GUESSED:
+        return "Inferred. The command does not tell which call of the reply started the subprocess shown here."
+    if call.matched_by:
+        exited = "" if call.exit_code is None else f", which exited with {call.exit_code}"
+        return f"Inferred, with its subprocess{exited}. Its time is {batch}."
     return f"Inferred, not seen to run. Its time is {batch}."
