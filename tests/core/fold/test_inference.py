@@ -94,7 +94,9 @@ def test_a_call_that_is_also_reported_is_one_exact_row(reported, early):
 
 
 def test_a_tool_that_is_known_to_be_reported_gets_no_guess_and_no_false_repeat():
-    events = [*asks(NORTH), start("call_n", shelf="north"), done("call_n"), *asks(NORTH | {"id": "again"}, id="r2")]
+    events = [*asks(NORTH), start("call_n", shelf="north"), done("call_n")]
+    sent = [message("assistant", NORTH), tool_result("call_n", "12 boxes")]
+    events += asks(NORTH | {"id": "again"}, id="r2", previous_id="r1", messages=sent)
     assert run_of(*events).counts["running"] == 0
     assert run_of(*events, start("again", shelf="north")).calls["again"].repeat == 2
 

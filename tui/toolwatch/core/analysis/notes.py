@@ -1,5 +1,6 @@
 """What is worth knowing about a call beyond its state: pure functions of the run and the time."""
 
+import re
 from functools import cached_property
 
 from toolwatch.core.feed.details import DONE, INTERRUPTED, RUNNING
@@ -11,6 +12,9 @@ from toolwatch.values.text import cut_at_word
 
 SILENT_AFTER_S = 15
 REPEATED_FROM = 3
+_PREAMBLE = re.compile(r"""(?:(?:\S*/)?(?:ba|z)?sh -l?c ['"]?)?(?:cd \S+ && |\w+=\S* )*""")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_SEPARATOR = re.compile(r";|&&|\|\|")
 
 
 def repetition(call: Call) -> str:
@@ -42,11 +46,11 @@ def telling_frame(stack: Stack) -> StackFrame | None:
 
 
 def subprocess_label(process: Subprocess) -> str:
-    """`make (pid 12)`"""
-    words = process.command.split() or ["a subprocess"]
-    program = words[0].rpartition("/")[2]
-    if program in ("sh", "bash", "zsh") and words[1:2] == ["-c"] and words[2:]:
-        program = words[2].strip("'\"").rpartition("/")[2]
+    """`make (pid 12)`. Of a script of several commands, it is not known which one runs."""
+    command = process.command[preamble.end() :] if (preamble := _PREAMBLE.match(process.command)) else process.command
+    words = command.split() or ["a subprocess"]
+    is_script = _SEPARATOR.search(_QUOTED.sub("", command))
+    program = "a shell script" if is_script else words[0].strip("'\"").rpartition("/")[2]
     return f"{cut_at_word(program, 40)} (pid {process.pid})"
 
 
