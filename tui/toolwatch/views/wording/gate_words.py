@@ -33,11 +33,13 @@ def stopped(stopped_by: str) -> str:
 
 
 def replay_parts(run: Run) -> list[str]:
-    """`17 replayed`, `saved ~$0.62` and the warning about tools. Nothing unless the run is a replay."""
+    """`17 replayed`, `2 live`, `saved ~$0.62` and the warning about tools. Nothing unless the run is a replay."""
     if not (run.gate.replaying or run.replayed_requests):
         return []
     saved = [f"saved {cost(run.saved_usd)}"] if run.saved_usd else []
-    return [f"{run.replayed_requests:,} replayed", *saved, TOOLS_ARE_REAL]
+    sent = run.requests - run.replayed_requests - run.refused_requests - len(run.held)
+    live = [f"{sent:,} live"] if sent > 0 else []
+    return [f"{run.replayed_requests:,} replayed", *live, *saved, TOOLS_ARE_REAL]
 
 
 def pause(run: Run) -> str:

@@ -112,7 +112,7 @@ def usage_totals(run: Run) -> list[tuple[str, str]]:
 def _cost_basis(run: Run) -> str:
     usage = run.usage
     if run.replayed_requests and not usage.cost_usd:
-        return "for a replay"
+        return "for what was replayed"
     if [figures.name for figures in run.by_model()] == [SCRIPTED_MODEL]:
         return "at a made-up price"
     if usage.cost_is_stated:

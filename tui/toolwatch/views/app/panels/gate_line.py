@@ -1,4 +1,4 @@
-"""The header's second line: a replay, what is used of each limit, and the warning of a loop."""
+"""The header's second line: a replay, what is used of each limit, or else the warning of a loop."""
 
 from toolwatch.core.analysis.looping import current_loop
 from toolwatch.core.model.gate import LimitUse
@@ -22,7 +22,7 @@ def _parts(run: Run, meters: bool) -> list[Row]:
     if replay := gate_words.replay_parts(run):
         parts += [[(" · ".join(replay[:-1]), "accent")], [(replay[-1], "warning")]]
     parts += (_limit(use, meters) for use in run.gate.limits)
-    if not run.over and (loop := current_loop(run)):
+    if not (run.over or run.gate.limits) and (loop := current_loop(run)):
         parts.append([(f"! Looping: {loop.text.partition(' (repeated in ')[0]}", "warning")])
     return parts
 

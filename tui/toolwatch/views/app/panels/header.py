@@ -23,7 +23,9 @@ class Header(Pane):
 
     def show(self, frame: Frame) -> None:
         run, width = frame.run, self.app.size.width
-        if (state := (run.shape, run.gate, run.replayed_requests, run.over, width)) != self._gate_rows_for:
+        if (
+            state := (run.shape, run.gate, run.replayed_requests, len(run.held), run.over, width)
+        ) != self._gate_rows_for:
             rows = gate_rows(run, width)
             if len(rows) != len(self._gate_rows):
                 self.styles.height = 1 + len(rows)

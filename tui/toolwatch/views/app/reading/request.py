@@ -33,7 +33,7 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
         Section("held", _unless_empty, "Not sent yet." if held else "", "warning"),
         Section("error", _error, call.state, call.error, _retry(request)),
         Section("facts", _unless_empty, _facts(call, request), "muted"),
-        _heading("new", _new_heading(request)),
+        _heading("new", _new_heading(request, was_sent=not (held or request.refused or request.replayed))),
         *(Section(number, _message, message, raw) for number, message in enumerate(sent.new, first_new)),
         Section("difference", _difference, request.difference),
         Section("reasoning", _written, "Reasoning", request.streamed_reasoning, "muted", raw),
@@ -69,9 +69,9 @@ def _unless_empty(text: str, tone: str) -> list[Passage]:
     return lines_of(text, tone) if text else []
 
 
-def _new_heading(request: Request) -> str:
+def _new_heading(request: Request, was_sent: bool) -> str:
     if request.previous is None:
-        return "Sent" if request.message_count else "What was sent is not known"
+        return ("Sent" if was_sent else "Messages") if request.message_count else "What was sent is not known"
     return "New since the previous request" if request.message_count else "Nothing new since the previous request"
 
 
