@@ -9,6 +9,7 @@ from toolwatch.core.model.run import Run
 from toolwatch.core.source import Source
 from toolwatch.host.intake import Outlet
 from toolwatch.host.setup import Setup
+from toolwatch.masking.masker import Masker
 from toolwatch.protocol.events import StreamEvent
 from toolwatch.store.recording import Recorder
 from toolwatch.store.shortening import Shortener
@@ -27,6 +28,7 @@ class Destinations:
         self._recorders: list[Recorder] = []
         self._kept: KeptRun | None = None
         self._not_kept = ""
+        self._is_worth_replaying = False
         self._shortener = Shortener()
         if setup.record_fd is not None:
             self._recorders.append(Recorder(setup.record_fd, os.fspath(setup.options.record or "")))
@@ -61,6 +63,7 @@ class Destinations:
             recorder.close(_HURRIED_S if hurried else None)
         if self._kept:
             self._kept.finish(run)
+        self._is_worth_replaying = bool(self._setup.command) and run.went_wrong and _provider_answered(run)
 
     def close_connections(self, hurried: bool) -> None:
         if self._setup.spans:
@@ -70,12 +73,18 @@ class Destinations:
 
     def how_to_open(self) -> list[str]:
         if self._kept is None or self._history_recorder.failed:
-            return []
-        home = os.path.expanduser("~") + os.sep
+            record = os.fspath(self._setup.options.record or "")
+            offer = self._how_to_replay(record) if os.path.isfile(record) and not self.failed else []
+            return offer and ["", *offer]
         path = self._kept.path
-        shown = f"~/{shlex.quote(path.removeprefix(home))}" if path.startswith(home) else shlex.quote(path)
         limit = " (shortened, and so large that it may soon be removed)" if self._shortener.is_shortening else ""
-        return ["", f"Open it again{limit}: toolwatch view {shown}"]
+        return ["", *self._how_to_replay(path), f"Open it again{limit}: toolwatch view {_for_the_shell(path)}"]
+
+    def _how_to_replay(self, path: str) -> list[str]:
+        if not self._is_worth_replaying:
+            return []
+        command = shlex.join(Masker(os.environ).mask_command(self._setup.command))
+        return [f"Replay it, with its tools run for real: toolwatch run --replay {_for_the_shell(path)} {command}"]
 
     def _keep_in_history(self, title: str) -> None:
         from toolwatch.store import history
@@ -87,3 +96,13 @@ class Destinations:
             return
         self._history_recorder = Recorder(self._kept.fd, "the history", self._shortener.keep)
         self._recorders.append(self._history_recorder)
+
+
+def _provider_answered(run: Run) -> bool:
+    requests = (call.request for call in run.calls.values() if call.request)
+    return any(request.status and not (request.replayed or request.refused) for request in requests)
+
+
+def _for_the_shell(path: str) -> str:
+    home = os.path.expanduser("~") + os.sep
+    return f"~/{shlex.quote(path.removeprefix(home))}" if path.startswith(home) else shlex.quote(path)
