@@ -192,7 +192,12 @@ def test_last_passes_over_replays_and_a_failed_run_offers_its_own(project, serve
 
 @pytest.mark.parametrize(
     ("name", "why"),
-    [("old.jsonl", "older toolwatch"), ("agent.py", "not a toolwatch recording"), ("none", "no such"), ("last", "no run")],
+    [
+        ("old.jsonl", "older toolwatch"),
+        ("agent.py", "not a toolwatch recording"),
+        ("none", "no such"),
+        ("last", "no run"),
+    ],
 )
 def test_what_cannot_be_replayed_is_refused_in_one_line(project, name, why):
     shutil.copy(Path(__file__).with_name("version_1.jsonl"), project.folder / "old.jsonl")

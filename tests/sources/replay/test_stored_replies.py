@@ -1,6 +1,7 @@
 """What a recording holds of a reply: all of it, and no secret."""
 
 import json
+import struct
 
 import pytest
 
@@ -50,6 +51,11 @@ def test_a_reply_comes_back_byte_for_byte(api, streamed):
     asked = request({"model": "m", "stream": streamed}, api)
     body = b"".join(api_replies.REPLIES[api](streamed).pieces)
     assert body_of(Recorded().exchange(asked, body).replay().answer(asked)) == body
+
+
+def test_a_long_stream_comes_back_byte_for_byte():
+    body = said('é "text": "\\" \n' * 300, 3) + asked_for({"content": 'a "b"\n' * 300}, 3)
+    assert body_of(Recorded().exchange(ASKED, body).replay().answer(ASKED)) == body
 
 
 @pytest.mark.parametrize("size", [1, 3, 7, 1000])
@@ -104,6 +110,19 @@ def test_what_each_response_repeats_of_its_request_is_stored_once_or_not_at_all(
     assert unpacked(recorded).count("Counts shelves.") == 1
     replay = recorded.replay()
     assert body_of(replay.answer(asked)) == body_of(replay.answer(asked)) == body
+
+
+def test_bedrocks_frames_come_back_as_they_were_or_not_at_all(monkeypatch):
+    def frame(text):
+        headers = b"\x0b:event-type\x07\0\x11contentBlockDelta"
+        rest = headers + json.dumps({"delta": {"text": text}}).encode() + b"\xfe\xdc\xba\x98"
+        return struct.pack(">III", 12 + len(rest), len(headers), 0) + rest
+
+    monkeypatch.setenv("MY_SECRET", KEY)
+    plain, secret = frame("Hel") + frame("lo."), frame(KEY[:5]) + frame(KEY[5:])
+    replay = Recorded().exchange(ASKED, plain).exchange(ASKED, secret).replay()
+    assert body_of(replay.answer(ASKED)) == plain
+    assert isinstance(replay.answer(ASKED), Miss)
 
 
 def test_a_stream_that_the_program_left_ends_in_an_error_and_one_that_was_interrupted_is_a_miss():

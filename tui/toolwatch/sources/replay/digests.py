@@ -2,6 +2,7 @@
 
 import json
 from hashlib import blake2b
+from operator import attrgetter
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -63,16 +64,17 @@ class Digester:
 
         messages = messages[start:]
         turn_at = _start_of_last_turn(messages)
-        digests, turn = [item.digest for item in messages], messages[turn_at:]
+        turn = messages[turn_at:]
+        before, in_turn = "".join(map(attrgetter("digest"), messages[:turn_at])), "".join(it.digest for it in turn)
         ids = [id for item in turn for id in item.call_ids]
         numbers = {id: number for number, id in enumerate(dict.fromkeys(ids))}  # Which result belongs to which call.
         said = [item.digest for item in turn if item.role == "assistant"]
         delivery = [request.api, bool(fields.get("stream")), "stream" in path.rpartition("/")[2]]
         return Digests(
             setup=self._of(setup),
-            before=self._of("".join(digests[:turn_at])),
-            turn=self._of([stored, digests[turn_at:], [numbers[id] for id in ids]]),
-            messages=self._of("".join(digests)),
+            before=self._of_text(before),
+            turn=self._of([stored, in_turn, [numbers[id] for id in ids]]),
+            messages=self._of_text(before + in_turn),
             step=self._of([delivery, stored, len(messages), said]),
             call_ids=self._of(ids),
         ), setup
@@ -95,7 +97,10 @@ class Digester:
         return self._known[key]
 
     def _of(self, data: object) -> str:
-        return blake2b(canonical_json(data).encode(errors="surrogatepass"), digest_size=8, key=self._salt).hexdigest()
+        return self._of_text(canonical_json(data))
+
+    def _of_text(self, text: str) -> str:
+        return blake2b(text.encode(errors="surrogatepass"), digest_size=8, key=self._salt).hexdigest()
 
 
 def _take_messages(api: str, fields: dict[str, Any]) -> list[Any]:
