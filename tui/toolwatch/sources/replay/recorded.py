@@ -36,6 +36,10 @@ class RecordedRequest:
     cost_usd: float | None = None
 
 
+_POLL = RecordedRequest(0, {}, None, "", [])
+"""Fetching a reply that is written in the background is no request of its own."""
+
+
 @dataclass(eq=False, slots=True)
 class RecordedExchange:
     request: RecordedRequest
@@ -98,7 +102,8 @@ class Recording:
             self.setups[digests.setup] = stored.pop("fields")
         compressed = zlib.compress(json.dumps(stored).encode(), 1)
         about = stored.get("poll", False), stored.get("missing"), stored.get("unfinished", False)
-        self.exchanges.append(RecordedExchange(self.requests[request_id], digests, *about, compressed))
+        request = _POLL if stored.get("poll") else self.requests[request_id]
+        self.exchanges.append(RecordedExchange(request, digests, *about, compressed))
 
 
 def read_recording(lines: Iterable[bytes]) -> Recording:

@@ -106,7 +106,7 @@ class Replay:
         if isinstance(reply, str):
             exchange.used = self._misses_go_live
             return None if self._misses_go_live else Miss(reply)
-        exchange.used = not exchange.is_poll
+        exchange.used = True
         recorded = exchange.digests
         if reused := own[:3] != recorded[:3]:
             self._accepted |= {own.setup: recorded.setup, own.messages: recorded.messages}
@@ -175,10 +175,11 @@ class Replay:
 
 
 def _worth_replaying(exchanges: list[RecordedExchange]) -> list[RecordedExchange]:
-    """Without what only made the run wait: polls before the last, and lost requests that were sent again."""
+    """Without what only made the run wait: polls that found no reply yet, and lost requests that were sent again."""
     last = {exchange.digests[:3]: exchange for exchange in exchanges}
     return [
         exchange
         for exchange in exchanges
-        if last[exchange.digests[:3]] is exchange or not (exchange.is_poll or exchange.missing == UNANSWERED)
+        if last[exchange.digests[:3]].compressed == exchange.compressed
+        or not (exchange.is_poll or exchange.missing == UNANSWERED)
     ]
