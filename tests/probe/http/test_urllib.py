@@ -51,3 +51,10 @@ def test_urllib_is_followed_however_it_is_read(api, seen, read):
         assert read(response) == b"".join(chat(True).pieces)
     [row] = seen()
     assert_is_the_whole_reply(row)
+
+
+def test_a_proxy_that_opens_no_tunnel_fails_the_row(api, seen):
+    with pytest.raises(requests.exceptions.ProxyError):  # The server does not know CONNECT.
+        requests.post(f"https://127.0.0.1:1{PATH}", json=BODY, proxies={"https": api.url})
+    [row] = seen()
+    assert "501" in row.error

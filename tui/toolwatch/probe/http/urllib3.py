@@ -1,6 +1,7 @@
 """Model requests that are made with urllib3, and so with requests and boto3."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -12,8 +13,10 @@ from toolwatch.probe.http.given_reply import AnsweringSocket
 from toolwatch.probe.http.model_request import model_request
 from toolwatch.probe.link.gate import gate
 from toolwatch.protocol.http_steps import GivenReply
+from toolwatch.protocol.recognising import is_model_path
 
 _USUAL_PORTS = {"http": 80, "https": 443}
+_latest_url = ContextVar("toolwatch_urllib3_url", default="")
 
 
 def attach(hooks: Hooks) -> None:
@@ -40,15 +43,24 @@ def attach(hooks: Hooks) -> None:
         return make_request
 
     def put_off(original: Callable[..., None]) -> Callable[..., None]:
-        """A tunnel through a proxy is opened before the attempt. It must wait for the verdict, as a connection does."""
+        """A tunnel through a proxy is opened before the attempt. It is put off until then, so that it waits for the
+        verdict and its failure is the request's. With the gate off, other traffic is left alone.
+        """
 
         def prepare_proxy(pool: Any, conn: Any) -> None:
-            if hooks.attached and gate.is_on:
+            if hooks.attached and (gate.is_on or is_model_path(_latest_url.get().partition("?")[0])):
                 conn.toolwatch_open_tunnel = partial(original, pool, conn)
             else:
                 original(pool, conn)
 
         return prepare_proxy
+
+    def note_url(original: Callable[..., Any]) -> Callable[..., Any]:
+        def urlopen(pool: Any, method: str, url: str, *args: Any, **options: Any) -> Any:
+            _latest_url.set(str(url))
+            return original(pool, method, url, *args, **options)
+
+        return urlopen
 
     def listen(exchange: Exchange, response: Any) -> None:
         if is_version_1:  # The attempt gives the response of `http.client`, and urllib3's own is made from that.
@@ -68,6 +80,7 @@ def attach(hooks: Hooks) -> None:
 
     urllib3 = import_module("urllib3")
     hooks.wrap(urllib3.HTTPConnectionPool, "_make_request", wrap)
+    hooks.wrap(urllib3.HTTPSConnectionPool, "urlopen", note_url)
     hooks.wrap(urllib3.HTTPSConnectionPool, "_prepare_proxy", put_off)
     if is_version_1 := hasattr(urllib3.HTTPResponse, "from_httplib"):
         hooks.wrap(urllib3.HTTPResponse, "from_httplib", listen_in_version_1)
