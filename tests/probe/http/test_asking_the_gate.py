@@ -105,6 +105,8 @@ def test_each_sdk_shows_a_refusal(api, link):
     google = genai.Client(api_key="k", http_options={"base_url": api.url})
     with pytest.raises(genai.errors.ClientError, match="cannot be reached"):
         google.models.generate_content(model="m", contents="Hello")
+    with pytest.raises(genai.errors.ClientError, match="cannot be reached"):
+        asyncio.run(google.aio.models.generate_content(model="m", contents="Hello"))  # This one uses aiohttp.
     assert api.requests == []
 
 

@@ -65,7 +65,7 @@ def _recognise(session: Any, method: str, url: Any, options: dict[str, Any]) -> 
             return None
 
     try:
-        address = session._build_url(url)
+        address = getattr(session, "_build_url", str)(url)
     except (TypeError, ValueError, AssertionError):  # aiohttp will raise its own error.
         return None
     return model_request(method, address, body)
@@ -74,7 +74,7 @@ def _recognise(session: Any, method: str, url: Any, options: dict[str, Any]) -> 
 def _answering_connector(reply: GivenReply) -> Any:
     """A connector that opens nothing. Its connection drops what is written, and has already received the reply."""
 
-    class Transport(sys.modules["asyncio"].Transport):  # type: ignore[misc,name-defined]
+    class Transport(sys.modules["asyncio"].Transport):  # type: ignore[misc]
         def is_closing(self) -> bool:
             return False
 
@@ -83,7 +83,7 @@ def _answering_connector(reply: GivenReply) -> Any:
 
         write = writelines = pause_reading = resume_reading = close = abort = _ignore
 
-    class Connector(sys.modules["aiohttp"].BaseConnector):  # type: ignore[misc,name-defined]
+    class Connector(sys.modules["aiohttp"].BaseConnector):  # type: ignore[misc]
         async def _create_connection(self, *args: Any, **kwargs: Any) -> Any:
             protocol = self._factory()
             protocol.connection_made(Transport())

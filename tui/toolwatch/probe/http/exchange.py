@@ -10,7 +10,7 @@ from typing import Any
 from toolwatch.probe.calls.groups import current_agent, current_group
 from toolwatch.probe.calls.tool_call import current_call
 from toolwatch.probe.calls.turns import Turn
-from toolwatch.probe.http.hold import Hold
+from toolwatch.probe.http.hold import VerdictWait
 from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
@@ -51,7 +51,7 @@ class Exchange:
         self._received = self._unpacked = 0
         self._id = str(next(_numbers))
         self._turn = Turn(self._id, api, body)
-        self.hold = Hold(self._id) if gate.is_on else None
+        self.hold = VerdictWait(self._id) if gate.is_on else None
         if self.hold:
             details["asks"] = True
         viewer.send_http(HttpStep("request", self._id, perf_counter(), body, details))

@@ -16,7 +16,7 @@ _LOOK_S = 0.1
 _VIEWER_LOST = "toolwatch did not send this request, because the viewer that must allow it cannot be reached."
 
 
-class Hold:
+class VerdictWait:
     """Make it before the request is reported, since the verdict can come at once, and from any thread.
 
     Each way to wait returns the reply that the program is to be given, or `None` if the request is to be sent.

@@ -25,7 +25,7 @@ def attach(hooks: Hooks) -> None:
     def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         def make_request(pool: Any, conn: Any, method: str, url: str, *args: Any, **options: Any) -> Any:
             attempt = partial(original, pool, conn, method, url, *args, **options)
-            open_tunnel = vars(conn).pop("toolwatch_open_tunnel", None)
+            open_tunnel = getattr(conn, "__dict__", {}).pop("toolwatch_open_tunnel", None)
 
             def send() -> Any:
                 if open_tunnel:
