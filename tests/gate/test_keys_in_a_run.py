@@ -34,9 +34,9 @@ def test_a_pause_by_key_holds_a_process_that_starts_later(project, server):
 def test_a_limit_is_raised_once_and_then_stops_the_run(project, server):
     options = "--exit-when-done", "--max-requests", 1
     terminal = project.on_terminal("run", *options, sys.executable, project.script(CHILD))
-    terminal.shows("--max-requests 1 is reached")
+    terminal.shows("--max-requests 1 is reached", "q stop")
     terminal.press("+")
-    terminal.shows("--max-requests 2 is reached")
+    terminal.shows("--max-requests 2 is reached", "q stop")
     terminal.press("q")
     assert (terminal.exit_code(), len(server.requests)) == (3, 2)
     assert "--max-requests 2 is reached" in terminal.scrollback

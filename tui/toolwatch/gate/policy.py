@@ -1,5 +1,6 @@
 """What the gate knows of a request, and what it needs of a replay."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, Protocol
 
 from toolwatch.protocol.http_steps import GivenReply
@@ -37,7 +38,7 @@ class Miss(NamedTuple):
 class ReplayPolicy(Protocol):
     """The gate calls it under its own lock. Each method returns `None` for a request that goes to the provider."""
 
-    placeholders: dict[str, str]
+    placeholders: Mapping[str, str]
     """Environment variables that stand in for missing keys, without which an SDK would not start."""
 
     def answer(self, request: GatedRequest) -> Replayed | Miss | None:
