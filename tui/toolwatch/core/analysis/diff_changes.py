@@ -1,7 +1,7 @@
 """What a person changed between two runs, and what came of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ class ContentChange(NamedTuple):
     """How many conversations have it, or for a result, how many calls."""
 
 
-def content_changes(a: Run, b: Run, pairs: list[Pair], steps: Sequence[list[Step]]) -> list[ContentChange]:
+def content_changes(a: Run, b: Run, pairs: list[Pair], steps: tuple[list[Step], list[Step]]) -> list[ContentChange]:
     """Each change once, in the order of `KINDS`."""
     found = list(_results(*steps, pairs))
     explained = {change.call.conversation for change in found if change.call}
@@ -130,8 +130,9 @@ def _results(a: list[Step], b: list[Step], pairs: list[Pair]) -> Iterator[Conten
     tasks: dict[str | None, str] = {in_b.row.totals.id: in_b.row.task for _, in_b in pairs if in_b}
     alike: defaultdict[Hashable, tuple[list[Call], list[Call]]] = defaultdict(lambda: ([], []))
     for side, steps in enumerate((a, b)):
+        several_groups = len({step.call.group for step in steps}) > 1
         for call, path in ((step.call, step.path) for step in steps if step.call.state != RUNNING):
-            alike[path, None if call.conversation else call.group][side].append(call)
+            alike[path, call.group if several_groups and not call.conversation else None][side].append(call)
     for in_a, in_b in alike.values():
         for old, new in zip(*_without_shared(in_a, in_b, lambda call: canonical_json(_result(call))), strict=False):
             yield ContentChange("result", _result(old), _result(new), new.name, new, tasks.get(new.conversation, ""))

@@ -54,7 +54,8 @@ def _failures(run: Run, tools_only: bool) -> list[Call]:
 
 
 def _has_text(call: Call) -> bool:
-    return bool(call.output or call.request)
+    """An inferred call stays open after its command has ended, while the next of its batch runs."""
+    return bool(call.subprocesses if call.inferred else call.output or call.request)
 
 
 def _is_listed(call: Call, tools_only: bool) -> bool:
