@@ -66,7 +66,8 @@ def ordinary_code() -> Iterator[Row]:
             {
                 "ours": lambda: finding(watched("ordinary_code", url), "cpu_ms"),
                 "bare": lambda: finding(unwatched("ordinary_code", url), "cpu_ms"),
-            }
+            },
+            rounds=11,
         )
     yield compared("CPU of ordinary code while tools are found by name", cpu["ours"], "unwatched", cpu["bare"], " ms")
 

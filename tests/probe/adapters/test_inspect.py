@@ -85,3 +85,12 @@ def test_each_sample_is_a_group_with_its_score_and_exact_calls(project, server):
 def test_a_score_gives_the_outcome(values, outcome, score):
     scores = {at: SimpleNamespace(value=value, answer="7") for at, value in enumerate(values)}
     assert verdict_on(SimpleNamespace(error=None, limit=None, target="12", scores=scores))[:2] == (outcome, score)
+
+
+@pytest.mark.skipif(not find_spec("inspect_ai"), reason="Inspect is not installed")
+def test_a_print_reaches_its_call_under_the_full_display(project, server):
+    server.script = [[("scan", {"shelf": "north"})], "12"]
+    script = project.script(EVAL.replace('display="none"', 'display="full", limit=1'))
+    env = server.env | {"XDG_DATA_HOME": str(project.folder), "XDG_CACHE_HOME": str(project.folder)}
+    assert project.on_terminal("run", "--exit-when-done", "--record", "run.jsonl", script, env=env).exit_code() == 0
+    assert project.calls()["scan"]["output"] == ["reading north"]

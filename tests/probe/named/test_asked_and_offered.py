@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.api_replies import CALL, REPLIES
 from toolwatch.core.feed.failures import failure_in
-from toolwatch.probe.calls.asked import Asked, asked_in
+from toolwatch.probe.calls.asked import asked_in
 from toolwatch.probe.named.offers import Offer, offers_in
 
 SCHEMA = {"type": "object", "properties": {"shelf": {"type": "string"}}}
@@ -18,11 +18,9 @@ def test_the_call_is_read_from_every_api(api, stream):
     assert [(one.name, one.arguments) for one in asked] == [("scan", CALL["arguments"])]
 
 
-def test_a_call_is_read_from_between_binary_frames():
-    start = {"contentBlockIndex": 1, "start": {"toolUse": {"name": "scan", "toolUseId": "c1"}}}
-    pieces = [{"contentBlockIndex": 1, "delta": {"toolUse": {"input": text}}} for text in ('{"shelf"', ': "north"}')]
-    reply = b"".join(b"\0\0\0{\xff:event-type\n" + json.dumps(event).encode() + b'{"\x01' for event in [start, *pieces])
-    assert asked_in(reply) == [Asked("scan", "c1", {"shelf": "north"})]
+def test_the_call_is_read_from_bedrocks_binary_frames():
+    frames = pytest.importorskip("tests.probe.http.test_boto3").FRAMES
+    assert [(one.name, one.arguments) for one in asked_in(b"".join(frames))] == [("scan", CALL["arguments"])]
 
 
 def test_tools_that_a_reply_only_repeats_or_quotes_are_not_asked_for():
@@ -49,3 +47,7 @@ def test_haystacks_wording_fails_only_an_inferred_call():
     text = "Failed to invoke Tool `scan` with parameters {'shelf': 'south'}. Error: no such shelf"
     assert failure_in(text, errors_as_text=True) == "no such shelf"
     assert failure_in(text) is None
+
+
+def test_the_last_line_of_a_deepagents_command_fails_its_call():
+    assert failure_in("boom\n\nExit code: 1\n[Command failed with exit code 1]") == "exit status 1: boom"

@@ -1,4 +1,4 @@
-"""The one rule for a failure that a tool returns as its result. It goes by structure, never by a word in the text."""
+"""The one rule for a failure that a tool returns as its result. It goes by structure or a framework's fixed wording."""
 
 import ast
 import json
@@ -16,6 +16,7 @@ _AROUND_CUT = 40
 _HAYSTACK_FAILURE = re.compile(
     r"Failed to invoke Tool `[^`]+` with parameters \{|Tool '[^']+' not found\. Available tools:"
 )
+_DEEPAGENTS_FAILURE = re.compile(r"(?:\s*Exit code: -?\d+)?\n\[Command failed with exit code (-?\d+)\]\Z")
 
 
 def unwrapped(result: object) -> object:
@@ -42,6 +43,8 @@ def failure_in(report: object, errors_as_text: bool = False) -> str | None:
         return as_text(report).strip()
     if errors_as_text and isinstance(report, str) and _HAYSTACK_FAILURE.match(report):
         return report.partition("}. Error: ")[2].strip() or report
+    if isinstance(report, str) and (status := _DEEPAGENTS_FAILURE.search(report, max(len(report) - 100, 0))):
+        return f"exit status {status[1]}: {telling_line(report[: status.start()])}".removesuffix(": ")
     return _failure_in_dict(report) if isinstance(report, dict) else None
 
 

@@ -4,16 +4,19 @@ Samples come through Inspect's public hooks. Those tell of a tool call only afte
 runs every call is wrapped.
 """
 
+import sys
+from _thread import get_ident
 from collections import Counter
+from time import perf_counter
 from typing import Any
 
 from toolwatch.probe.adapters.inspect_scores import verdict_on
 from toolwatch.probe.calls.groups import current_group
-from toolwatch.probe.calls.tool_call import ToolCall
+from toolwatch.probe.calls.tool_call import ToolCall, current_call
 from toolwatch.probe.hooking.hooks import Hooks
 from toolwatch.probe.hooking.invocation import Invocation
 from toolwatch.probe.hooking.library import Library
-from toolwatch.probe.link.viewer import viewer
+from toolwatch.probe.link.viewer import DELIVERED, viewer
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.payloads import GroupEndMetadata
 
@@ -61,6 +64,8 @@ def attach(hooks: Hooks) -> None:
     public.hooks(name="toolwatch", description="Shows each sample and its score in toolwatch.")(Subscriber)
     with hooks.optional() as detail:
         detail.on(_startup, "_load_registry_hooks", after=leave_out_of_banner)
+    with hooks.optional() as detail:
+        detail.after_import("textual.app", _hear_display)
 
 
 class _Samples:
@@ -94,6 +99,18 @@ class _Samples:
     def _name(self, eval_id: str, sample: Any) -> str:
         task, has_epochs = self._tasks.get(eval_id, ("sample", True))
         return f"{task}[{sample.id}, epoch {sample.epoch}]" if has_epochs else f"{task}[{sample.id}]"
+
+
+def _hear_display(hooks: Hooks) -> None:
+    """Inspect's full display keeps printed text for its own console, so it reaches no stream that is tapped."""
+    hooks.on(sys.modules["textual.app"]._PrintCapture, "write", before=_report_print)
+
+
+def _report_print(hooked: Invocation) -> None:
+    stream, call, link = hooked["self"], current_call(), viewer.link
+    if call and link and type(hooked["text"]) is str and type(stream.app).__module__.startswith("inspect_ai."):
+        writer = call.id, get_ident(), "stderr" if stream.stderr else "stdout", DELIVERED
+        link.send_output(writer, perf_counter(), hooked["text"])
 
 
 def _begin_call(hooked: Invocation) -> ToolCall:

@@ -10,28 +10,28 @@ _WRONG = {"P": "partly right", "I": "wrong", "N": "no answer"}
 _QUOTED_CHARS = 60
 
 
-class Verdict(NamedTuple):
+class SampleVerdict(NamedTuple):
     outcome: str | None
     score: float | None = None
     error: str | None = None
 
 
-def verdict_on(sample: Any) -> Verdict:
+def verdict_on(sample: Any) -> SampleVerdict:
     """Any grade but correct fails a sample. Otherwise its first score decides: 1 passes and 0 fails.
 
     Other numbers have no pass mark, and a later number may count anything, such as refusals.
     """
     if sample.error:
         cancelled = sample.error.message.startswith("CancelledError")
-        return Verdict("skipped") if cancelled else Verdict("failed", None, sample.error.message)
+        return SampleVerdict("skipped") if cancelled else SampleVerdict("failed", None, sample.error.message)
     values = [(value, score) for score in (sample.scores or {}).values() for value in _single_values(score.value)]
     for value, score in values:
         if value in _WRONG:
-            return Verdict("failed", _GRADES[value], _explained(_WRONG[value], score, sample))
+            return SampleVerdict("failed", _GRADES[value], _explained(_WRONG[value], score, sample))
     number = _as_number(values[0][0]) if values else None
     if number == 0:
-        return Verdict("failed", number, _explained("wrong", values[0][1], sample))
-    return Verdict("passed" if number == 1 else None, number)
+        return SampleVerdict("failed", number, _explained("wrong", values[0][1], sample))
+    return SampleVerdict("passed" if number == 1 else None, number)
 
 
 def _single_values(value: Any) -> Iterator[Any]:

@@ -18,7 +18,8 @@ from toolwatch.protocol.events import notice
 def attach(module: str, patches: Patches) -> None:
     """Attach the listener for a module that the program has just imported. A failure never reaches the program."""
     # A listener that states no library of its own is an HTTP client's.
-    library = Library(module, module, module, lost="Model requests that are made with it are not shown.")
+    lost = "Model requests that are made with it are not shown, limited or replayed."
+    library = Library(module, module, module, lost=lost)
     try:
         listener = import_module(f"toolwatch.probe.{LISTENERS[module]}")
     except Exception as error:

@@ -8,6 +8,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from toolwatch.protocol import aws_frames
+
 _ARGUMENT_KEYS = ("arguments", "args", "input", "partial_json")
 _ID_KEYS = ("call_id", "toolUseId", "id")
 _CALL_KEYS = ("function", "functionCall", "function_call", "toolUse")
@@ -26,6 +28,8 @@ class Asked(NamedTuple):
 
 def asked_in(reply: bytes) -> list[Asked]:
     """The calls of a reply, whole or streamed, in their order."""
+    if reply.startswith(aws_frames.FIRST_BYTE):
+        reply = b"\n".join(aws_frames.take_documents(bytearray(reply)))
     if b'"name"' not in reply:
         return []
     calls: dict[object, tuple[str, str | None, list[Any]]] = {}
@@ -46,7 +50,7 @@ def asked_in(reply: bytes) -> list[Asked]:
 
 
 def _objects_in(text: str) -> Iterator[Any]:
-    """The JSON objects of a body, whatever frames them: nothing, lines, server-sent events or binary headers."""
+    """The JSON objects of a body, whatever frames them: nothing, lines or server-sent events."""
     for piece in (text,) if text.lstrip().startswith(("{", "[")) else text.split("\n"):
         at = piece.find("{")
         while at >= 0:

@@ -126,7 +126,8 @@ class Monitor:
     def _started(self, frame: FrameType, _: None) -> object:
         code = frame.f_code
         if frame in self._open:
-            return self._resumed(frame, None)
+            self._resumed(frame, None)
+            return None
         offers = [offer for name in names_of(code) for offer in self._offers.get(name, ()) if offer.may_be(code)]
         if not offers or module_of(frame).startswith("toolwatch."):
             return None if id(code) in self._followed else monitoring.DISABLE

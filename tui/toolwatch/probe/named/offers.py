@@ -69,7 +69,7 @@ def offers_in(request: bytes) -> Iterator[Offer]:
 def _offers(value: object) -> Iterator[Offer]:
     """Each API wraps its tools in other objects and lists."""
     if isinstance(value, dict) and isinstance(value.get("name"), str) and "tools" not in value:
-        schema = next((value[key] for key in _SCHEMA_KEYS if isinstance(value.get(key), dict)), {})
+        schema: dict[str, Any] = next((value[key] for key in _SCHEMA_KEYS if isinstance(value.get(key), dict)), {})
         schema = schema["json"] if isinstance(schema.get("json"), dict) else schema
         properties = schema.get("properties")
         description = str(value.get("description") or "").strip().partition("\n")[0]
