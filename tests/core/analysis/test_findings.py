@@ -3,6 +3,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from hypothesis import given
 
 from tests.support.chats import (
     LOG,
@@ -14,7 +15,7 @@ from tests.support.chats import (
     reads_a_log,
     tells_the_time,
 )
-from tests.support.events import run_of
+from tests.support.events import event_lists, is_clean, run_of
 from tests.support.streams import clock, json_lines, requests, run_in
 from toolwatch.core.analysis.context import context_of, growth
 from toolwatch.core.analysis.findings import findings
@@ -242,3 +243,26 @@ def test_real_exchanges_have_no_findings(path):
     run = run_of(*events)
     assert run.requests
     assert findings(run) == []
+
+
+def test_a_rollout_shows_a_large_result_and_a_loop():
+    lines = [("session_meta", {"id": "s", "cwd": "/shop"}), ("turn_context", {"model": "gpt-5"})]
+    lines.append(("event_msg", {"type": "user_message", "message": "Why so slow?"}))
+    for number, tokens in enumerate([9_000, *range(24_000, 24_300, 50)]):
+        command, output = ("cat log", LOG) if number == 0 else ("ls", "log")
+        call = {"type": "function_call", "name": "exec_command", "arguments": json.dumps({"cmd": command})}
+        result = {"type": "function_call_output", "output": f"Process exited with code 0\nOutput:\n{output}"}
+        usage = {"last_token_usage": {"input_tokens": tokens, "cached_input_tokens": 0, "output_tokens": 20}}
+        lines += [("response_item", item | {"call_id": f"c{number}"}) for item in (call, result)]
+        lines.append(("event_msg", {"type": "token_count", "info": usage}))
+    records = ({"timestamp": clock(at), "type": kind, "payload": payload} for at, (kind, payload) in enumerate(lines))
+    assert sorted(finding.kind for finding in findings(run_in(json_lines(*records)))) == ["loop", "resent_result"]
+
+
+@given(event_lists)
+def test_any_events_can_be_analysed(events):
+    run = run_of(*events)
+    assert all(is_clean(finding.text) for finding in findings(run))
+    for call in requests(run):
+        if context := context_of(call.request):
+            assert sum(part.tokens for part in context.parts) == context.tokens

@@ -19,6 +19,8 @@ _HEADER_AND_HINTS = 2
 _LEAST_CALL_ROWS = 3
 _ADVICE_ROWS = 7
 _TIME_PANEL = 7
+_LEAST_ROOM_FOR_FINDINGS = 20
+_HELD_REQUEST_ROWS = 8
 _ROOMY_TABS = ("Chat", "Terminal", "Conversations")  # These need the room, and a constant size.
 
 
@@ -48,7 +50,7 @@ class Overview(Widget):
     def fit(self, frame: Frame, width: int, height: int, taken: int) -> None:
         """`taken` is the rows of the boxes under the panels."""
         room = height - _HEADER_AND_HINTS - taken
-        rows = 0 if frame.tab in _ROOMY_TABS else min(self.findings.rows_needed(width - _BORDERS), room // 7)
+        rows = min(self.findings.rows_needed(width - _BORDERS), _room_for_findings(frame, room))
         findings = rows + _BORDERS if rows else 0
         sizes = _Sizes("1fr") if height < TALL else _sizes(frame, width, room - findings)
         sizes = sizes._replace(findings=findings)
@@ -64,6 +66,12 @@ class Overview(Widget):
         for pane in (self.calls, self._feed, self._time_panel, self._time_strip):
             pane.show(frame.narrow())
         self.findings.show(frame)
+
+
+def _room_for_findings(frame: Frame, room: int) -> int:
+    """A held request comes first, since a person has to read it to decide."""
+    least = _LEAST_ROOM_FOR_FINDINGS + (_HELD_REQUEST_ROWS if frame.run.held else 0)
+    return 0 if frame.tab in _ROOMY_TABS or room < least else room // 7
 
 
 def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
