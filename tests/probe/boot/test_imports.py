@@ -13,6 +13,7 @@ WHILE_THE_PROGRAM_IMPORTS = {
     ("toolwatch.probe.boot.startup", "toolwatch.probe.calls"),
     ("toolwatch.probe.boot.startup", "toolwatch.probe.capture"),
     ("toolwatch.probe.boot.startup", "toolwatch.probe.hooking.patches"),
+    ("toolwatch.probe.boot.startup", "toolwatch.probe.named"),
     ("toolwatch.probe.hooking.library", "importlib"),
 }
 
