@@ -16,6 +16,8 @@ class ConversationRow(NamedTuple):
     totals: ConversationTotals
     task: str
     """Its title, or its question if the questions tell more of the run's conversations apart."""
+    group: str
+    """Empty unless the run has several."""
     state: str
     """`ERROR` if its last request or its group failed. `DONE` needs an answer or a group's outcome, so a
     conversation that has neither, and is not running, has the state `""`."""
@@ -37,7 +39,7 @@ SORT_KEYS: dict[str, Callable[[ConversationRow], tuple[float | str, ...]]] = {
     "time": lambda row: (-(row.duration_s or 0.0),),
     "steps": lambda row: (-row.steps,),
     "task": lambda row: (row.task.casefold(),),
-    "group": lambda row: (row.totals.group or "",),
+    "group": lambda row: (row.group,),
     "answer": lambda row: (not row.answer, (row.answer or "").casefold()),
 }
 """By column. The worst or the largest comes first."""
@@ -67,7 +69,8 @@ def conversations(run: Run, now: float | None = None) -> list[ConversationRow]:
         end = now if is_running else totals.ended
         duration_s = None if end is None or totals.started is None else max(end - totals.started, 0.0)
         task = (totals.question if by_question else totals.title) or ""
-        rows.append(ConversationRow(totals, task, state, outcome, duration_s, answer))
+        group_name = (totals.group or "") if len(run.groups) > 1 else ""
+        rows.append(ConversationRow(totals, task, group_name, state, outcome, duration_s, answer))
     return rows
 
 

@@ -28,7 +28,7 @@ def cells(row: ConversationRow, skipped: int = 0) -> dict[str, str]:
     return {
         "#": f"{totals.number:,}",
         "task": ("…" if skipped else "") + one_line(row.task[skipped : skipped + _TEXT_CHARS]),
-        "group": totals.group or "",
+        "group": row.group,
         "outcome": row.outcome or "",
         "steps": f"{at_least}{row.steps:,}",
         "failed": f"{at_least}{totals.failed:,}",
