@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 # `make compat-NAME` installs tests/compat/NAME.txt in an environment of its own, and runs the tests named here.
-COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest python3.14 no-adapter
+COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest python3.14 no-adapter \
+	mini-swe-agent boto3 boto3-urllib3-1
 compat-crewai: TESTS := tests/conformance -k crewai
 compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
 # Unstreamed, LlamaIndex 0.13 runs only the first call of a reply.
@@ -12,6 +13,9 @@ compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
 compat-older: TESTS := tests/probe/adapters tests/probe/progress tests/sources/model_apis/test_prices.py
 compat-oldest: TESTS := tests/probe/adapters tests/probe/progress
 compat-no-adapter: TESTS := tests/probe/named tests/probe/adapters/test_inspect.py
+compat-mini-swe-agent: TESTS := tests/end_to_end/test_mini_swe_agent.py
+compat-boto3 compat-boto3-urllib3-1: TESTS := tests/probe/http/test_boto3.py tests/probe/http/test_urllib.py \
+	tests/probe/http/test_holds_in_other_loops.py
 compat-python3.14: TESTS := tests/probe/calls/test_tracking.py tests/probe/calls/test_calls.py tests/values/test_objects.py \
 	tests/end_to_end/test_changed_standard_library.py tests/end_to_end/test_process_pools.py \
 	tests/end_to_end/test_dotenv.py tests/probe/calls/test_trio_stacks.py

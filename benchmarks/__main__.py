@@ -5,7 +5,20 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import conversation, files, floods, folding, growth, memory, overhead, replaying, starting
+from benchmarks import (
+    analysis,
+    cases,
+    conversation,
+    files,
+    floods,
+    folding,
+    gating,
+    growth,
+    memory,
+    overhead,
+    replaying,
+    starting,
+)
 
 MEASURES = {
     "langchain": overhead.langchain_call,
@@ -13,6 +26,8 @@ MEASURES = {
     "print": overhead.printing,
     "emit": overhead.emitting,
     "compute": overhead.computing,
+    "named": overhead.ordinary_code,
+    "gate": gating.wait_for_verdict,
     "start": starting.starts,
     "flood": floods.lines_a_second,
     "keys": floods.key_to_screen,
@@ -22,6 +37,8 @@ MEASURES = {
     "summary": files.summaries,
     "memory": memory.peaks,
     "growth": growth.tenfold,
+    "analysis": analysis.tenfold,
+    "cases": cases.tenfold,
 }
 
 if unknown := set(sys.argv[1:]) - MEASURES.keys():
