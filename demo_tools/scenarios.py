@@ -3,18 +3,18 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from demo_tools import compress_file, download_file, process_records, run_build, run_tests, samples
-from demo_tools.billed_model import PRICE_NOTE, BilledModel
 from demo_tools.workspace import paced, temporary_workspace, workspace
-from toolwatch import Agent
-from toolwatch.probe.link.viewer import viewer
-from toolwatch.protocol.events import notice
+from toolwatch import Agent, ScriptedModel
 
 _TOOLS = (compress_file, download_file, process_records, run_build, run_tests)
 LOCK_WAIT_S = 22
 LOOP_TURNS = 24
+_PRICE = 3.0, 15.0
+_STAMPED_FROM = 8
 _WORD_S = 0.03
 _FIRST_TOKEN_S = 0.8
 _INSTRUCTIONS = "You look after a small web shop. Use the tools, and report what they found."
@@ -136,9 +136,10 @@ def costly() -> str:
             ["I will start with the log.", ("read_log", {"path": "access.log"})],
             *map(_check, days),
             *[["The rates may explain it.", _fetch("rates.json")]] * 5,
-            lambda results: f"The orders are not the cause (Monday: {results[1]}). What slows the shop down is…",
+            lambda results: f"The orders look sound ({results[1]}). The log shows that what is slow is the item page.",
         ]
-        return _ask("analyst", "Why is the shop slow?", replies, read_log, latency=0.5, stamps_from=8)
+        model = partial(_StampingModel, max_tokens=18)
+        return _ask("analyst", "Why is the shop slow?", replies, read_log, latency=0.5, make_model=model)
 
 
 SCENARIOS: dict[str, Callable[[], str]] = {
@@ -153,7 +154,6 @@ def _stage(files: Mapping[str, str], served: Mapping[str, bytes], seconds: Mappi
     with serving(served) as mirror, temporary_workspace(seconds) as space:
         space.mirror = mirror
         samples.write(space.root, files)
-        viewer.send(notice(PRICE_NOTE))
         yield
 
 
@@ -163,10 +163,23 @@ def _ask(
     replies: list[Any],
     *more_tools: Callable[..., str],
     latency: float = _FIRST_TOKEN_S,
-    stamps_from: int | None = None,
+    make_model: Callable[..., ScriptedModel] = ScriptedModel,
 ) -> str:
-    model = BilledModel(replies, _WORD_S * paced(), latency * paced(), stamps_from)
-    return Agent(name=name, instructions=_INSTRUCTIONS, tools=[*_TOOLS, *more_tools], model=model).start(prompt)
+    model = make_model(replies, delay=_WORD_S * paced(), latency=latency * paced(), price=_PRICE)
+    try:
+        return Agent(name=name, instructions=_INSTRUCTIONS, tools=[*_TOOLS, *more_tools], model=model).start(prompt)
+    except ConnectionRefusedError:  # A limit has stopped the run, and the summary says so.
+        return ""
+
+
+class _StampingModel(ScriptedModel):
+    """Late in the run it names the step in the system prompt, as some frameworks do. That breaks the cache."""
+
+    def reply(self, messages: list[dict[str, Any]], stream: bool) -> Iterator[Any]:
+        step = 1 + sum(message["role"] == "assistant" for message in messages)
+        if step >= _STAMPED_FROM:
+            messages[0] = {"role": "system", "content": f"This is step {step}. {_INSTRUCTIONS}"}
+        return super().reply(messages, stream)
 
 
 def _fetch(url: str) -> tuple[str, dict[str, str]]:

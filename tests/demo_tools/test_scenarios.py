@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -25,7 +28,7 @@ def play(monkeypatch, tmp_path, capfd):
         with linked_to((events := []).append):
             answer = SCENARIOS[name]()
         run = fold(Run(UNLIMITED), events)
-        assert (run.answer, run.counts["running"]) == (answer, 0)
+        assert (run.answer, run.counts["running"]) == (answer.strip(), 0)
         assert (list(tmp_path.iterdir()), capfd.readouterr()) == ([], ("", ""))
         assert str(tmp_path) not in repr(events)
         return run
@@ -70,7 +73,6 @@ def test_the_model_has_tokens_and_a_price_that_says_it_is_made_up(play):
     run = play("quick")
     assert run.usage.cost_usd == pytest.approx((3 * run.usage.input_tokens + 15 * run.usage.output_tokens) / 1e6)
     assert run.usage.cost_is_whole
-    assert "made up" in run.notices[0]
     assert dict(usage_totals(run))["cost"].endswith("at a made-up price")
 
 
@@ -88,3 +90,17 @@ def test_costly_has_one_finding_of_each_kind_and_the_summary_lists_them(play):
 
 def test_default_has_no_findings(play):
     assert findings(play("default")) == []
+
+
+def test_loop_stops_at_a_limit_and_replays(tmp_path):
+    def toolwatch(*words):
+        environment = os.environ | {"TOOLWATCH_DEMO_FAST": "1"}
+        command = [sys.executable, "-m", "toolwatch", words[0], "--ui", "plain", *words[1:]]
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+
+    (tmp_path / "loop.py").write_text("from demo_tools.scenarios import loop\nloop()")
+    stopped = toolwatch("demo", "loop", "--max-repeats", "3", "--record", "run.jsonl")
+    assert (stopped.returncode, "Traceback" in stopped.stderr) == (3, False)
+    assert "Stopped by --max-repeats · 4 failed · 5 model requests (1 refused)" in stopped.stderr
+    replayed = toolwatch("run", "--replay", "run.jsonl", "--on-miss", "live", "loop.py")
+    assert f"4 replayed · {LOOP_TURNS - 3} live" in replayed.stderr

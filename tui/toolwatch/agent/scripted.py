@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from toolwatch.agent.model import Fragment, Message, Piece, Text
+from toolwatch.agent.scripted_bill import Bill
 from toolwatch.usage_error import UsageError
 from toolwatch.values.text import cut_at_word
 
@@ -22,17 +23,31 @@ class ScriptedModel:
     A reply is text, a call as `(name, arguments)`, or a list of both; the first one with no call is the answer. It may
     also be a function that makes the reply from the tools' results so far. `delay` is the seconds per streamed word,
     and `latency` the seconds before each reply begins.
+
+    With a made-up `price`, in dollars a million tokens in and out, its requests have token counts and a cost, and a
+    streamed text is cut short at `max_tokens`.
     """
 
     def __init__(
-        self, replies: Iterable[Reply | Callable[[list[str]], Reply]], *, delay: float = 0.0, latency: float = 0.0
+        self,
+        replies: Iterable[Reply | Callable[[list[str]], Reply]],
+        *,
+        delay: float = 0.0,
+        latency: float = 0.0,
+        price: tuple[float, float] | None = None,
+        max_tokens: int | None = None,
     ) -> None:
         listed = [replies] if isinstance(replies, str) else replies
         self._replies = [reply if callable(reply) else _pieces(reply) for reply in listed]
         self._delay = delay
         self._latency = latency
+        self._bill = price and Bill(price, max_tokens)
 
     def reply(self, messages: list[Message], stream: bool) -> Iterator[Piece]:
+        pieces = self._next_reply(messages, stream)
+        return self._bill.counted(messages, pieces) if self._bill else pieces
+
+    def _next_reply(self, messages: list[Message], stream: bool) -> Iterator[Text | Fragment]:
         turn = sum(message["role"] == "assistant" for message in messages)
         if turn >= len(self._replies):
             raise UsageError(

@@ -18,7 +18,7 @@ from toolwatch.protocol.scripted import SCRIPTED_MODEL
 def reported(
     reply: Iterable[Piece], messages: list[Message], tools: Mapping[str, Tool], stream: bool
 ) -> Generator[Piece, None, None]:
-    """The pieces of `reply`, each reported as it passes. Raises `RuntimeError` if the gate refuses the request."""
+    """The pieces of `reply`, each reported as it passes. Raises `ConnectionRefusedError` if the gate refuses."""
     offered = [{"function": {"name": name, "description": inspect.getdoc(tool)}} for name, tool in tools.items()]
     request = {"model": SCRIPTED_MODEL, "messages": messages, "tools": offered, "stream": stream}
     exchange = Exchange("chat", None, json.dumps(request, default=str).encode())
@@ -44,7 +44,7 @@ def _in_place_of_reply(exchange: Exchange, given: GivenReply) -> Iterator[Piece]
     exchange.receive(body)
     exchange.finish()
     if given["status"] >= 400:
-        raise RuntimeError(json.loads(body)["message"])
+        raise ConnectionRefusedError(json.loads(body)["message"])
     for line in body.splitlines():
         if line.startswith(b"data: {"):
             delta = json.loads(line.removeprefix(b"data: "))["choices"][0]["delta"]

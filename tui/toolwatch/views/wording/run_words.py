@@ -109,11 +109,15 @@ def usage_totals(run: Run) -> list[tuple[str, str]]:
     return rows
 
 
+def price_is_made_up(run: Run) -> bool:
+    return bool(run.usage.cost_usd) and [figures.name for figures in run.by_model()] == [SCRIPTED_MODEL]
+
+
 def _cost_basis(run: Run) -> str:
     usage = run.usage
     if run.replayed_requests and not usage.cost_usd:
         return "for what was replayed"
-    if [figures.name for figures in run.by_model()] == [SCRIPTED_MODEL]:
+    if price_is_made_up(run):
         return "at a made-up price"
     if usage.cost_is_stated:
         return "as the provider stated"

@@ -40,8 +40,9 @@ class Header(Pane):
         status = [(" ", "text"), *_status(frame)]
         counts, terse, clock = _counts(frame, terse=False), _counts(frame, terse=True), _clock(frame)
         tokens = run_words.token_total(run.usage)
-        usage = _usage(run_words.usage_brief(run.usage))
-        price = _usage(run_words.cost_total(run.usage) or (tokens and f"{tokens} tok"))
+        made_up = " (made up)" if run_words.price_is_made_up(run) else ""
+        usage = _usage(run_words.usage_brief(run.usage) + made_up)
+        price = _usage(run_words.cost_total(run.usage) + made_up or (tokens and f"{tokens} tok"))
         spare = width - width_of(status + counts + usage + clock) - 4
         cut_title = _title(run.title, min(max(spare, _SHORTEST_TITLE), _LONGEST_TITLE))
         for left, right in (
