@@ -16,6 +16,7 @@ def test_its_commands_are_live_and_a_hung_one_can_be_ended(project, server, monk
     monkeypatch.setenv("MSWEA_CONFIGURED", "1")
     monkeypatch.setenv("MSWEA_COST_TRACKING", "ignore_errors")
     monkeypatch.setenv("MSWEA_GLOBAL_CONFIG_DIR", str(project.folder))
+    project.run([sys.executable, "-c", "import litellm"], check=True)  # Its first import compiles it, slowly.
     mini = [sys.executable, "-m", "minisweagent", "-m", "openai/scripted", "-t", "Count the rows"]
     terminal = project.on_terminal("run", "--record", "run.jsonl", *mini, "--yolo", "--exit-immediately")
     terminal.shows("42 rows")

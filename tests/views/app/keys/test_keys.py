@@ -177,12 +177,13 @@ async def test_the_help_opens_and_closes_and_q_there_does_not_quit():
         assert (len(pilot.app.screen_stack), pilot.app.source.dismissed_by) == (1, None)
 
 
-async def test_a_stack_is_offered_only_for_a_running_tool_call_that_was_really_seen():
-    for events, asked_for in (([start("a")], ["a"]), ([start("a"), done("a")], []), (INFERRED, [])):
+async def test_a_stack_is_offered_only_for_a_running_tool_call():
+    for events, asked_for in (([start("a")], ["a"]), ([start("a"), done("a")], []), (INFERRED, ["r2:1"])):
         async with app_at(20.0, events).run_test(size=(120, 30)) as pilot:
             await pilot.press("s")
             assert pilot.app.source.stacks_asked == asked_for
             assert ("s stack" in shown(pilot.app, "hints")[0]) == bool(asked_for)
+            assert ("No stack to take: this call has ended." in shown(pilot.app, "hints")[0]) != bool(asked_for)
 
 
 async def test_a_subprocess_is_ended_only_after_a_yes_and_only_while_it_is_there():
