@@ -1,6 +1,7 @@
 """One watch from start to end: the chosen view, and the summary that it leaves."""
 
 import gc
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -25,6 +26,7 @@ from toolwatch.views.reports.plain import PlainLog
 from toolwatch.views.reports.summary import printed_lines, summary_lines
 
 _LOG_EVERY_S = 0.05
+_GATED_SWITCH_S = 0.0001  # By default, a verdict would wait 5 ms for the drawing thread after each system call.
 _DEADLINE_S = 1.85
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # A run holds no cycles, and scanning a large one often is slow.
 
@@ -56,6 +58,8 @@ class Viewer:
                 hosting.enter_context(live_input.hosted(live.intake))
             if isinstance(live_input, Command):  # It is running already, and must not wait for the app to load.
                 self._traceback_was_printed = True
+                if self._setup.gate_settings.always_on:
+                    sys.setswitchinterval(_GATED_SWITCH_S)
                 live.begin()
             unlogged = self._show(live)
         self._finish(unlogged)
