@@ -23,7 +23,8 @@ WORKERS = {
     "sync": ASK + "for _ in range(12): ask()",
     "threads": ASK + "import concurrent.futures as c; list(c.ThreadPoolExecutor(12).map(ask, range(12)))",
     "processes": ASK
-    + "def work(_): ask()\nimport multiprocessing as m\nwith m.get_context('fork').Pool(4) as p: p.map(work, range(12))",
+    + "def work(_): ask()\nimport multiprocessing as m\nwith m.get_context('fork').Pool(4) as p: "
+    + "p.map(work, range(12))",
     "gevent": "from gevent import monkey; monkey.patch_all()\nimport gevent"
     + ASK
     + "gevent.joinall([gevent.spawn(ask) for _ in range(12)])",
