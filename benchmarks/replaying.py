@@ -12,6 +12,7 @@ from benchmarks.server import server
 from benchmarks.terminal import TOOLWATCH, environment
 
 _TURNS = 200
+_PROGRAM = str(Path(__file__).with_name("programs") / "conversation.py")  # reeltime cannot replay `python -m`.
 _TAPE = str(Path(sys.executable).with_name("tape"))
 
 
@@ -27,7 +28,7 @@ def whole_run() -> Iterator[Row]:
             return perf_counter() - started
 
         with server() as url:
-            program = sys.executable, "-m", "benchmarks.programs.conversation", url, str(_TURNS)
+            program = sys.executable, _PROGRAM, url, str(_TURNS)
             seconds(TOOLWATCH, "run", *program)
             seconds(_TAPE, "run", *program)
         times = medians(
