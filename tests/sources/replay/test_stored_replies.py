@@ -85,6 +85,7 @@ def test_a_secret_of_the_environment_is_put_back_from_its_variable(monkeypatch, 
         asked_for({"file": f"first\n{KEY}"}, 4),
         {"content": [{"type": "tool_use", "input": {"api_key": "sesame"}}]},
         {"candidates": [{"content": {"parts": [{"text": KEY[:9]}, {"text": KEY[9:]}]}}]},
+        {"prompt": {"variables": {"password": "sesame"}}},
         {"citations": ["first", KEY]},
         f"Bad key {KEY}".encode(),
         f": {KEY}\n\n".encode() + said("Hello.", 9),
@@ -98,7 +99,7 @@ def test_a_reply_with_any_other_secret_is_not_stored_and_is_a_miss(body):
 
 
 def test_tokens_and_signatures_are_no_secrets():
-    body = {"logprobs": {"content": [{"token": "hunter22"}]}, "signature": f"a-{KEY}"}
+    body = {"logprobs": {"content": [{"token": "hunter22"}]}, "signature": f"a-{KEY}", "prompt_cache_key": KEY[4:]}
     assert json.loads(body_of(Recorded().exchange(ASKED, body).replay().answer(ASKED))) == body
 
 

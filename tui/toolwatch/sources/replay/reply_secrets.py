@@ -7,10 +7,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from toolwatch.masking.masker import Masker
+from toolwatch.masking.names import is_secret, secrecy_of
 from toolwatch.values.json_data import MASK
 
 _DATA = frozenset({"input", "args", "arguments", "tools", "metadata", "error"})
-"""Below these, a key may say that its value is a secret. The API's own keys do not: a `token` is part of a word."""
+"""Below these is the program's own data, which is searched as a call's arguments are."""
+_SPELLING = frozenset({"logprobs", "logprobsResult"})
+"""Below these a `token` is part of a word, and the reply's text is repeated in forms that cannot be masked."""
 _OPAQUE = frozenset(
     {"id", "call_id", "item_id", "obfuscation", "signature", "thoughtSignature", "thought_signature", "embedding"}
     | {"encrypted_content", "encrypted_index", "redactedContent", "data", "object", "type", "model"}
@@ -66,7 +69,7 @@ class ReplySecrets:
         elif isinstance(value, dict | list) and value:
             if key in _DATA:
                 self._data.append(value)
-            self._spells_tokens |= key in ("logprobs", "logprobsResult")
+            self._spells_tokens |= key in _SPELLING
             if isinstance(value, list):
                 for at, item in enumerate(value):
                     self._collect(document, value, at, item, place)
@@ -112,6 +115,10 @@ class ReplySecrets:
         joined = "".join(pieces)
         if place[-1] in _OPAQUE:
             return bool(self._masker.find(joined, known_only=True))
+        name = str(place[-1])
+        may_name_secret = secrecy_of(name) and name != "prompt_cache_key" and _SPELLING.isdisjoint(place)
+        if may_name_secret and any(_without_scheme(it) != MASK and is_secret(name, it) for it in pieces):
+            return True
         if joined.startswith(("{", "[")):
             with suppress(ValueError):
                 return self._data_holds_secret(json.loads(joined))
