@@ -72,10 +72,11 @@ def test_each_real_reply_replays_through_its_sdk_to_the_same_objects(project):
         gpt = openai.OpenAI(base_url=url + "/v1", api_key="x", max_retries=0)
         claude = anthropic.Anthropic(base_url=url, api_key="x", max_retries=0)
         gemini = genai.Client(api_key="x", http_options={"base_url": url})
+        NAMED = {"model", "messages", "input", "max_tokens", "stream"}
         def ask(path, body):
             if "contents" in body:
                 return gemini.models.generate_content_stream(model="g", contents=json.dumps(body["contents"]))
-            given = {name: body.pop(name) for name in ("model", "messages", "input", "max_tokens", "stream") if name in body}
+            given = {key: body.pop(key) for key in sorted(body.keys() & NAMED)}
             api = {"messages": claude.beta.messages, "responses": gpt.responses, "completions": gpt.chat.completions}
             reply = api[path.rpartition("/")[2]].create(**given, extra_body=body)
             return reply if given["stream"] else [reply]
@@ -107,12 +108,14 @@ def test_langchain_and_the_agents_sdk_replay_without_a_key(project, server):
             def bind_tools(self, tools, **settings):
                 return self
             def _generate(self, messages, **settings):
-                reply = openai.OpenAI().chat.completions.create(model="m", messages=convert_to_openai_messages(messages))
+                sent = convert_to_openai_messages(messages)
+                reply = openai.OpenAI().chat.completions.create(model="m", messages=sent)
                 [said] = convert_to_messages([reply.choices[0].message.model_dump(exclude_unset=True)])
                 return ChatResult(generations=[ChatGeneration(message=said)])
         print(create_agent(Model(), [convert]).invoke({"messages": "Go."})["messages"][-1].content)
         agents.set_default_openai_api("chat_completions")
-        print(agents.Runner.run_sync(agents.Agent("a", model="m", tools=[agents.function_tool(convert)]), "Go.").final_output)
+        agent = agents.Agent("a", model="m", tools=[agents.function_tool(convert)])
+        print(agents.Runner.run_sync(agent, "Go.").final_output)
     ''')
     first = record(project, script)
     again = project.run(["env", "-u", "OPENAI_API_KEY", *first.args[:2], "--replay", "last", script])
@@ -231,3 +234,16 @@ def test_a_stream_of_small_chunks_adds_less_than_the_recording_held(project):
     lines = (project.folder / "run.jsonl").read_text().splitlines()
     [stored] = [line for line in lines if '"model_reply"' in line]
     assert len(stored) < sum(map(len, lines)) / 2
+
+
+def test_an_sdk_retries_a_recorded_rate_limit_without_its_wait(project):
+    script = project.script("""
+        import time, anthropic
+        time.sleep = lambda seconds: print("waits", seconds)
+        client = anthropic.Anthropic(base_url=sys.argv[1], api_key="x")
+        with client.messages.stream(model="m", max_tokens=9, messages=[{"role": "user", "content": "Go."}]) as stream:
+            print(stream.get_final_message().stop_reason)
+    """)
+    with ReplyServer(whole({"error": {}}, 429, retry_after="30"), api_replies.anthropic(True)) as server:
+        assert record(project, script, server.url).stdout == b"waits 30.0\ntool_use\n"
+    assert replay(project, script, server.url).stdout == b"waits 0.001\ntool_use\n"

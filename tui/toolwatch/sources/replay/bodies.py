@@ -62,7 +62,7 @@ class BodyStorer:
         return text
 
     def _without_tools(self, text: str) -> str:
-        pieces, done = [], 0
+        pieces, done = list[str](), 0
         while found := _TOOLS.search(text, done):
             try:
                 end = json.JSONDecoder().raw_decode(text, found.end())[1]
@@ -81,19 +81,19 @@ class BodyStorer:
     def _without_secrets(self, text: str, json_lines: bool) -> str | None:
         framer = Framer(json_lines=json_lines)
         sources, documents, others = [], [], []
-        for source in (*framer.feed(text.encode("latin-1")), *framer.rest()):
+        for raw in (*framer.feed(text.encode("latin-1")), *framer.rest()):
             try:
-                documents.append(json.loads(source.decode(errors="replace")))
-                sources.append(source.decode("latin-1"))
+                documents.append(json.loads(raw.decode(errors="replace")))
+                sources.append(raw.decode("latin-1"))
             except ValueError:
-                others.append(source.decode(errors="replace"))
+                others.append(raw.decode(errors="replace"))
         if not text.lstrip().startswith(("{", "[")):  # Comments between events, or an error that is not JSON.
             others += dict.fromkeys(_NOT_DATA.findall(text)) if "\0" not in text or not documents else ()
         found = ReplySecrets(documents, self._masker)
         if not found.take_out(lambda part: self._hole("variable", *part)) or self._masker.find("\n".join(others)):
             return None
         if found.changed:
-            pieces, done = [], 0
+            pieces, done = list[str](), 0
             for number, source in enumerate(sources):
                 if (at := text.find(source, done)) < 0 or "\0" in text[done:at]:  # Binary frames have checksums.
                     return None

@@ -26,13 +26,13 @@ _PROMPT_FIELDS = frozenset({"system messages", "system", "instructions", "system
 _ROLES = {"user": "the user's message", "assistant": "the model's earlier message", "system": "a system message"}
 
 
-class Change(NamedTuple):
+class Mismatch(NamedTuple):
     subject: str
     recorded: str = ""
     now: str = ""
 
 
-class Comparison:
+class MissedRequest:
     """A request that has missed. It is masked before it is compared, since the recording's side has been."""
 
     def __init__(self, request: GatedRequest, recording: Recording, masker: Masker) -> None:
@@ -52,7 +52,7 @@ class Comparison:
         if (digests.before, digests.turn) != (exchange.digests.before, exchange.digests.turn):
             found = self._message_changes(exchange, only_last_turn=digests.before == exchange.digests.before)
             changes += list(islice(found, _MOST_CHANGES)) or [
-                Change("a part of the messages that is not shown, such as a secret, a file or a stored reply's id")
+                Mismatch("a part of the messages that is not shown, such as a secret, a file or a stored reply's id")
             ]
         changes = changes[:_MOST_CHANGES]
         lines: list[str] = []
@@ -63,16 +63,16 @@ class Comparison:
                 lines += f"- {_excerpt(change.recorded, start)}", f"+ {_excerpt(change.now, start)}"
         return ", ".join(dict.fromkeys(change.subject for change in changes)), "\n".join(lines)
 
-    def _setup_changes(self, exchange: RecordedExchange, fields: dict[str, str]) -> Iterator[Change]:
+    def _setup_changes(self, exchange: RecordedExchange, fields: dict[str, str]) -> Iterator[Mismatch]:
         recorded, prompt, mask = exchange.request, self._prompt, self._masker.mask_data
         recorded_fields = self._recording.setups[exchange.digests.setup]
         names = {name for name in fields | recorded_fields if fields.get(name) != recorded_fields.get(name)}
         if (model := recorded.start.get("model")) != prompt.model:
             names -= {"model", "path"}
-            yield Change("the model", model or "", mask(prompt.model or ""))
+            yield Mismatch("the model", model or "", mask(prompt.model or ""))
         if names & _PROMPT_FIELDS:
             names -= _PROMPT_FIELDS
-            yield Change("the system prompt", recorded.system, mask(portable(prompt.system)))
+            yield Mismatch("the system prompt", recorded.system, mask(portable(prompt.system)))
         then: dict[str, Any] = {tool["name"]: tool for tool in recorded.tools}
         now = {tool["name"]: tool for tool in mask([portable(tool) for tool in prompt.tools])}
         for change in _changed_entries("the tool", then, now):
@@ -81,10 +81,10 @@ class Comparison:
         settings = mask(read_settings(self._request.fields))
         shown = list(_changed_entries("the setting", recorded.start.get("settings") or {}, settings))
         for name in () if shown else sorted(names):
-            yield Change({"path": "the address", "tools": "the tools"}.get(name, f"the setting {name}"))
+            yield Mismatch({"path": "the address", "tools": "the tools"}.get(name, f"the setting {name}"))
         yield from shown
 
-    def _message_changes(self, exchange: RecordedExchange, only_last_turn: bool) -> Iterator[Change]:
+    def _message_changes(self, exchange: RecordedExchange, only_last_turn: bool) -> Iterator[Mismatch]:
         recorded: list[Any] = self._recording.messages_of(exchange.request)
         places = self._places()
         if only_last_turn:  # The earlier ones are the same, or their difference has been accepted.
@@ -97,11 +97,12 @@ class Comparison:
             recorded = recorded[-len(places) :]
         messages = (message for message in map(self._message, places) if message["parts"])
         names: dict[object, str] = {}
-        for then, now in zip_longest(recorded, messages, fillvalue={"parts": []}):
-            for old, new in zip_longest(then["parts"], now["parts"], fillvalue={}):
+        no_message: Json = {"parts": []}
+        for then, now in zip_longest(recorded, messages, fillvalue=no_message):
+            for old, new in zip_longest(then["parts"], now["parts"], fillvalue=Json()):
                 names |= {part.get("id"): part["name"] for part in (old, new) if part.get("name")}
                 if _text_of(old) != _text_of(new):
-                    yield Change(
+                    yield Mismatch(
                         _subject(old or new, now.get("role") or then["role"], names), *map(_text_of, (old, new))
                     )
 
@@ -113,10 +114,10 @@ class Comparison:
         return {"role": message["role"], "parts": self._masker.mask_data(list(map(bounded, message["parts"])))}
 
 
-def _changed_entries(kind: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[Change]:
+def _changed_entries(kind: str, then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[Mismatch]:
     for name in {**then, **now}:
         if then.get(name) != now.get(name):
-            yield Change(f"{kind} {name}", *(_as_text(side[name]) if name in side else "" for side in (then, now)))
+            yield Mismatch(f"{kind} {name}", *(_as_text(side[name]) if name in side else "" for side in (then, now)))
 
 
 def _subject(part: Mapping[str, Any], role: str, names: dict[object, str]) -> str:

@@ -106,7 +106,7 @@ class Digester:
 def _take_messages(api: str, fields: dict[str, Any]) -> list[Any]:
     """The JSON text of each message. A prompt that is one text counts as one message."""
     names = (APIS[api].messages_key, *_PROMPT_FIELDS) if api in APIS else ()
-    given = next((fields.pop(name) for name in names if name and name in fields), [])
+    given: Any = next((fields.pop(name) for name in names if name and name in fields), [])
     if isinstance(given, UnparsedList):
         return given
     return [json.dumps(item).encode() for item in (given if isinstance(given, list) else [given])]

@@ -118,7 +118,7 @@ def read_recording(lines: Iterable[bytes]) -> Recording:
             recording, packer, has_ended_request, was_interrupted = Recording(), Packer(), False, True
         elif recording is None:
             break
-        elif kind == "model_request_start" and (event := checked(StreamEvent(kind, metadata=metadata))):
+        elif kind == "model_request_start" and (event := checked(StreamEvent(kind, metadata=record.get("metadata")))):
             recording.add_start(metadata_of(event, RequestStartMetadata))
         elif kind == "model_reply":
             try:

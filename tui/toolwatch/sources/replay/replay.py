@@ -12,7 +12,7 @@ from toolwatch.protocol.events import StreamEvent, notice
 from toolwatch.protocol.http_steps import GivenReply
 from toolwatch.sources.model_apis.apis import APIS
 from toolwatch.sources.replay.bodies import UnsetVariable, restore
-from toolwatch.sources.replay.difference import Comparison
+from toolwatch.sources.replay.difference import MissedRequest
 from toolwatch.sources.replay.digests import Digester, Digests
 from toolwatch.sources.replay.keeper import UNANSWERED
 from toolwatch.sources.replay.provider_keys import STAND_IN
@@ -140,11 +140,11 @@ class Replay:
                 return None
             is_repeat = digests[:3] in self._index
             return Miss("it is sent more often than it was recorded" if is_repeat else "the recording ends before it")
-        comparison = Comparison(request, self._recording, self._run.masker)
+        missed = MissedRequest(request, self._recording, self._run.masker)
 
         def closeness(exchange: RecordedExchange) -> tuple[int, ...]:
             setup, before, turn, _, _, ids = (a == b for a, b in zip(digests, exchange.digests, strict=True))
-            return before, turn, ids, setup, comparison.likeness(exchange)
+            return before, turn, ids, setup, missed.likeness(exchange)
 
         closest = max(candidates, key=closeness)
         fits = closest.digests.step == digests.step
@@ -154,7 +154,7 @@ class Replay:
         can_reuse = fits and not isinstance(self._reply(closest, request), str)
         if reuse and can_reuse:
             return self._give(closest, request, own)
-        return Miss(*comparison.describe(closest, digests, fields), can_reuse)
+        return Miss(*missed.describe(closest, digests, fields), can_reuse)
 
     def _is_past_fork(self, exchange: RecordedExchange) -> bool:
         return self._live_from is not None and exchange.request.number >= self._live_from

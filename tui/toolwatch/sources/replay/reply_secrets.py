@@ -97,7 +97,7 @@ class ReplySecrets:
         waiting, high = variables[::-1], 0
         for text in texts if variables else ():
             low, high = high, high + len(text.value)
-            pieces, at = [], 0
+            pieces, at = list[str](), 0
             while waiting and waiting[-1][0] < high:
                 start, end, name, escaped = waiting[-1]
                 part = VariablePart(name, max(low - start, 0), high - start if end > high else None, escaped)
