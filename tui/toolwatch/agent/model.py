@@ -30,14 +30,14 @@ class Extra(NamedTuple):
     fields: dict[str, Any]
 
 
-class Ending(NamedTuple):
+class Receipt(NamedTuple):
     """Why a scripted reply ended, and its `usage` in the Chat Completions format. Only the viewer reads it."""
 
     stop_reason: str
     usage: dict[str, Any]
 
 
-Piece = Text | Fragment | Extra | Ending
+Piece = Text | Fragment | Extra | Receipt
 
 
 class Model(Protocol):

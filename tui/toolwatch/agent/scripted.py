@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from toolwatch.agent.model import Fragment, Message, Piece, Text
-from toolwatch.agent.scripted_bill import Bill
+from toolwatch.agent.scripted_bill import ScriptedBill
 from toolwatch.usage_error import UsageError
 from toolwatch.values.text import cut_at_word
 
@@ -41,7 +41,7 @@ class ScriptedModel:
         self._replies = [reply if callable(reply) else _pieces(reply) for reply in listed]
         self._delay = delay
         self._latency = latency
-        self._bill = price and Bill(price, max_tokens)
+        self._bill = price and ScriptedBill(price, max_tokens)
 
     def reply(self, messages: list[Message], stream: bool) -> Iterator[Piece]:
         pieces = self._next_reply(messages, stream)

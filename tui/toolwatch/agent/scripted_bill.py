@@ -4,21 +4,21 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 
-from toolwatch.agent.model import Ending, Fragment, Message, Piece, Text
+from toolwatch.agent.model import Fragment, Message, Piece, Receipt, Text
 
 _CHARS_PER_TOKEN = 4
 _LEAST_CACHED = 1_024
 _CACHED_SHARE_OF_PRICE = 0.1
 
 
-class Bill:
+class ScriptedBill:
     def __init__(self, price: tuple[float, float], max_tokens: int | None) -> None:
         self._usd_in, self._usd_out = price
         self._max_tokens = max_tokens
         self._last_prompt = ""
 
     def counted(self, messages: list[Message], pieces: Iterable[Text | Fragment]) -> Iterator[Piece]:
-        """The pieces, and then their `Ending`. Only text is cut short, never a call."""
+        """The pieces, and then their `Receipt`. Only text is cut short, never a call."""
         prompt, chars, stop_reason = json.dumps(messages, default=str), 0, "stop"
         for piece in pieces:
             if isinstance(piece, Text) and self._max_tokens and chars >= self._max_tokens * _CHARS_PER_TOKEN:
@@ -36,4 +36,4 @@ class Bill:
             "completion_tokens": written,
             "cost": (paid * self._usd_in + written * self._usd_out) / 1e6,
         }
-        yield Ending(stop_reason, usage)
+        yield Receipt(stop_reason, usage)

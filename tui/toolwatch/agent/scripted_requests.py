@@ -1,7 +1,7 @@
 """Reporting a scripted model's reply as a model request, which passes the gate like any other.
 
 There is no HTTP client to listen to, so the reply is reported as a Chat Completions exchange. It has no address, and
-has token counts and a cost only if its last piece is an `Ending`.
+has token counts and a cost only if its last piece is a `Receipt`.
 """
 
 import inspect
@@ -9,7 +9,7 @@ import json
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any
 
-from toolwatch.agent.model import Ending, Fragment, Message, Piece, Text, Tool
+from toolwatch.agent.model import Fragment, Message, Piece, Receipt, Text, Tool
 from toolwatch.probe.http.exchange import Exchange
 from toolwatch.protocol.http_steps import GivenReply
 from toolwatch.protocol.scripted import SCRIPTED_MODEL
@@ -55,7 +55,7 @@ def _in_place_of_reply(exchange: Exchange, given: GivenReply) -> Iterator[Piece]
 
 
 def _chunk(piece: Piece) -> dict[str, Any]:
-    if isinstance(piece, Ending):
+    if isinstance(piece, Receipt):
         return {"choices": [{"delta": {}, "finish_reason": piece.stop_reason}], "usage": piece.usage}
     return {"choices": [{"delta": _delta(piece)}]}
 

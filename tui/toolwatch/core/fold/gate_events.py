@@ -4,7 +4,7 @@ from toolwatch.core.feed.details import RUNNING, to_display_line
 from toolwatch.core.fold.budget import charge, size_of
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.call import Call
-from toolwatch.core.model.gate import MISS, PAUSED, GateStatus, Hold, LimitUse
+from toolwatch.core.model.gate import MISS, PAUSED, GateStatus, HeldRequest, LimitUse
 from toolwatch.protocol.events import StreamEvent, metadata_of
 from toolwatch.protocol.payloads import GateMetadata, HeldMetadata, ReleasedMetadata
 
@@ -34,7 +34,7 @@ def hold(draft: Draft, event: StreamEvent, now: float | None) -> None:
     if not (call and call.request and call.state == RUNNING):
         return
     reason = metadata.get("held_for") or PAUSED
-    draft.run.held[call.id] = Hold(reason, bool(metadata.get("can_reuse")))
+    draft.run.held[call.id] = HeldRequest(reason, bool(metadata.get("can_reuse")))
     if reason == MISS:
         difference = f"{to_display_line(metadata.get('difference'))}\n{draft.held_text(event.content) or ''}"
         call.request.difference = difference.rstrip()

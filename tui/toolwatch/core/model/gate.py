@@ -8,7 +8,7 @@ REPLAY_MISS = "replay_miss"
 """Stands in for a limit's name where the gate asks about a miss, or has stopped the run at one."""
 
 
-class Hold(NamedTuple):
+class HeldRequest(NamedTuple):
     reason: str
     can_reuse: bool = False
     """At a miss, the recording has a reply that the request could be given."""

@@ -12,7 +12,7 @@ from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.bookkeeping import Bookkeeping
 from toolwatch.core.model.call import REQUEST, TOOL, Call, Origin, Request
 from toolwatch.core.model.conversation_totals import ConversationTotals
-from toolwatch.core.model.gate import GateStatus, Hold
+from toolwatch.core.model.gate import GateStatus, HeldRequest
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.output import Output
 from toolwatch.core.model.replies import Reply
@@ -72,7 +72,7 @@ class Run:
     running: dict[str, None] = field(default_factory=dict)
     """The ids of those running, of both kinds."""
     running_requests: dict[str, None] = field(default_factory=dict)
-    held: dict[str, Hold] = field(default_factory=dict)
+    held: dict[str, HeldRequest] = field(default_factory=dict)
     """Those of the running requests that the gate has not let through yet."""
     gate: GateStatus = field(default_factory=GateStatus)
     successes: deque[str] = field(default_factory=deque)
