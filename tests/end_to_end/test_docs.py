@@ -19,9 +19,9 @@ def example(page, holding):
     ("page", "holding", "said"),
     [
         ("README.md", "@tracked", "✓ index — 3 pages"),
-        ("docs/python.md", "watch(main)", "✓ publish — 20 photos"),
-        ("docs/python.md", "tool_progress_channel", "Finished"),
-        ("docs/python.md", "merge_progress_line", "Finished"),
+        ("docs/reference/python.md", "watch(main)", "✓ publish — 20 photos"),
+        ("docs/reference/python.md", "tool_progress_channel", "Finished"),
+        ("docs/reference/python.md", "merge_progress_line", "Finished"),
         ("docs/agent.md", "ScriptedModel(", "12 boxes on north and 12 boxes on south"),
     ],
 )
@@ -31,5 +31,5 @@ def test_a_python_example(project, page, holding, said):
 
 
 def test_the_recording_format(project):
-    (project.folder / "run.jsonl").write_text(example("docs/recording.md", '"format"'))
+    (project.folder / "run.jsonl").write_text(example("docs/reference/recording.md", '"format"'))
     assert project.calls()["scan"]["result"] == "12 boxes"
