@@ -7,7 +7,7 @@ from time import process_time
 from benchmarks.rows import Row, compared, medians
 from toolwatch import Run, StreamEvent, StreamEventType, fold
 from toolwatch.core.analysis.conversations import conversations, most_notable
-from toolwatch.core.analysis.diff import compare
+from toolwatch.core.analysis.diff.comparison import compare
 from toolwatch.core.model.run import UNLIMITED
 from toolwatch.views.reports.diff import diff_lines
 

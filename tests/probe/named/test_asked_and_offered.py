@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.api_replies import CALL, REPLIES
 from toolwatch.core.feed.failures import failure_in
-from toolwatch.probe.calls.asked import asked_in
 from toolwatch.probe.named.offers import Offer, offers_in
+from toolwatch.probe.turns.asked import asked_in
 
 SCHEMA = {"type": "object", "properties": {"shelf": {"type": "string"}}}
 SCAN = {"name": "scan", "description": "Scan a shelf.\nSlowly."}

@@ -23,7 +23,7 @@ def reported(
     request = {"model": SCRIPTED_MODEL, "messages": messages, "tools": offered, "stream": stream}
     exchange = Exchange("chat", None, json.dumps(request, default=str).encode())
     try:
-        if given := exchange.hold and exchange.hold.wait():
+        if given := exchange.verdict_wait and exchange.verdict_wait.wait():
             yield from _in_place_of_reply(exchange, given)
             return
         exchange.respond(200, {"content-type": "text/event-stream"})

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import Literal
 
-from toolwatch.gate.limits import Limits
+from toolwatch.gate.limits import LimitTracker
 from toolwatch.gate.policy import GatedRequest, Miss, Replayed
 from toolwatch.gate.settings import MAX_COST, REPLAY_MISS, GateSettings
 from toolwatch.gate.ticket import Spent, Ticket
@@ -29,7 +29,7 @@ class Gate:
         self.on_stop: Callable[[], None] = lambda: None
         self.on_pause: Callable[[bool], None] = lambda paused: None
         self._put, self._clock = put, clock
-        self._limits = Limits(settings.limits)
+        self._limits = LimitTracker(settings.limits)
         self._paused, self._passes = settings.paused, 0
         self._can_ask = settings.can_ask
         self._waiting: dict[Ticket, None] = {}

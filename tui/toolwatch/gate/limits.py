@@ -10,7 +10,7 @@ from toolwatch.protocol.payloads import LimitFields
 _USD_DIGITS = 12  # Ten times 0.1 must reach 1.
 
 
-class Limits:
+class LimitTracker:
     def __init__(self, limits: Mapping[str, float]) -> None:
         self._first, self._limits = limits, dict(limits)
         self._used: dict[str, float] = {MAX_COST: 0, MAX_TOKENS: 0, MAX_REQUESTS: 0, MAX_REPEATS: 0}

@@ -65,7 +65,7 @@ def summary(path: str | None, format: str | None, as_json: bool, fail_on_error: 
 
 
 def diff(paths: list[str], as_json: bool, exit_code: bool) -> int:
-    from toolwatch.core.analysis.diff import compare
+    from toolwatch.core.analysis.diff.comparison import compare
     from toolwatch.views.reports.diff import diff_json, diff_lines
 
     if len(paths) not in (0, 2):

@@ -12,8 +12,8 @@ from toolwatch.probe.calls.ids import ids
 from toolwatch.probe.calls.interruptions import is_ctrl_c
 from toolwatch.probe.calls.stacks import CodePosition, mark_position, stack_of
 from toolwatch.probe.calls.tracebacks import Failure, failure_of
-from toolwatch.probe.capture import inferred_calls
 from toolwatch.probe.link.viewer import viewer
+from toolwatch.probe.turns import inferred_calls
 from toolwatch.protocol.events import StreamEvent, StreamEventEmitter, StreamEventType
 from toolwatch.protocol.payloads import ErrorMetadata, StackMetadata, StartMetadata, ToolCallFields
 from toolwatch.values.errors import describe

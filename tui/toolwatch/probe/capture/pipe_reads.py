@@ -8,9 +8,9 @@ from time import perf_counter
 from typing import Any
 
 from toolwatch.probe.calls.tool_call import ToolCall
-from toolwatch.probe.capture.inferred_calls import InferredCall
 from toolwatch.probe.capture.sampling import Sampler
 from toolwatch.probe.link.viewer import CAPTURED, viewer
+from toolwatch.probe.turns.inferred_calls import InferredCall
 
 _CHUNK = 2**16
 

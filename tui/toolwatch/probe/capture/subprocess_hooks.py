@@ -7,8 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from toolwatch.probe.calls.tool_call import ToolCall, current_call
-from toolwatch.probe.calls.turns import open_turns
-from toolwatch.probe.capture.inferred_calls import InferredCall, call_for_subprocess
 from toolwatch.probe.capture.pipe_reads import TappedChunks
 from toolwatch.probe.capture.subprocess_routing import ToolSubprocess, command_line
 from toolwatch.probe.hooking.attributes import replace_in_os
@@ -17,6 +15,8 @@ from toolwatch.probe.hooking.own_frames import hide_own_frame
 from toolwatch.probe.hooking.patches import Patches
 from toolwatch.probe.link.socket_link import SocketLink
 from toolwatch.probe.link.viewer import viewer
+from toolwatch.probe.turns.inferred_calls import InferredCall, call_for_subprocess
+from toolwatch.probe.turns.turn import open_turns
 from toolwatch.protocol import environment
 from toolwatch.protocol.environment import RunStreams
 

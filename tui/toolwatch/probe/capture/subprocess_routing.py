@@ -17,12 +17,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from toolwatch.probe.calls.tool_call import ToolCall
-from toolwatch.probe.capture.inferred_calls import InferredCall
 from toolwatch.probe.capture.inheriting import add_variables
 from toolwatch.probe.capture.pipe_reads import CapturedStream, tap_pipe
 from toolwatch.probe.link import relay
 from toolwatch.probe.link.socket_link import SocketLink
 from toolwatch.probe.link.viewer import CAPTURED, DELIVERED, PRINTED, viewer
+from toolwatch.probe.turns.inferred_calls import InferredCall
 from toolwatch.protocol import environment
 from toolwatch.protocol.environment import READ_BY_VIEWER, Identity, RunStreams, identity
 from toolwatch.protocol.events import StreamEvent, StreamEventType

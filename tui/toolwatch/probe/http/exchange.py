@@ -9,10 +9,10 @@ from typing import Any
 
 from toolwatch.probe.calls.groups import current_agent, current_group
 from toolwatch.probe.calls.tool_call import current_call
-from toolwatch.probe.calls.turns import Turn
-from toolwatch.probe.http.hold import VerdictWait
+from toolwatch.probe.http.verdict_wait import VerdictWait
 from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
+from toolwatch.probe.turns.turn import Turn
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import HttpStep
 from toolwatch.protocol.payloads import NoticeMetadata
@@ -51,8 +51,8 @@ class Exchange:
         self._received = self._unpacked = 0
         self._id = str(next(_numbers))
         self._turn = Turn(self._id, api, body)
-        self.hold = VerdictWait(self._id) if gate.is_on else None
-        if self.hold:
+        self.verdict_wait = VerdictWait(self._id) if gate.is_on else None
+        if self.verdict_wait:
             details["asks"] = True
         viewer.send_http(HttpStep("request", self._id, perf_counter(), body, details))
         self.ended = False
@@ -122,13 +122,13 @@ class Exchange:
             self.ended = True
             self._turn.end_reply()
             viewer.send_http(HttpStep("end", self._id, perf_counter(), b"", details))
-            if self.hold:
-                self.hold.withdraw()
+            if self.verdict_wait:
+                self.verdict_wait.withdraw()
             self._flush_for_gate()
 
     def _flush_for_gate(self) -> None:
         """This request waits for the viewer to read its start, and others may wait for it to read its end."""
-        if self.hold and (link := viewer.link):
+        if self.verdict_wait and (link := viewer.link):
             link.flush()
 
 

@@ -37,16 +37,16 @@ class ModelRequest:
     def send(self, send: Callable[[], Any], give: Callable[[GivenReply], Any], listen: _Listen) -> Any:
         """Return the client's response: from `send`, or from `give` if the gate answers in the provider's place."""
         with self._sending() as reply:
-            if self.exchange and self.exchange.hold:
-                reply = self.exchange.hold.wait()
+            if self.exchange and self.exchange.verdict_wait:
+                reply = self.exchange.verdict_wait.wait()
             return self._heard(give(reply) if reply else send(), listen, was_sent=not reply)
 
     async def send_async(
         self, send: Callable[[], Awaitable[Any]], give: Callable[[GivenReply], Awaitable[Any]], listen: _Listen
     ) -> Any:
         with self._sending() as reply:
-            if self.exchange and self.exchange.hold:
-                reply = await self.exchange.hold.wait_async()
+            if self.exchange and self.exchange.verdict_wait:
+                reply = await self.exchange.verdict_wait.wait_async()
             return self._heard(await (give(reply) if reply else send()), listen, was_sent=not reply)
 
     def is_being_sent_as(self, url: str, body: bytes) -> bool:

@@ -6,8 +6,8 @@ from typing import Any
 
 from toolwatch.probe.calls.groups import current_group
 from toolwatch.probe.calls.tool_call import ToolCall, current_call, open_calls
-from toolwatch.probe.calls.turns import Turn, current_turn, open_turns
 from toolwatch.probe.named.offers import Offer
+from toolwatch.probe.turns.turn import Turn, current_turn, open_turns
 
 _SOURCE = "named"
 

@@ -15,10 +15,10 @@ from typing import Any
 
 from toolwatch.probe.calls.awaits import module_of
 from toolwatch.probe.calls.returned_work import end_with_result, is_unstarted_work
-from toolwatch.probe.calls.turns import Turn, request_listeners
 from toolwatch.probe.hooking.patches import Patches
 from toolwatch.probe.named.found_call import FoundCall, find_call
 from toolwatch.probe.named.offers import Offer, names_of, offers_in
+from toolwatch.probe.turns.turn import Turn, request_listeners
 from toolwatch.protocol.events import logger
 
 _UNRESERVED_TOOL_IDS = (4, 3)  # The others are for debuggers, coverage, profilers and optimizers.

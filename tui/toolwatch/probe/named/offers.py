@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from toolwatch.probe.calls.asked import Asked
 from toolwatch.probe.calls.stacks import is_users
+from toolwatch.probe.turns.asked import Asked
 
 _TOOL_LIST = re.compile(r'"(?:tools|functions)"\s*:\s*(?=\[)')  # Inside a JSON string the quotes would be escaped.
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")

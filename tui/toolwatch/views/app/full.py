@@ -5,12 +5,10 @@ from textual.app import ComposeResult
 
 from toolwatch.views.app.boxes.area import Boxes
 from toolwatch.views.app.calls.call_list import CallList
-from toolwatch.views.app.findings_panel import FindingsPanel
 from toolwatch.views.app.frame import Focus
 from toolwatch.views.app.keys.answering import Answering
 from toolwatch.views.app.keys.appearance import Appearance
 from toolwatch.views.app.keys.border_keys import GIVE_KEYBOARD
-from toolwatch.views.app.keys.finding import Finding
 from toolwatch.views.app.keys.gating import Gating
 from toolwatch.views.app.keys.help import Helping
 from toolwatch.views.app.keys.moving import Moving
@@ -18,7 +16,9 @@ from toolwatch.views.app.keys.narrowing import Narrowing
 from toolwatch.views.app.keys.playing import Playing
 from toolwatch.views.app.keys.quitting import Quitting
 from toolwatch.views.app.keys.reviewing import Reviewing
+from toolwatch.views.app.keys.searching import Searching
 from toolwatch.views.app.keys.selected_call import SelectedCall
+from toolwatch.views.app.panels.findings import FindingsPanel
 from toolwatch.views.app.panels.header import Header
 from toolwatch.views.app.panels.hints import Hints
 from toolwatch.views.app.panels.notice import Notice
@@ -39,7 +39,7 @@ class FullApp(WatchApp):
             Answering(self, boxes, self.detail.terminal, moving.terminal_size),
             Narrowing(self, moving),
             moving,
-            Finding(self, moving, boxes),
+            Searching(self, moving, boxes),
             self.reviewing,
             SelectedCall(self, moving),
             Appearance(self, moving.selection),
@@ -68,7 +68,7 @@ class FullApp(WatchApp):
     def on_call_list_picked(self, event: CallList.Picked) -> None:
         self.moving.pick_clicked(event)
 
-    def on_findings_panel_picked(self, event: FindingsPanel.Picked) -> None:
+    def on_findings_panel_finding_picked(self, event: FindingsPanel.FindingPicked) -> None:
         self.reviewing.go_to(event.place)
 
     async def on_click(self, event: events.Click) -> None:

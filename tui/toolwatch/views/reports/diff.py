@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from toolwatch.core.analysis.diff import Branch, Comparison, Difference
-from toolwatch.core.analysis.diff_changes import ContentChange
+from toolwatch.core.analysis.diff.changes import ContentChange
+from toolwatch.core.analysis.diff.comparison import Branch, Comparison, Difference
 from toolwatch.core.analysis.timing import wall_time
 from toolwatch.core.feed.compositor import DASH
 from toolwatch.core.model.call import Call

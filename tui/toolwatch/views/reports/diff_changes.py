@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from toolwatch.core.analysis.diff import Comparison
-from toolwatch.core.analysis.diff_changes import KINDS, ContentChange, merged
+from toolwatch.core.analysis.diff.changes import KINDS, ContentChange, merged
+from toolwatch.core.analysis.diff.comparison import Comparison
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.values.json_data import canonical_json
 from toolwatch.values.text import cut_at_word, keep_ends, one_line

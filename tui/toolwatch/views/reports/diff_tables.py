@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
-from toolwatch.core.analysis.diff import Change
+from toolwatch.core.analysis.diff.comparison import Change
 from toolwatch.core.model.statistics import Statistics
 from toolwatch.values.text import cut_at_word
 from toolwatch.views.wording import run_words, words

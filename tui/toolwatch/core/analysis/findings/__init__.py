@@ -4,7 +4,7 @@ A healthy run has no findings. A false one is worse than a missing one, so each 
 """
 
 from toolwatch.core.analysis.findings import cache_break, loop, resent_result, truncated
-from toolwatch.core.analysis.findings.finding import Exchange, Finding
+from toolwatch.core.analysis.findings.finding import Answered, Finding
 from toolwatch.core.feed.details import DONE
 from toolwatch.core.model.run import Run
 
@@ -13,6 +13,6 @@ _KINDS = (resent_result.find, cache_break.find, loop.find, truncated.find)
 
 def findings(run: Run) -> list[Finding]:
     """The dearest first. The time that this takes is in proportion to the calls that the run holds."""
-    answered = [Exchange(call, call.request) for call in run.calls.values() if call.request and call.state == DONE]
+    answered = [Answered(call, call.request) for call in run.calls.values() if call.request and call.state == DONE]
     found = (finding for find in _KINDS for finding in find(run, answered))
     return sorted(found, key=lambda finding: (-(finding.cost_usd or 0.0), -(finding.tokens or 0)))

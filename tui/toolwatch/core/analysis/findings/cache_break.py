@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toolwatch.core.analysis.findings.finding import (
     CACHED_PRICE,
-    Exchange,
+    Answered,
     Finding,
     about,
     ids,
@@ -25,12 +25,12 @@ _CACHE_ONLY_IF_ASKED = ("anthropic", "converse")
 
 
 class _Break(NamedTuple):
-    exchange: Exchange
+    exchange: Answered
     edit: PromptEdit
     tokens: int
 
 
-def find(run: Run, answered: Sequence[Exchange]) -> Iterator[Finding]:
+def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
     hit = {call.name for call, request in answered if request.cached_tokens}
     missed = {one.call.name for one in answered if not one.request.edit and _lost_tokens(run, one)}
     breaks: defaultdict[str, list[_Break]] = defaultdict(list)
@@ -44,7 +44,7 @@ def find(run: Run, answered: Sequence[Exchange]) -> Iterator[Finding]:
     return map(_finding, breaks.values())
 
 
-def _lost_tokens(run: Run, exchange: Exchange) -> int:
+def _lost_tokens(run: Run, exchange: Answered) -> int:
     """What the request before it had sent and the cache did not serve, if that is most of it."""
     call, request = exchange
     before = run.calls.get(request.follows or "")

@@ -22,18 +22,18 @@ class Finding(NamedTuple):
     """The tokens that it wasted."""
 
 
-class Exchange(NamedTuple):
+class Answered(NamedTuple):
     """A request that was answered."""
 
     call: Call
     request: Request
 
 
-def ids(exchanges: Iterable[Exchange]) -> tuple[str, ...]:
+def ids(exchanges: Iterable[Answered]) -> tuple[str, ...]:
     return tuple(call.id for call, _ in exchanges)
 
 
-def numbers(exchanges: Sequence[Exchange]) -> str:
+def numbers(exchanges: Sequence[Answered]) -> str:
     """`#3`, `#3 and #5` or `#3 to #9`"""
     first, last = exchanges[0].request.number, exchanges[-1].request.number
     return f"#{first}" if len(exchanges) == 1 else f"#{first} {'and' if len(exchanges) == 2 else 'to'} #{last}"
@@ -58,7 +58,7 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
     return round(sum(known), 10) if known else None
 
 
-def wasted_whole(kind: str, text: str, exchanges: Sequence[Exchange]) -> Finding:
+def wasted_whole(kind: str, text: str, exchanges: Sequence[Answered]) -> Finding:
     """A finding whose requests were of no use at all."""
     tokens = sum((request.input_tokens or 0) + (request.output_tokens or 0) for _, request in exchanges)
     return Finding(kind, text, ids(exchanges), total_cost(one.request.cost_usd for one in exchanges), tokens or None)

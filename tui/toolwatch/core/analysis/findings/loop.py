@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from toolwatch.core.analysis.findings.finding import Exchange, Finding, numbers, wasted_whole
+from toolwatch.core.analysis.findings.finding import Answered, Finding, numbers, wasted_whole
 from toolwatch.core.model.call import Fingerprint
 from toolwatch.core.model.fingerprints import fingerprints
 from toolwatch.core.model.run import Run
@@ -19,21 +19,21 @@ _WAITING_RESULT = re.compile(
 )
 
 
-class _Turn(NamedTuple):
-    exchange: Exchange
+class _Round(NamedTuple):
+    exchange: Answered
     calls: tuple[Fingerprint, ...]
 
 
-def find(run: Run, answered: Sequence[Exchange]) -> Iterator[Finding]:
-    conversations: defaultdict[str | None, list[_Turn]] = defaultdict(list)
+def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
+    conversations: defaultdict[str | None, list[_Round]] = defaultdict(list)
     for exchange in answered:
-        conversations[exchange.request.conversation].append(_Turn(exchange, fingerprints(run, exchange.request)))
+        conversations[exchange.request.conversation].append(_Round(exchange, fingerprints(run, exchange.request)))
     for turns in conversations.values():
         if len(turns) > _LEAST_REPEATS:
             yield from _loops(turns, run.over)
 
 
-def _loops(turns: list[_Turn], is_over: bool) -> Iterator[Finding]:
+def _loops(turns: list[_Round], is_over: bool) -> Iterator[Finding]:
     """Polling is no loop. Its result changes in the end, and until the run is over it still may."""
     final = {call.call: call.outcome for turn in turns for call in turn.calls}
     for streak in _streaks(turns):
@@ -53,10 +53,10 @@ def _loops(turns: list[_Turn], is_over: bool) -> Iterator[Finding]:
         yield wasted_whole("loop", text, exchanges)
 
 
-def _streaks(turns: list[_Turn]) -> Iterator[list[_Turn]]:
+def _streaks(turns: list[_Round]) -> Iterator[list[_Round]]:
     """The turns in a row whose calls had all been made before, with the same results."""
     seen: set[Fingerprint] = set()
-    streak: list[_Turn] = []
+    streak: list[_Round] = []
     for turn in turns:
         if turn.calls and seen.issuperset(turn.calls):
             streak.append(turn)
@@ -75,6 +75,6 @@ def _is_waiting(call: Fingerprint) -> bool:
     return bool(_WAITING_RESULT.search(call.opening) or (not call.failed and _WAITING_TOOL.search(call.tool)))
 
 
-def _never_got_further(streak: list[_Turn], turns: list[_Turn]) -> bool:
+def _never_got_further(streak: list[_Round], turns: list[_Round]) -> bool:
     """Whether the conversation ended with the streak, or with the one request after it."""
     return any(streak[-1] is turn for turn in turns[-2:])

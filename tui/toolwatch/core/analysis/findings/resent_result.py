@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from toolwatch.core.analysis.context import tokens_a_char
-from toolwatch.core.analysis.findings.finding import Exchange, Finding, about, ids, input_cost, numbers, total_cost
+from toolwatch.core.analysis.findings.finding import Answered, Finding, about, ids, input_cost, numbers, total_cost
 from toolwatch.core.model.prompt_size import LargePart
 from toolwatch.core.model.run import Run
 
@@ -16,13 +16,13 @@ _LEAST_SHARE = 0.25
 
 
 class _Sending(NamedTuple):
-    exchange: Exchange
+    exchange: Answered
     part: LargePart
     tokens: float
     fresh_tokens: float
 
 
-def find(run: Run, answered: Sequence[Exchange]) -> Iterator[Finding]:
+def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
     sendings: defaultdict[tuple[str | None, tuple[int, int]], list[_Sending]] = defaultdict(list)
     for exchange in answered:
         for sending in _large_results(exchange):
@@ -42,7 +42,7 @@ def find(run: Run, answered: Sequence[Exchange]) -> Iterator[Finding]:
             yield Finding("resent_result", text, ids(exchanges), cost, round(wasted))
 
 
-def _large_results(exchange: Exchange) -> Iterator[_Sending]:
+def _large_results(exchange: Answered) -> Iterator[_Sending]:
     """A cache serves the start of a prompt. The small messages are taken to come last, so no waste is overstated."""
     request = exchange.request
     if not ((size := request.size) and size.large_parts and request.input_tokens):

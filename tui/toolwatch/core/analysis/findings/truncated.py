@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from toolwatch.core.analysis.findings.finding import Exchange, Finding, numbers, wasted_whole
+from toolwatch.core.analysis.findings.finding import Answered, Finding, numbers, wasted_whole
 from toolwatch.core.model.call import Request
 from toolwatch.core.model.run import Run
 
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens", "num_predict")
 
 
-def find(run: Run, answered: Sequence[Exchange]) -> Iterator[Finding]:
-    by_model: defaultdict[str, list[Exchange]] = defaultdict(list)
+def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
+    by_model: defaultdict[str, list[Answered]] = defaultdict(list)
     for exchange in answered:
         if exchange.request.truncated and not _was_meant(exchange.request):
             by_model[exchange.call.name].append(exchange)

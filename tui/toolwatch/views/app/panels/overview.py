@@ -6,10 +6,10 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
 
-from toolwatch.views.app.findings_panel import FindingsPanel
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panels.call_table import CallTable
 from toolwatch.views.app.panels.feed import Feed
+from toolwatch.views.app.panels.findings import FindingsPanel
 from toolwatch.views.app.panels.time_split import TimePanel, TimeStrip
 
 WIDE = 110

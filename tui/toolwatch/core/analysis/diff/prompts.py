@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from toolwatch.core.analysis.conversation import conversation
-from toolwatch.core.analysis.diff_pairs import Transcript
+from toolwatch.core.analysis.diff.pairs import Transcript
 from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.payloads import MessageFields

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable
 from contextvars import ContextVar
 
-from toolwatch.probe.calls.asked import Asked, asked_in
 from toolwatch.probe.calls.context import running_call
 from toolwatch.probe.calls.groups import current_agent, current_group
+from toolwatch.probe.turns.asked import Asked, asked_in
 
 _MAX_OPEN_TURNS = 500
 _MAX_REPLY_BYTES = 32 * 2**20

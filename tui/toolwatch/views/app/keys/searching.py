@@ -15,7 +15,7 @@ def _has_failures(frame: Frame) -> bool:
     return bool(frame.run.failures or frame.run.group_outcomes[FAILED])
 
 
-class Finding(AppPart):
+class Searching(AppPart):
     HELP_SECTION = HelpSection.MOVING
     KEYS = (
         Key({"e": "next_failure"}, "next failure", "next failure", hint_if=_has_failures, rank=3),

@@ -17,7 +17,7 @@ _MARGINS = 3
 
 
 class FindingsPanel(Pane):
-    class Picked(Message):
+    class FindingPicked(Message):
         def __init__(self, place: int) -> None:
             super().__init__()
             self.place = place
@@ -48,7 +48,7 @@ class FindingsPanel(Pane):
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) and offset.y < len(self._places):
-            self.post_message(self.Picked(self._places[offset.y]))
+            self.post_message(self.FindingPicked(self._places[offset.y]))
 
     def _rows_from(self, first: int, width: int) -> list[tuple[int, Row]]:
         shown = self.findings[first : first + _MOST_SHOWN]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from toolwatch.core.analysis.diff_pairs import Pair, Transcript
-from toolwatch.core.analysis.diff_prompts import PromptReader, Said, after_last_turn
-from toolwatch.core.analysis.diff_steps import Step
+from toolwatch.core.analysis.diff.pairs import Pair, Transcript
+from toolwatch.core.analysis.diff.prompts import PromptReader, Said, after_last_turn
+from toolwatch.core.analysis.diff.steps import Step
 from toolwatch.core.feed.details import DONE, RUNNING
 from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.run import Run

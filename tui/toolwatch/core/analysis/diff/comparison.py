@@ -4,9 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
-from toolwatch.core.analysis.diff_changes import ContentChange, content_changes
-from toolwatch.core.analysis.diff_pairs import pair_conversations
-from toolwatch.core.analysis.diff_steps import Step, first_difference, steps_of
+from toolwatch.core.analysis.diff.changes import ContentChange, content_changes
+from toolwatch.core.analysis.diff.pairs import pair_conversations
+from toolwatch.core.analysis.diff.steps import Step, first_difference, steps_of
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.run import Run

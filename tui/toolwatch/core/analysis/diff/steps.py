@@ -12,7 +12,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from toolwatch.core.analysis.diff_pairs import Pair
+from toolwatch.core.analysis.diff.pairs import Pair
 from toolwatch.core.feed.details import RUNNING
 from toolwatch.core.model.call import Call
 from toolwatch.core.model.run import Run

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.cases import case, cases, graded
 from tests.support.events import ended, message, replied, requested, run_of, said, user_said, wrote
-from toolwatch.core.analysis.diff import compare
+from toolwatch.core.analysis.diff.comparison import compare
 from toolwatch.views.reports.diff import diff_json, diff_lines
 
 FORTY = list(range(40))

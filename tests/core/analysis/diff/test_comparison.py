@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.events import done, ended, failed, priced, replied, requested, run_of, start, wants
-from toolwatch.core.analysis.diff import compare
+from toolwatch.core.analysis.diff.comparison import compare
 from toolwatch.values.json_data import portable_arguments
 from toolwatch.views.reports.diff import diff_json, diff_lines
 

@@ -7,10 +7,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from toolwatch.probe.calls import turns
 from toolwatch.probe.calls.stacks import CodePosition, mark_position
-from toolwatch.probe.calls.turns import Turn
 from toolwatch.probe.link.viewer import viewer
+from toolwatch.probe.turns.turn import Turn, current_turn, open_turns, request_listeners
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.inferred import BY_COMMAND, GUESSED, INFERRED_ROW, ONLY_CALL, inferred_row_id
 from toolwatch.protocol.payloads import ToolCallFields
@@ -56,8 +55,8 @@ def call_for_subprocess(command: str) -> tuple[InferredCall, str] | None:
 
     A thread that has no calls of its own to answer may work for another one, so there only the command counts.
     """
-    own = turns.current_turn()
-    calls = [call for turn in ([own] if own else reversed(turns.open_turns())) for call in _unreported_calls(turn)]
+    own = current_turn()
+    calls = [call for turn in ([own] if own else reversed(open_turns())) for call in _unreported_calls(turn)]
     if fitting := _best_fitting(calls, _words(command)):
         chosen = min(fitting, key=lambda call: call.subprocess_count)
         rivals = (call for call in fitting if call.subprocess_count == chosen.subprocess_count)
@@ -124,4 +123,4 @@ def _words(text: str) -> str:
     return f" {' '.join(_WORD.findall(text))} "
 
 
-turns.request_listeners.append(_note_request)
+request_listeners.append(_note_request)
