@@ -32,7 +32,7 @@ class VariablePart(NamedTuple):
     """The value stood in JSON text, such as a call's arguments."""
 
 
-class _JoinedText(NamedTuple):
+class _PlacedText(NamedTuple):
     document: int
     holder: Any
     key: str | int
@@ -44,7 +44,7 @@ class ReplySecrets:
 
     def __init__(self, documents: list[Any], masker: Masker) -> None:
         self._masker = masker
-        self._texts: dict[tuple[object, ...], list[_JoinedText]] = defaultdict(list)
+        self._texts: dict[tuple[object, ...], list[_PlacedText]] = defaultdict(list)
         self._data: list[Any] = []
         self._spells_tokens = False
         self.changed: set[int] = set()
@@ -65,7 +65,7 @@ class ReplySecrets:
 
     def _collect(self, document: int, holder: Any, key: str | int, value: Any, place: tuple[object, ...]) -> None:
         if isinstance(value, str):
-            self._texts[place].append(_JoinedText(document, holder, key, value))
+            self._texts[place].append(_PlacedText(document, holder, key, value))
         elif isinstance(value, dict | list) and value:
             if key in _DATA:
                 self._data.append(value)
@@ -80,7 +80,7 @@ class ReplySecrets:
                 for name, item in value.items():
                     self._collect(document, value, name, item, (*place, marks, name))
 
-    def _variables_in(self, texts: list[_JoinedText]) -> Iterator[tuple[int, int, str, bool]]:
+    def _variables_in(self, texts: list[_PlacedText]) -> Iterator[tuple[int, int, str, bool]]:
         text, done = "".join(it.value for it in texts), 0
         for start, end in sorted(self._masker.find(text, known_only=True), key=lambda span: (span[0], -span[1])):
             secret = plain = text[start:end]
@@ -92,7 +92,7 @@ class ReplySecrets:
                 yield start, end, name, plain != secret
 
     def _replace(
-        self, texts: list[_JoinedText], variables: list[tuple[int, int, str, bool]], by: Callable[[VariablePart], str]
+        self, texts: list[_PlacedText], variables: list[tuple[int, int, str, bool]], by: Callable[[VariablePart], str]
     ) -> None:
         waiting, high = variables[::-1], 0
         for text in texts if variables else ():
