@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from toolwatch.core.analysis.notes import Notes, subprocess_label
 from toolwatch.core.analysis.timing import wall_time
+from toolwatch.core.analysis.tree_order import in_tree_order
 from toolwatch.core.feed.command_results import outputs_in
 from toolwatch.core.feed.compositor import DASH
 from toolwatch.core.feed.details import INTERRUPTED
@@ -54,7 +55,7 @@ def summary_lines(
     yield from conversation_lines(run, width)
     if every_call and run.calls:
         yield ""
-        for call in _in_tree_order(run):
+        for call in in_tree_order(run):
             yield "  " * min(call.depth, _DEEPEST_INDENT) + _call_line(call, notes, call_words.group(run, call))
     yield from _failures(run, notes, None if every_call else _FAILURES_SHOWN)
     if run.error:
@@ -107,18 +108,6 @@ def _wrapped(line: str, width: int) -> Iterator[str]:
             rows.append(_INDENT + part)
     for row in rows:
         yield from textwrap.wrap(row, width, subsequent_indent=_INDENT, break_long_words=False, break_on_hyphens=False)
-
-
-def _in_tree_order(run: Run) -> Iterator[Call]:
-    """In start order, with each call's children right below it."""
-    children: dict[str | None, list[Call]] = {}
-    for call in reversed(run.calls.values()):
-        parent = run.calls.get(call.parent or "")
-        children.setdefault(parent.id if parent and parent.number < call.number else None, []).append(call)
-    waiting = children.pop(None, [])
-    while waiting:
-        yield (call := waiting.pop())
-        waiting += children.pop(call.id, ())
 
 
 def _statistics(run: Run, most: int | None) -> Iterator[str]:

@@ -7,18 +7,17 @@ from typing import Any
 from rich.filesize import decimal
 
 from toolwatch.core.analysis.conversation import conversation
-from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING
+from toolwatch.core.feed.details import ERROR, INTERRUPTED, RUNNING
 from toolwatch.core.model.call import AskedCall, Call, Request
 from toolwatch.core.model.replies import StreamedText
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.payloads import MessageFields, OfferedToolFields, PartFields
-from toolwatch.protocol.scripted import SCRIPTED_MODEL
 from toolwatch.views.app.drawing.spans import diff_tone
 from toolwatch.views.app.reading.document import Document, Section
 from toolwatch.views.app.reading.markdown import markdown_passages
 from toolwatch.views.app.reading.passages import Passage, indented, lines_of
 from toolwatch.views.app.reading.values import argument_passages, raw_text, value_passages
-from toolwatch.views.wording import call_words, words
+from toolwatch.views.wording import call_words, request_words, words
 
 _STEP = "  "
 _HEADING = "key"  # This tone is bold, so it stands out without colour too.
@@ -31,9 +30,9 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
     held = call.id in run.held
     sections = [
         Section("held", _unless_empty, "Not sent yet." if held else "", "warning"),
-        Section("error", _error, call.state, call.error, _retry(request)),
-        Section("facts", _unless_empty, _facts(call, request), "muted"),
-        _heading("new", _new_heading(request, was_sent=not (held or request.refused or request.replayed))),
+        Section("error", _error, call.state, call.error, request_words.retry(request)),
+        Section("facts", _unless_empty, request_words.facts(call, request), "muted"),
+        _heading("new", request_words.new_heading(request, was_sent=not (held or request.refused or request.replayed))),
         *(Section(number, _message, message, raw) for number, message in enumerate(sent.new, first_new)),
         Section("difference", _difference, request.difference),
         Section("reasoning", _written, "Reasoning", request.streamed_reasoning, "muted", raw),
@@ -69,48 +68,12 @@ def _unless_empty(text: str, tone: str) -> list[Passage]:
     return lines_of(text, tone) if text else []
 
 
-def _new_heading(request: Request, was_sent: bool) -> str:
-    if request.previous is None:
-        return ("Sent" if was_sent else "Messages") if request.message_count else "What was sent is not known"
-    return "New since the previous request" if request.message_count else "Nothing new since the previous request"
-
-
-def _facts(call: Call, request: Request) -> str:
-    cached = f" ({request.cached_tokens:,} cached)" if request.cached_tokens else ""
-    basis = "as the provider stated" if request.cost_stated else "estimated"
-    if request.replayed:
-        basis = "from the recording" + (f", which saved {words.cost(request.saved_usd)}" if request.saved_usd else "")
-    elif call.name == SCRIPTED_MODEL:
-        basis = "at a made-up price"
-    facts = [
-        request.input_tokens is not None and f"{request.input_tokens:,} tokens in{cached}",
-        request.output_tokens is not None and f"{request.output_tokens:,} out",
-        call.state == DONE and request.input_tokens is None and request.output_tokens is None and "tokens not reported",
-        request.cost_usd is not None and f"{call_words.request_cost(request)} {basis}",
-        request.unpriced and f"not priced: {request.unpriced}",
-        request.truncated and "the reply was cut short",
-        request.stop_reason and f"stop reason {request.stop_reason}",
-        request.first_token_s is not None and f"first token after {words.duration(request.first_token_s)}",
-        request.attempt > 1 and f"attempt {request.attempt}",
-        call.failed and not request.refused and request.status and f"status {request.status}",
-        request.reply_model not in (None, call.name) and f"answered by {request.reply_model}",
-        request.host,
-    ]
-    return " · ".join(fact for fact in facts if isinstance(fact, str))
-
-
 def _difference(difference: str | None) -> list[Passage]:
     if not difference:
         return []
     what, *diff = difference.split("\n")
     heading = lines_of(f"Differs from the recording{what and ': '}{what}", _HEADING)
     return heading + [passage for line in diff for passage in lines_of(line, diff_tone(line), _STEP)]
-
-
-def _retry(request: Request) -> str:
-    if request.retried_after_s is not None:
-        return f"Tried again after {words.duration(request.retried_after_s)}."
-    return "" if request.retry_after_s is None else f"Asked to wait {words.duration(request.retry_after_s)}."
 
 
 def _error(state: str, error: str | None, retry: str) -> list[Passage]:
