@@ -70,7 +70,7 @@ def _dispatch(given: argparse.Namespace) -> int:
     if given.command == "diff":
         return file_commands.diff(given.files, given.json, given.exit_code)
     if given.command == "summary":
-        return file_commands.summary(given.file, given.format, given.json, given.fail_on_error)
+        return file_commands.summary(given.file, given.format, given.json, given.html, given.fail_on_error)
     return file_commands.view(given.file, options, given.format, given.follow, given.speed)
 
 
@@ -93,7 +93,9 @@ def _parser() -> _CommandLineParser:
         reading.add_argument("--format", choices=FORMATS, help="default: from the content")
     view.add_argument("--follow", action="store_true", help="keep reading as the file grows")
     view.add_argument("--speed", type=_positive, metavar="N", help="play it from the start, N times as fast")
-    summary.add_argument("--json", action="store_true", help="print JSON, with every call's output")
+    form = summary.add_mutually_exclusive_group().add_argument
+    form("--json", action="store_true", help="print JSON, with every call's output")
+    form("--html", metavar="PAGE", help="write one web page to the file PAGE, to read without toolwatch")
 
     runs = add("runs", help="list recent runs; plain toolwatch lets you pick one to open")
     diff = add("diff", help="compare two runs", usage="%(prog)s [--json] [--exit-code] [A B]")

@@ -54,9 +54,16 @@ def view(path: str | None, options: Options, format: str | None, follow: bool, s
     return USAGE_EXIT if viewer.recording_failed else 0
 
 
-def summary(path: str | None, format: str | None, as_json: bool, fail_on_error: bool) -> int:
-    run = _read_run(_latest_runs(1)[0] if path is None else path, format, UNLIMITED if as_json else _WITHOUT_OUTPUT)
-    if as_json:
+def summary(path: str | None, format: str | None, as_json: bool, page: str | None, fail_on_error: bool) -> int:
+    path = _latest_runs(1)[0] if path is None else path
+    limits = UNLIMITED if as_json or page is not None else _WITHOUT_OUTPUT
+    run = _read_run(path, format, limits, to_share=page is not None)
+    if page is not None:
+        from toolwatch.store.pages import write_page
+        from toolwatch.views.reports.html.page import OPENING, html_page
+
+        write_page(page, html_page(run, os.path.expanduser("~")), OPENING)
+    elif as_json:
         _write_out(summary_json(run))
     else:
         width = shutil.get_terminal_size().columns if os.isatty(1) else None
@@ -116,14 +123,17 @@ def _is_still_going(path: str) -> bool:
     return history.is_being_written(path)
 
 
-def _read_run(path: str, format: str | None, limits: Limits) -> Run:
+def _read_run(path: str, format: str | None, limits: Limits, to_share: bool = False) -> Run:
     stream = open_stream(path, format, seekable=True)
-    events: Iterable[StreamEvent] = chain.from_iterable(_checked_and_masked(stream))
+    masker = Masker(os.environ)
+    events: Iterable[StreamEvent] = chain.from_iterable(_checked_and_masked(stream, masker))
+    if to_share:  # A recording may hold secrets that are known only now, or that only a later event gave away.
+        events = [masked for event in list(events) for masked in masker.mask(event)]
     if _is_still_going(path):  # Its open calls are running, and the end of the file has not interrupted them.
         events = (event for event in events if event != cut_short())
     gc.disable()  # A run holds no cycles, and scanning it again and again as it grows is slow.
     try:
-        run = fold_checked(Run(limits, stream.title), events)
+        run = fold_checked(Run(limits, masker.mask_text(stream.title)), events)
     finally:
         gc.freeze()  # Or the collector would make up for it at once.
         gc.enable()
@@ -132,9 +142,8 @@ def _read_run(path: str, format: str | None, limits: Limits) -> Run:
     return run
 
 
-def _checked_and_masked(stream: Stream) -> Iterator[list[StreamEvent]]:
+def _checked_and_masked(stream: Stream, masker: Masker) -> Iterator[list[StreamEvent]]:
     """Each step takes a whole batch, which is about a tenth quicker than taking each event through all the steps."""
-    masker = Masker(os.environ)
     for batch in stream.batches():
         events = [usable for event in batch if (usable := checked(event))]
         yield events if stream.masked else [masked for event in events for masked in masker.mask(event)]
