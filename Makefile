@@ -52,7 +52,7 @@ lint: $(VENV)/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/bench
+bench: $(VENV)/bench $(VENV)/compat/python3.14/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 screenshots: $(VENV)/dev
