@@ -146,6 +146,7 @@ class SubprocessMetadata(TypedDict, total=False):
     pid: Count
     command: CommandLine
     exit_code: int | None
+    ended_by_person: Flag
     matched_by: Text  # How an inferred call was chosen for it: see `inferred.py`.
     unprobed: Any  # These two are for the viewer's side of the probe, which reads them before they are checked.
     relayed: Any
