@@ -82,6 +82,7 @@ def _parser() -> _CommandLineParser:
     run = add("run", help="run a command and watch its agents", usage="%(prog)s [OPTIONS] [--] COMMAND [ARGS]...")
     run.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND [ARGS]...", help="or a Python script")
     run.add_argument("-m", dest="module", action="store_true", help="COMMAND is a Python module's name")
+    run.add_argument("--proxy", action="store_true", help="also hear other languages, through their base-URL variables")
 
     demo = add("demo", help="watch a built-in agent: no key, no network")
     demo.add_argument("scenario", nargs="?", default="default", help="default, quick, swarm, stuck, loop or costly")

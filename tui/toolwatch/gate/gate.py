@@ -41,6 +41,11 @@ class Gate:
         self._lock = threading.RLock()  # A finalizer can end a request while this thread is deciding about another.
         self._depth = 0
 
+    @property
+    def is_on(self) -> bool:
+        """Whether a request must ask before it is sent."""
+        return self.settings.always_on or self._paused
+
     def enter(self, ticket: Ticket) -> None:
         with self._changing():
             if ticket.answer:

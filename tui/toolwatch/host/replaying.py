@@ -2,9 +2,9 @@
 
 import os
 from contextlib import suppress
-from pathlib import Path
 
 from toolwatch.host.config.options import Options
+from toolwatch.sources.command.env_files import variables_in_env_files
 from toolwatch.sources.replay.provider_keys import KEY_VARIABLES, STAND_IN
 from toolwatch.sources.replay.recorded import NotReplayable, provider_answered, read_recording
 from toolwatch.sources.replay.replay import Replay
@@ -25,7 +25,7 @@ def open_replay(options: Options) -> Replay:
         raise UsageError(f"cannot replay {path}: it {error}") from None
     if options.live_from and options.live_from > len(recording.requests) + 1:
         raise UsageError(f"--live-from {options.live_from}: the recording ends at request {len(recording.requests)}")
-    dotenv = _dotenv_text()
+    dotenv = variables_in_env_files()
     unset = [name for name in recording.key_variables if not os.environ.get(name) and name not in dotenv]
     return Replay(recording, options.live_from, {name: STAND_IN for name in unset if name in KEY_VARIABLES})
 
@@ -36,13 +36,3 @@ def _last_run() -> str:
             if not history.is_being_written(path) and provider_answered(file):
                 return path
     raise UsageError("cannot replay last: the history has no run of this folder that a provider answered")
-
-
-def _dotenv_text() -> str:
-    """`load_dotenv()` leaves a variable that is set as it is, so a stand-in would hide the real key in such a file."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        with suppress(OSError):
-            if (folder / ".env").is_file():
-                lines = (folder / ".env").read_text(errors="replace").splitlines()
-                return "\n".join(line for line in lines if not line.lstrip().startswith("#"))
-    return ""

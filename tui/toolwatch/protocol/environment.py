@@ -12,6 +12,8 @@ STREAMS = "TOOLWATCH_STREAMS"
 """The run's standard streams: see `RunStreams`."""
 GATE = "TOOLWATCH_GATE"
 """If it is set, each model request asks the viewer first, and is refused if no verdict can come."""
+PROXY = "TOOLWATCH_PROXY"
+"""Under `--proxy`, its routes as JSON: see `proxy_routes.py`."""
 
 SOCKET_NAME = "socket"
 PAUSED_NAME = "paused"

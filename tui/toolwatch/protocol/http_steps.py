@@ -2,7 +2,11 @@
 
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from toolwatch.protocol.events import StreamEvent, StreamEventType
+from toolwatch.protocol.payloads import NoticeMetadata
 from toolwatch.protocol.plain_json import to_json
+
+REPORTED_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-gemini-service-tier")
 
 
 class HttpStep(NamedTuple):
@@ -24,6 +28,11 @@ class GivenReply(TypedDict):
     headers: dict[str, str]
     body: str
     """Its bytes, as Latin-1 text."""
+
+
+def unread_notice(subject: str, address: str | None) -> StreamEvent:
+    text = f"{subject} to {address} could not be read, so the totals leave out its tokens and cost."
+    return StreamEvent(StreamEventType.NOTICE, None, text, metadata=NoticeMetadata(unread_request=True))
 
 
 def refusal(message: str) -> GivenReply:

@@ -7,6 +7,9 @@ INFERRED_ROW = re.compile(r"request_\d+:\d+")
 BY_COMMAND, ONLY_CALL, GUESSED = "command", "only_call", "guess"
 """How a subprocess was matched with such a call."""
 
+PROXY_PID = 0
+"""Stands for the process of a request that came through the proxy, which may be any of the run."""
+
 
 def inferred_row_id(request_id: str, at: int) -> str:
     """`at` is the call's place among those that the reply asked for."""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+UNREAD = "unread"
+"""The API of a request that surely goes to a model but cannot be read. It asks the gate with an empty body."""
 # The API, how its path ends, and the JSON keys that its body must have. The first match wins.
 _APIS = (
     ("chat", re.compile(r"/chat/completions/?$"), (b'"messages"',)),
@@ -56,6 +58,11 @@ def recognise(path: str, get_body: Callable[[], object]) -> tuple[str, bytes] | 
         if all(key in body for key in keys):
             return api, bytes(body)
     return None
+
+
+def is_api_path(path: str) -> bool:
+    """Whether `recognise` needs the body."""
+    return any(ending.search(path) for _, ending, _ in _APIS)
 
 
 def is_model_path(path: str) -> bool:

@@ -19,7 +19,7 @@ from toolwatch.core.fold.matching import Likeness
 from toolwatch.core.model.call import AskedCall, Call, Request
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.events import StreamEvent, StreamEventType, metadata_of
-from toolwatch.protocol.inferred import BY_COMMAND, GUESSED, inferred_row_id
+from toolwatch.protocol.inferred import BY_COMMAND, GUESSED, PROXY_PID, inferred_row_id
 from toolwatch.protocol.payloads import ErrorMetadata, PartFields, ToolCallFields
 from toolwatch.values.json_data import as_text
 from toolwatch.values.tracebacks import functions_in
@@ -59,7 +59,7 @@ def claim(draft: Draft, call: Call) -> None:
     best, found = Likeness.NONE, None
     for key, origin in reversed(run.unanswered.items()):
         # A call that has only been announced, or only ended, does not say where it belongs.
-        if call.begun and (origin.pid != call.pid or origin.group != call.group):
+        if call.begun and origin.pid != PROXY_PID and (origin.pid != call.pid or origin.group != call.group):
             continue
         if key in run.calls and (request := run.calls[key].request):
             for at in _open_places(run, request):

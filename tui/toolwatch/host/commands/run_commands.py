@@ -23,7 +23,10 @@ def run(words: Sequence[str], is_module: bool, options: Options, fail_on_error: 
         raise UsageError("toolwatch run needs Linux, macOS or WSL; elsewhere, call toolwatch.watch() in the program")
     command_line = resolve(words, is_module)
     options.refuse_to_record_over(words[0])
-    with Setup(options) as setup, Launch(command_line, setup.program_streams(), setup.gate_settings) as launch:
+    with (
+        Setup(options) as setup,
+        Launch(command_line, setup.program_streams(), setup.gate_settings, options.proxy) as launch,
+    ):
         setup.command = ["-m", *words] if is_module else words
         setup.before_forced_exit.append(launch.close)
         # Only now, so that the command starts before the viewer has loaded.

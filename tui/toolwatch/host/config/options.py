@@ -33,6 +33,7 @@ class Options(NamedTuple):
     replay: str | None = None
     on_miss: str | None = None
     live_from: int | None = None
+    proxy: bool = False
 
     def refuse_to_record_over(self, source: str) -> None:
         with suppress(OSError):

@@ -37,6 +37,9 @@ def attach(hooks: Hooks) -> None:
                     stand_in._connector = None  # It then counts as closed.
 
             recognised = _recognise(session, method, str_or_url, options) if hooks.attached else None
+            if recognised and recognised.added_headers:
+                options["headers"] = import_module("multidict").CIMultiDict(options.get("headers") or {})
+                options["headers"].update(recognised.added_headers)
             return await (recognised.send_async(send, give, _listen) if recognised else send())
 
         return request

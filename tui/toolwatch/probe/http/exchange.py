@@ -13,12 +13,9 @@ from toolwatch.probe.http.verdict_wait import VerdictWait
 from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.probe.turns.turn import Turn
-from toolwatch.protocol.events import StreamEvent, StreamEventType
-from toolwatch.protocol.http_steps import HttpStep
-from toolwatch.protocol.payloads import NoticeMetadata
+from toolwatch.protocol.http_steps import REPORTED_HEADERS, HttpStep, unread_notice
 from toolwatch.values.errors import describe
 
-_REPORTED_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-gemini-service-tier")
 _GZIP_START = b"\x1f\x8b"
 _PACKED_PIECE_BYTES = 4_096
 # A reply is given up once it has unpacked to both this size and this multiple of its packed size.
@@ -59,7 +56,7 @@ class Exchange:
         self._flush_for_gate()
 
     def respond(self, status: int, headers: Mapping[str, str]) -> None:
-        details = {"status": status} | {name: headers[name] for name in _REPORTED_HEADERS if name in headers}
+        details = {"status": status} | {name: headers[name] for name in REPORTED_HEADERS if name in headers}
         viewer.send_http(HttpStep("response", self._id, perf_counter(), b"", details))
 
     def receive(self, data: bytes) -> None:
@@ -133,5 +130,4 @@ class Exchange:
 
 
 def report_unread(subject: str, address: str | None) -> None:
-    text = f"{subject} to {address} could not be read, so the totals leave out its tokens and cost."
-    viewer.send(StreamEvent(StreamEventType.NOTICE, None, text, metadata=NoticeMetadata(unread_request=True)))
+    viewer.send(unread_notice(subject, address))

@@ -3,6 +3,7 @@
 Nothing here runs as a hook of `Hooks`. One failure would detach those, and later requests would pass the gate unasked.
 """
 
+import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,11 +17,10 @@ from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
 from toolwatch.protocol.events import logger
 from toolwatch.protocol.http_steps import GivenReply, refusal
-from toolwatch.protocol.recognising import is_model_path, is_poll, recognise
+from toolwatch.protocol.proxy_routes import HEARD_HEADER, upstream_address
+from toolwatch.protocol.recognising import UNREAD, is_model_path, is_poll, recognise
 from toolwatch.values.errors import describe
 
-_UNREAD = "unread"
-"""The API of a request that surely goes to a model but cannot be read. It asks the gate with an empty body."""
 _Listen = Callable[[Exchange, Any], None]
 _latest: ContextVar["ModelRequest | None"] = ContextVar("toolwatch_model_request", default=None)
 
@@ -28,8 +28,10 @@ _latest: ContextVar["ModelRequest | None"] = ContextVar("toolwatch_model_request
 class ModelRequest:
     """A request that a client is about to send to a model."""
 
-    def __init__(self, api: str, url: str, body: bytes) -> None:
+    def __init__(self, api: str, url: str, body: bytes, is_proxied: bool) -> None:
         self._api, self._url = api, url
+        self.added_headers = {HEARD_HEADER: "1"} if is_proxied else {}
+        """The listener adds them to the request."""
         self._body: bytes | None = body
         self.exchange: Exchange | None = None
         """While it is being sent, unless it could not be reported."""
@@ -75,7 +77,7 @@ class ModelRequest:
             self._body = self.exchange = None  # Copies of this context live on, for example with a pooled connection.
 
     def _heard(self, response: Any, listen: _Listen, was_sent: bool) -> Any:
-        if self.exchange and self._api == _UNREAD:
+        if self.exchange and self._api == UNREAD:
             if was_sent:
                 report_unread("A model request", self._url)
             self.exchange.close()
@@ -92,22 +94,24 @@ def model_request(method: object, url: object, get_body: Callable[[], object]) -
     method = str(method).upper()
     if not (viewer.watching or gate.fails_closed) or method not in ("POST", "GET"):
         return None
-    address, path = _address_and_path(url)
+    address, path, is_proxied = _destination(url)
     recognised = None
     if is_poll(method, path):
         recognised = "poll", b""
     elif method == "POST":
         try:
-            recognised = recognise(path, get_body) or ((_UNREAD, b"") if is_model_path(path) else None)
+            recognised = recognise(path, get_body) or ((UNREAD, b"") if is_model_path(path) else None)
         except Exception:
             logger.debug("The body of a model request could not be read", exc_info=True)
-            recognised = _UNREAD, b""
+            recognised = UNREAD, b""
     if not recognised or ((outer := _latest.get()) and outer.is_being_sent_as(address, recognised[1])):
         return None
-    if recognised[0] == _UNREAD and not gate.is_on:
+    if recognised[0] == UNREAD and is_proxied:  # The proxy gets the body as bytes, whatever it is here.
+        return None
+    if recognised[0] == UNREAD and not gate.is_on:
         report_unread("A model request", address)
         return None
-    return ModelRequest(recognised[0], address, recognised[1])
+    return ModelRequest(recognised[0], address, recognised[1], is_proxied)
 
 
 def follow_websockets(hooks: Hooks, owner: object, name: str, url_in: Callable[..., object]) -> None:
@@ -118,8 +122,8 @@ def follow_websockets(hooks: Hooks, owner: object, name: str, url_in: Callable[.
 
     def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         def connect(*args: Any, **kwargs: Any) -> Any:
-            address, path = _address_and_path(hooks.run(partial(url_in, *args, **kwargs)))
-            if is_model_path(path):
+            address, path, is_proxied = _destination(hooks.run(partial(url_in, *args, **kwargs)))
+            if is_model_path(path) and not is_proxied:
                 report_unread("A WebSocket", address)
                 if gate.fails_closed:
                     raise RuntimeError(f"toolwatch cannot limit, pause or replay a WebSocket, so it refused {address}")
@@ -130,10 +134,15 @@ def follow_websockets(hooks: Hooks, owner: object, name: str, url_in: Callable[.
     hooks.wrap(owner, name, wrap)
 
 
-def _address_and_path(url: object) -> tuple[str, str]:
-    """The address has no password before the host and no query, since these can hold a key."""
+def _destination(url: object) -> tuple[str, str, bool]:
+    """The address, its path, and whether the request goes there by way of the run's proxy.
+
+    The address has no password before the host and no query, since these can hold a key.
+    """
     try:
         parts = urlsplit(str(url))
     except ValueError:  # The client will raise its own error.
-        return "", ""
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}", parts.path
+        return "", "", False
+    if gate.proxy_routes and (upstream := upstream_address(json.loads(gate.proxy_routes), parts.path)):
+        return upstream, urlsplit(upstream).path, True
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}", parts.path, False

@@ -24,8 +24,10 @@ def attach(hooks: Hooks) -> None:
 
     def wrap(original: Callable[..., Any]) -> Callable[..., Any]:
         def make_request(pool: Any, conn: Any, method: str, url: str, *args: Any, **options: Any) -> Any:
-            attempt = partial(original, pool, conn, method, url, *args, **options)
             open_tunnel = getattr(conn, "__dict__", {}).pop("toolwatch_open_tunnel", None)
+
+            def attempt() -> Any:
+                return original(pool, conn, method, url, *args, **options)
 
             def send() -> Any:
                 if open_tunnel:
@@ -38,6 +40,9 @@ def attach(hooks: Hooks) -> None:
                 return attempt()
 
             request = hooks.attached and model_request(method, _address(pool, url), lambda: options.get("body"))
+            if request and request.added_headers:
+                options["headers"] = (options.get("headers") or {}).copy()
+                options["headers"].update(request.added_headers)
             return request.send(send, give, listen) if request else send()
 
         return make_request

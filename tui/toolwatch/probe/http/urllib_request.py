@@ -20,6 +20,8 @@ def attach(hooks: Hooks) -> None:
 
             send = partial(original, handler, http_class, req, **options)
             request = hooks.attached and model_request(req.get_method(), req.full_url, lambda: req.data)
+            if request:
+                req.unredirected_hdrs.update(request.added_headers)
             return request.send(send, give, response_tap.listen) if request else send()
 
         return do_open

@@ -21,6 +21,7 @@ class ProbeGate:
         self.fails_closed = bool(os.environ.get(environment.GATE))
         """Every request asks, and one that can get no verdict is refused."""
         self.pause_file = os.path.join(folder, environment.PAUSED_NAME) if folder else None
+        self.proxy_routes = os.environ.get(environment.PROXY)
         self.is_paused = False
         """Set by a viewer in the same process, which has no folder."""
         self.waiting: dict[str, Callable[[Verdict | None], None]] = {}

@@ -20,6 +20,7 @@ from toolwatch.sources.program import GRACE_S, Program
 
 _TERMINATION_S = 0.3
 _NOT_GATED = "No limit, pause or replay holds back the requests of such a process."
+_GATED_BY_PROXY = "A limit, pause or replay holds back only those of its requests that come through the proxy."
 _OWN_PYTHON = "This ran under toolwatch's own Python. To use your project's, name it: toolwatch run python SCRIPT"
 
 
@@ -32,8 +33,16 @@ class Command(Program):
         launch = self._launch
         intake.learn_command(launch.command.argv)
         hub = self._begin_run(intake, launch.started_at)
+        self._proxy = None
+        if launch.proxy:
+            from toolwatch.sources.proxy.server import ProxyServer  # aiohttp is an extra, and slow to import.
+
+            intake.learn_secret(launch.proxy.token)
+            self._proxy = ProxyServer(launch.proxy, hub)
         self._server = ProbeServer(launch.listener, hub)
-        self._missing_probes = MissingProbes(launch.folder, self.title, self._process.pid, self._say_unseen)
+        self._missing_probes = MissingProbes(
+            launch.folder, self.title, self._process.pid, self._say_unseen, has_proxy=bool(launch.proxy)
+        )
         self._missing_probes.check_command(launch.command.argv)
         hub.on_subprocess = self._missing_probes.check_subprocess
         hub.receiver.on_tick.append(self._missing_probes.tick)
@@ -63,7 +72,7 @@ class Command(Program):
     def _say_unseen(self, unseen: StreamEvent) -> None:
         assert self._hub
         if self.gate_settings.always_on:
-            unseen.content = f"{unseen.content} {_NOT_GATED}"
+            unseen.content = f"{unseen.content} {_GATED_BY_PROXY if self._proxy else _NOT_GATED}"
         self._hub.put(unseen)
 
     def _tell_probes_of_pause(self, paused: bool) -> None:
@@ -96,8 +105,10 @@ class Command(Program):
 
     def _report_the_rest(self, hub: ProbeHub, exit_code: int) -> None:
         self._server.close()
+        if self._proxy:
+            self._proxy.close()
         hub.close()
-        self._missing_probes.finish()
+        self._missing_probes.finish(proxy_was_used=bool(self._proxy and self._proxy.was_used))
         if self._stopped_by is not None or self._killed_by == signal.SIGINT:
             return
         if self._killed_by:

@@ -20,14 +20,16 @@ _SEARCHES = 10
 _LATER_SEARCHES_APART = 4
 _REPLACED = "Cannot see inside a Python whose environment or PYTHONPATH was replaced."
 _REPLACES_PATH = re.compile(r"""(?:^|[\s;&|(])PYTHONPATH=(?!\S*\$\{?PYTHONPATH)\S*\s[^;&|]*\bpython""")
+_TRY_PROXY = "To hear the model requests of a program in any language, add --proxy."
 _UNSUPPORTED = "unsupported-"
 
 
 class MissingProbes:
     """`folder` is where `boot/sitecustomize.py` leaves a note that it has attached, or why it has not."""
 
-    def __init__(self, folder: str, title: str, pid: int, put: Sink) -> None:
+    def __init__(self, folder: str, title: str, pid: int, put: Sink, has_proxy: bool = False) -> None:
         self._folder, self._title, self._pid, self._put = folder, title, pid, put
+        self._has_proxy = has_proxy
         self._said: set[str] = set()
         self._ticks = 0
 
@@ -59,14 +61,21 @@ class MissingProbes:
                     self.check_command(argv)
                 if _python_at(argv) == 0 and not _isolating_flag(argv) and _lacks_probe(process.environ()):
                     self._say(_REPLACED)
-        if searches == _SEARCHES:
-            self.finish()
+        if searches == _SEARCHES and not self._has_proxy:  # A first request may yet come through the proxy.
+            self.finish(proxy_was_used=False)
 
-    def finish(self) -> None:
-        if not self._read_notes() and not self._said:
+    def finish(self, proxy_was_used: bool) -> None:
+        if self._read_notes() or proxy_was_used:
+            return
+        silence = f"No Python process of {self._title} has reported"
+        if self._has_proxy:
             self._say(
-                f"No Python process of {self._title} has reported. toolwatch sees Python 3.11 and later, unless it runs"
-                " in a container, with -I, -E or -S, or with PYTHONPATH replaced."
+                f"{silence}, and nothing came through the proxy. The program may set its model's address in code."
+            )
+        elif not self._said:
+            self._say(
+                f"{silence}. toolwatch sees Python 3.11 and later, unless it runs in a container, with -I, -E or -S,"
+                " or with PYTHONPATH replaced."
             )
 
     def _read_notes(self) -> bool:
@@ -86,6 +95,8 @@ class MissingProbes:
             self._said.add(text)
             attached = os.path.exists(os.path.join(self._folder, "attached"))
             about = None if attached else NoticeMetadata(no_probe=True)
+            if not attached and not self._has_proxy:
+                text = f"{text} {_TRY_PROXY}"
             self._put(StreamEvent(StreamEventType.NOTICE, None, text, metadata=about))
 
 
