@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 # `make compat-NAME` installs tests/compat/NAME.txt in an environment of its own, and runs the tests named here.
 COMPAT := crewai more-frameworks more-frameworks-oldest fastmcp older oldest python3.14 no-adapter \
-	mini-swe-agent boto3 boto3-urllib3-1
+	mini-swe-agent boto3 boto3-urllib3-1 node
 compat-crewai: TESTS := tests/conformance -k crewai
 compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
 # Unstreamed, LlamaIndex 0.13 runs only the first call of a reply.
@@ -30,6 +30,16 @@ $(NEWEST): COMPAT_PYTHON = $(VENV)/python3.14/bin/python3.14
 $(NEWEST): | $(VENV)/python3.14/bin/python3.14
 else
 $(NEWEST): COMPAT_PYTHON = 3.14
+endif
+
+# Node is taken from PATH if it is new enough for the SDKs. Otherwise micromamba installs one.
+NODE_AGENT := $(VENV)/node-agent
+compat-node: TESTS := tests/sources/proxy/test_node.py
+compat-node: export NODE_AGENT_FOLDER := $(abspath $(NODE_AGENT))
+compat-node: $(NODE_AGENT)/installed
+ifneq ($(shell node -p 'parseInt(process.versions.node) >= 22' 2>/dev/null),true)
+compat-node: export PATH := $(abspath $(VENV))/node/bin:$(PATH)
+$(NODE_AGENT)/installed: | $(VENV)/node/bin/node
 endif
 
 .PHONY: demo test compat $(COMPAT:%=compat-%) lint bench screenshots
@@ -77,6 +87,14 @@ $(VENV)/compat/%/installed: tests/compat/%.txt tests/compat/common.in pyproject.
 
 $(VENV)/python3.14/bin/python3.14: | $(BIN)/python
 	micromamba create --quiet --yes --prefix $(abspath $(VENV))/python3.14 --channel conda-forge python=3.14
+
+$(VENV)/node/bin/node: | $(BIN)/python
+	micromamba create --quiet --yes --prefix $(abspath $(VENV))/node --channel conda-forge nodejs=22
+
+$(NODE_AGENT)/installed: tests/compat/node/package.json | $(BIN)/python
+	mkdir -p $(@D) && cp $< $(@D)
+	cd $(@D) && npm install --loglevel=error --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 $(BIN)/uv: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet 'uv>=0.8'

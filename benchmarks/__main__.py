@@ -16,6 +16,7 @@ from benchmarks import (
     growth,
     memory,
     overhead,
+    proxying,
     replaying,
     starting,
 )
@@ -28,6 +29,8 @@ MEASURES = {
     "compute": overhead.computing,
     "named": overhead.ordinary_code,
     "gate": gating.wait_for_verdict,
+    "proxy": proxying.first_token,
+    "streams": proxying.many_streams,
     "start": starting.starts,
     "flood": floods.lines_a_second,
     "keys": floods.key_to_screen,

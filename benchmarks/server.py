@@ -2,11 +2,13 @@
 
 import json
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 WORD = "word "
+_PACED_WORD_S = 0.02
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -34,6 +36,8 @@ class _Handler(BaseHTTPRequestHandler):
         for data in [*[_chunk({"content": WORD}, None)] * words, _chunk({}, "stop"), "[DONE]"]:
             event = f"data: {data}\n\n".encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(event), event))
+            if "/paced/" in self.path and WORD in data:
+                time.sleep(_PACED_WORD_S)
         self.wfile.write(b"0\r\n\r\n")
 
     def log_message(self, *_: object) -> None:
@@ -54,6 +58,7 @@ def _tool_call(number: int) -> str:
 @contextmanager
 def server() -> Iterator[str]:
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as listening:
+        listening.socket.listen(1000)
         listening.handle_error = lambda *_: None  # The SDK hangs up at [DONE].
         threading.Thread(target=listening.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{listening.server_port}/v1"
