@@ -3,13 +3,11 @@
 import os
 import selectors
 import signal
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 
 AVAILABLE = os.name == "posix"
 
-_PATIENCE_S = 0.5
 _OPEN_FILES = 10_240
 _LONGEST_FOLDER = 70  # A socket's whole path may have about 100 bytes.
 
@@ -35,13 +33,13 @@ def write_all(fd: int, data: bytes) -> None:
         try:
             rest = rest[os.write(fd, rest) :]
         except BlockingIOError:
-            _wait_until_writable(fd, None)
+            _wait_until_writable(fd)
 
 
-def _wait_until_writable(fd: int, seconds: float | None) -> bool:
+def _wait_until_writable(fd: int) -> None:
     with selectors.DefaultSelector() as selector:
         selector.register(fd, selectors.EVENT_WRITE)
-        return bool(selector.select(seconds))
+        selector.select()
 
 
 def flush_c_streams() -> None:
@@ -152,16 +150,6 @@ def raise_open_file_limit() -> None:
     if soft != resource.RLIM_INFINITY and soft < wanted:
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-
-
-def send_all(connection: socket.socket, data: bytes) -> None:
-    """For a socket that does not block. Raises `TimeoutError` if its peer does not read."""
-    while data:
-        try:
-            data = data[connection.send(data) :]
-        except BlockingIOError:
-            if not _wait_until_writable(connection.fileno(), _PATIENCE_S):
-                raise TimeoutError from None
 
 
 def folder_for_sockets() -> str:

@@ -1,10 +1,10 @@
 """Counting a scripted model's tokens, caching its prompts and charging for them, as a provider would."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 
 from toolwatch.agent.model import Fragment, Message, Piece, Receipt, Text
+from toolwatch.values.prefixes import shared_length
 
 _CHARS_PER_TOKEN = 4
 _LEAST_CACHED = 1_024
@@ -27,7 +27,7 @@ class ScriptedBill:
             chars += len(piece.text if isinstance(piece, Text) else f"{piece.name}{piece.arguments}")
             yield piece
         sent, written = len(prompt) // _CHARS_PER_TOKEN, chars // _CHARS_PER_TOKEN
-        shared = len(os.path.commonprefix([prompt, self._last_prompt])) // _CHARS_PER_TOKEN  # noqa: RUF071
+        shared = shared_length(prompt, self._last_prompt) // _CHARS_PER_TOKEN
         cached, self._last_prompt = shared if shared >= _LEAST_CACHED else 0, prompt
         paid = sent - cached + cached * _CACHED_SHARE_OF_PRICE
         usage = {

@@ -4,7 +4,8 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from itertools import islice
 
-from toolwatch.protocol.payloads import AskedCallFields, MessageFields, PartFields, RequestStartMetadata
+from toolwatch.core.model.last_turn import last_turn
+from toolwatch.protocol.payloads import AskedCallFields, PartFields, RequestStartMetadata
 from toolwatch.values.json_data import canonical_json
 
 _MOST_REQUESTS = 50_000
@@ -33,7 +34,8 @@ class Repeats:
         shared = (sent.get("kept") or 0) + sum(stretch["count"] for stretch in sent.get("reused") or [])
         history = _History(shared + len(messages))
         earlier = self._histories.get(sent.get("previous_id") or "")
-        turn, after = _last_turn(messages)
+        turn, later = last_turn(messages)
+        after = [part for message in later for part in message["parts"]]
         if earlier and _carries_on(earlier, shared, turn, is_retry=not messages):
             has_branched = len(earlier.calls) > earlier.call_count
             history.calls = dict.fromkeys(islice(earlier.calls, earlier.call_count)) if has_branched else earlier.calls
@@ -50,20 +52,6 @@ class Repeats:
     def note_reply(self, request_id: str, calls: list[AskedCallFields]) -> None:
         if history := self._histories.get(request_id):
             history.asked = [(call.get("id"), _key(call["name"], call.get("arguments"))) for call in calls]
-
-
-def _last_turn(messages: list[MessageFields]) -> tuple[list[PartFields], list[PartFields]]:
-    """The parts of the model's last turn, and the parts that follow it."""
-    turn: list[PartFields] = []
-    after: list[PartFields] = []
-    for message in messages:
-        if message["role"] != "assistant":
-            after += message["parts"]
-        elif after:
-            turn, after = [*message["parts"]], []
-        else:
-            turn += message["parts"]
-    return turn, after
 
 
 def _carries_on(earlier: _History, shared: int, turn: list[PartFields], is_retry: bool) -> bool:

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 from typing import NamedTuple
 
+from toolwatch.values.prefixes import shared_length
 from toolwatch.values.text import keep_ends, one_line
 
 SAME, REMOVED, ADDED = "same", "removed", "added"
@@ -50,8 +51,8 @@ def marked(pieces: list[Piece]) -> str:
 
 def _edits(a: list[str], b: list[str]) -> Iterator[tuple[str, str, str]]:
     """The text before each edit, and what it removes and adds. The last is the text after them, with no edit."""
-    start = _shared_length(a, b)
-    end = _shared_length(a[start:][::-1], b[start:][::-1])
+    start = shared_length(a, b)
+    end = shared_length(a[start:][::-1], b[start:][::-1])
     same, ending = "".join(a[:start]), "".join(a[len(a) - end :])
     a, b = a[start : len(a) - end], b[start : len(b) - end]
     matcher = SequenceMatcher(str.isspace, a[:_MOST_WORDS_COMPARED], b[:_MOST_WORDS_COMPARED], autojunk=False)
@@ -65,10 +66,6 @@ def _edits(a: list[str], b: list[str]) -> Iterator[tuple[str, str, str]]:
         yield same, "".join(a[at_a:]), "".join(b[at_b:])
         same = ""
     yield same + ending, "", ""
-
-
-def _shared_length(a: list[str], b: list[str]) -> int:
-    return next((at for at, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), min(len(a), len(b)))
 
 
 def _context(text: str, after_an_edit: bool, before_an_edit: bool) -> str:

@@ -3,8 +3,7 @@
 from itertools import islice
 
 from toolwatch.core.analysis.findings import loop
-from toolwatch.core.analysis.findings.finding import Answered, Finding
-from toolwatch.core.feed.details import DONE
+from toolwatch.core.analysis.findings.finding import Finding, answered_among
 from toolwatch.core.model.run import Run
 
 _RECENT_ROWS = 200
@@ -13,7 +12,7 @@ _RECENT_ROWS = 200
 def current_loop(run: Run) -> Finding | None:
     """A loop among the latest rows that its conversation has not left. The last reply's calls may still be running."""
     recent = reversed(list(islice(reversed(run.calls.values()), _RECENT_ROWS)))
-    answered = [Answered(call, call.request) for call in recent if call.request and call.state == DONE]
+    answered = answered_among(recent)
     latest = {request.conversation: (call, request) for call, request in answered}
     going_on = {key for call, request in latest.values() if request.asked for key in (call.id, request.follows)}
     return next((found for found in loop.find(run, answered) if found.requests[-1] in going_on), None)

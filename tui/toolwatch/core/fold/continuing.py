@@ -3,14 +3,15 @@
 `Request.previous` cannot tell. It only says where messages are stored, so it also links chats that begin alike.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from itertools import islice
 from typing import Any
 
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.call import Call, Request
+from toolwatch.core.model.last_turn import last_turn
 from toolwatch.core.model.run import Run
-from toolwatch.protocol.payloads import MessageFields, PartFields
+from toolwatch.protocol.payloads import PartFields
 from toolwatch.values.json_data import as_text, canonical_json
 
 _MOST_KEYS = 5_000
@@ -47,7 +48,7 @@ def note_reply(draft: Draft, call: Call, request: Request) -> None:
 
 
 def _read_last_turn(draft: Draft, call: Call, request: Request, previous: Call | None) -> None:
-    run, (turn, question) = draft.run, _last_turn(request.messages)
+    run, (turn, question) = draft.run, last_turn(request.messages)
     request.question_key = hash(canonical_json(question[-1:]))
     request.question_at = request.length - len(question)
     if not turn:
@@ -64,17 +65,6 @@ def _read_last_turn(draft: Draft, call: Call, request: Request, previous: Call |
         _follow(draft, request, previous)
     elif before and before.follows and (before.turn_key, before.question_at) == (said, request.question_at):
         _take_place_of(before, request)  # The same turn is asked for again, perhaps in other words.
-
-
-def _last_turn(messages: Sequence[MessageFields]) -> tuple[list[PartFields], Sequence[MessageFields]]:
-    """The parts of the model's last turn, and the messages after it."""
-    end = len(messages)
-    while end and messages[end - 1]["role"] != "assistant":
-        end -= 1
-    start = end
-    while start and messages[start - 1]["role"] == "assistant":
-        start -= 1
-    return [part for message in messages[start:end] for part in message["parts"]], messages[end:]
 
 
 def _has_question_of(earlier: Request, request: Request) -> bool:

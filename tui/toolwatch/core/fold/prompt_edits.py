@@ -1,12 +1,11 @@
 """Finding where a prompt was edited since the request before it, while both are still held."""
 
-from bisect import bisect_left
-
 from toolwatch.core.model.call import Request
 from toolwatch.core.model.prompt_size import PromptEdit
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.payloads import MessageFields
 from toolwatch.values.json_data import as_text, to_json
+from toolwatch.values.prefixes import shared_length
 
 _AROUND_CHARS = 60
 _EDIT_CHARS = 200
@@ -69,15 +68,11 @@ def _said(message: MessageFields | None) -> str:
 
 
 def _edit(where: str, before: str, after: str) -> PromptEdit:
-    start = _shared_length(before, after)
-    ending = _shared_length(before[start:][::-1], after[start:][::-1])
+    start = shared_length(before, after)
+    ending = shared_length(before[start:][::-1], after[start:][::-1])
 
     def excerpt(text: str) -> str:
         first, end = max(start - _AROUND_CHARS, 0), min(len(text) - ending, start + _EDIT_CHARS) + _AROUND_CHARS
         return text[first:end]
 
     return PromptEdit(where, excerpt(before), excerpt(after))
-
-
-def _shared_length(first: str, second: str) -> int:
-    return bisect_left(range(len(first)), True, key=lambda last: not second.startswith(first[: last + 1]))

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping
 from itertools import islice, zip_longest
-from os.path import commonprefix
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -16,6 +15,7 @@ from toolwatch.sources.model_apis.settings import read_settings
 from toolwatch.sources.replay.digests import Digests
 from toolwatch.sources.replay.recorded import RecordedExchange, Recording
 from toolwatch.values.json_data import portable
+from toolwatch.values.prefixes import shared_length
 from toolwatch.values.text import one_line
 
 _MOST_CHANGES = 3
@@ -44,7 +44,7 @@ class MissedRequest:
         """How many characters the last messages of the two share, at their start and at their end."""
         last = (exchange.request.start.get("messages") or [])[-1:]
         ending = "".join(_text_of(part) for item in last for part in item["parts"])
-        return _shared(ending, self._ending) + _shared(ending[::-1], self._ending[::-1])
+        return shared_length(ending, self._ending) + shared_length(ending[::-1], self._ending[::-1])
 
     def describe(self, exchange: RecordedExchange, digests: Digests, fields: dict[str, str]) -> tuple[str, str]:
         """What differs in a few words, and the diff."""
@@ -58,7 +58,7 @@ class MissedRequest:
         lines: list[str] = []
         for change in changes:
             if change.recorded != change.now:
-                start = _shared(change.recorded, change.now)
+                start = shared_length(change.recorded, change.now)
                 lines += [f"{change.subject}:"] if len(changes) > 1 else []
                 lines += f"- {_excerpt(change.recorded, start)}", f"+ {_excerpt(change.now, start)}"
         return ", ".join(dict.fromkeys(change.subject for change in changes)), "\n".join(lines)
@@ -135,10 +135,6 @@ def _text_of(part: Mapping[str, Any]) -> str:
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
-
-
-def _shared(first: str, second: str) -> int:
-    return len(commonprefix([first, second]))  # noqa: RUF071 (these are not paths)
 
 
 def _excerpt(text: str, differs_at: int) -> str:

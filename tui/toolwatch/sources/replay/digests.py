@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from toolwatch.core.model.last_turn import last_turn_span
 from toolwatch.gate.policy import GatedRequest
 from toolwatch.sources.model_apis.apis import APIS
 from toolwatch.sources.model_apis.request_body import UnparsedList, parse_json
@@ -29,13 +30,18 @@ class Digests(NamedTuple):
     before: str
     """Of the messages before the last turn."""
     turn: str
-    """Of the last turn. These three are equal if the request is the same."""
+    """Of the last turn."""
     messages: str
     """Of all messages. It is the `before` of the conversation's next request."""
     step: str
     """Of the API, the number of messages and what the model said last. A reply fits any request at its step."""
     call_ids: str
     """Of those in the last turn. A framework may have made them up, so they only choose among equal requests."""
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """Two requests are the same if this is equal."""
+        return self.setup, self.before, self.turn
 
 
 class _Message(NamedTuple):
@@ -63,7 +69,7 @@ class Digester:
         setup = {name: self._of(value) for name, value in fields.items()}
 
         messages = messages[start:]
-        turn_at = _start_of_last_turn(messages)
+        turn_at, _ = last_turn_span([item.role for item in messages])
         turn = messages[turn_at:]
         before, in_turn = "".join(map(attrgetter("digest"), messages[:turn_at])), "".join(it.digest for it in turn)
         ids = [id for item in turn for id in item.call_ids]
@@ -134,12 +140,3 @@ def _role_of(data: object) -> str:
     if role in ("system", "developer"):
         return "system"
     return "assistant" if role in ("assistant", "model") or kind.endswith(("_call", "reasoning")) else "user"
-
-
-def _start_of_last_turn(messages: list[_Message]) -> int:
-    at = len(messages)
-    while at and messages[at - 1].role != "assistant":
-        at -= 1
-    while at and messages[at - 1].role == "assistant":
-        at -= 1
-    return at

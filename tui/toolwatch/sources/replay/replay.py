@@ -48,11 +48,11 @@ class Replay:
         self._index: dict[Hashable, deque[RecordedExchange]] = defaultdict(deque)
         self._accepted: dict[str, str] = {}
         """For a digest whose difference has been accepted by reusing a reply, the recorded one."""
-        self._misses_go_live = self._has_forked = False
+        self._misses_go_live = self._reached_live_from = False
         self._said: set[str] = set()
         for exchange in _worth_replaying(recording.exchanges):
             digests = exchange.digests
-            keys: list[Hashable] = [digests[:3], (digests[:3], digests.call_ids)]
+            keys: list[Hashable] = [digests.identity, (digests.identity, digests.call_ids)]
             if not exchange.is_poll:
                 keys += ("step", digests.step), ("before", digests.before), ("api", exchange.request.start.get("api"))
             for key in keys:
@@ -89,7 +89,7 @@ class Replay:
         return verdict
 
     def _equal(self, digests: Digests) -> RecordedExchange | None:
-        found = self._unused((digests[:3], digests.call_ids), 1) or self._unused(digests[:3], 1)
+        found = self._unused((digests.identity, digests.call_ids), 1) or self._unused(digests.identity, 1)
         return found[0] if found else None
 
     def _unused(self, key: Hashable, most: int = _MOST_COMPARED) -> list[RecordedExchange]:
@@ -99,8 +99,8 @@ class Replay:
         return list(islice((exchange for exchange in waiting if not exchange.used), most))
 
     def _give(self, exchange: RecordedExchange, request: GatedRequest, own: Digests) -> Replayed | Miss | None:
-        if self._is_past_fork(exchange):
-            exchange.used = self._has_forked = True
+        if self._is_past_live_from(exchange):
+            exchange.used = self._reached_live_from = True
             return None
         reply = self._reply(exchange, request)
         if isinstance(reply, str):
@@ -108,7 +108,7 @@ class Replay:
             return None if self._misses_go_live else Miss(reply)
         exchange.used = True
         recorded = exchange.digests
-        if reused := own[:3] != recorded[:3]:
+        if reused := own.identity != recorded.identity:
             self._accepted |= {own.setup: recorded.setup, own.messages: recorded.messages}
         return Replayed(reply, exchange.request.cost_usd, reused)
 
@@ -130,15 +130,15 @@ class Replay:
         self, request: GatedRequest, own: Digests, digests: Digests, fields: dict[str, str], reuse: bool
     ) -> Replayed | Miss | None:
         if request.api not in APIS:
-            return None if self._has_forked else Miss("toolwatch stores no reply to this request")
+            return None if self._reached_live_from else Miss("toolwatch stores no reply to this request")
         candidates = self._unused(("step", digests.step)) or self._unused(("before", digests.before))
-        if not candidates and digests.before not in self._conversations and not self._has_forked:
+        if not candidates and digests.before not in self._conversations and not self._reached_live_from:
             candidates = self._unused(("api", request.api))
         if not candidates:
             if self._live_from:
-                self._has_forked = True
+                self._reached_live_from = True
                 return None
-            is_repeat = digests[:3] in self._index
+            is_repeat = digests.identity in self._index
             return Miss("it is sent more often than it was recorded" if is_repeat else "the recording ends before it")
         missed = MissedRequest(request, self._recording, self._run.masker)
 
@@ -148,15 +148,15 @@ class Replay:
 
         closest = max(candidates, key=closeness)
         fits = closest.digests.step == digests.step
-        if self._is_past_fork(closest):
-            closest.used, self._has_forked = fits, True
+        if self._is_past_live_from(closest):
+            closest.used, self._reached_live_from = fits, True
             return None
         can_reuse = fits and not isinstance(self._reply(closest, request), str)
         if reuse and can_reuse:
             return self._give(closest, request, own)
         return Miss(*missed.describe(closest, digests, fields), can_reuse)
 
-    def _is_past_fork(self, exchange: RecordedExchange) -> bool:
+    def _is_past_live_from(self, exchange: RecordedExchange) -> bool:
         return self._live_from is not None and exchange.request.number >= self._live_from
 
     def _value_of(self, variable: str) -> str | None:
@@ -176,10 +176,10 @@ class Replay:
 
 def _worth_replaying(exchanges: list[RecordedExchange]) -> list[RecordedExchange]:
     """Without what only made the run wait: polls that found no reply yet, and lost requests that were sent again."""
-    last = {exchange.digests[:3]: exchange for exchange in exchanges}
+    last = {exchange.digests.identity: exchange for exchange in exchanges}
     return [
         exchange
         for exchange in exchanges
-        if last[exchange.digests[:3]].compressed == exchange.compressed
+        if last[exchange.digests.identity].compressed == exchange.compressed
         or not (exchange.is_poll or exchange.missing == UNANSWERED)
     ]

@@ -1,8 +1,7 @@
 """How every view words a conversation's row."""
 
-import os
-
 from toolwatch.core.analysis.conversations import ConversationRow
+from toolwatch.values.prefixes import shared_length
 from toolwatch.values.text import one_line
 from toolwatch.views.wording import run_words, words
 
@@ -16,8 +15,8 @@ _TEXT_CHARS = 300
 
 def shared_start(rows: list[ConversationRow]) -> int:
     """How many characters to leave out of each task, where all begin with the same long text."""
-    tasks = list({row.task for row in rows})
-    shared = os.path.commonprefix(tasks) if len(tasks) > 1 else ""
+    tasks = sorted({row.task for row in rows})
+    shared = tasks[0][: shared_length(tasks[0], tasks[-1])] if len(tasks) > 1 else ""
     return max(shared.rfind(" ", 0, -_SHARED_CHARS // 2) + 1, 0) if len(shared) > _SHARED_CHARS else 0
 
 

@@ -6,10 +6,11 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from toolwatch.core.analysis.diff.pairs import Pair, Transcript
-from toolwatch.core.analysis.diff.prompts import PromptReader, Said, after_last_turn
+from toolwatch.core.analysis.diff.prompts import PromptReader, Said
 from toolwatch.core.analysis.diff.steps import Step
 from toolwatch.core.feed.details import DONE, RUNNING
 from toolwatch.core.model.call import Call, Request
+from toolwatch.core.model.last_turn import after_last_turn
 from toolwatch.core.model.run import Run
 from toolwatch.values.json_data import canonical_json
 

@@ -1,10 +1,9 @@
 """What each conversation was told, as texts that can be compared."""
 
-from collections.abc import Sequence
-
 from toolwatch.core.analysis.conversation import conversation
 from toolwatch.core.analysis.diff.pairs import Transcript
 from toolwatch.core.model.call import Call, Request
+from toolwatch.core.model.last_turn import after_last_turn
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.payloads import MessageFields
 from toolwatch.values.text import plain
@@ -55,7 +54,3 @@ def _text(message: MessageFields) -> str:
     return "\n".join(
         part.get("text") or f"[{part.get('media_type') or part['type']}, {part.get('size')}]" for part in parts
     )
-
-
-def after_last_turn(messages: Sequence[MessageFields]) -> Sequence[MessageFields]:
-    return messages[max((at + 1 for at, it in enumerate(messages) if it["role"] == "assistant"), default=0) :]

@@ -4,8 +4,7 @@ A healthy run has no findings. A false one is worse than a missing one, so each 
 """
 
 from toolwatch.core.analysis.findings import cache_break, loop, resent_result, truncated
-from toolwatch.core.analysis.findings.finding import Answered, Finding
-from toolwatch.core.feed.details import DONE
+from toolwatch.core.analysis.findings.finding import Finding, answered_among
 from toolwatch.core.model.run import Run
 
 _KINDS = (resent_result.find, cache_break.find, loop.find, truncated.find)
@@ -13,6 +12,6 @@ _KINDS = (resent_result.find, cache_break.find, loop.find, truncated.find)
 
 def findings(run: Run) -> list[Finding]:
     """The dearest first. The time that this takes is in proportion to the calls that the run holds."""
-    answered = [Answered(call, call.request) for call in run.calls.values() if call.request and call.state == DONE]
+    answered = answered_among(run.calls.values())
     found = (finding for find in _KINDS for finding in find(run, answered))
     return sorted(found, key=lambda finding: (-(finding.cost_usd or 0.0), -(finding.tokens or 0)))

@@ -25,7 +25,7 @@ _CACHE_ONLY_IF_ASKED = ("anthropic", "converse")
 
 
 class _Break(NamedTuple):
-    exchange: Answered
+    answer: Answered
     edit: PromptEdit
     tokens: int
 
@@ -34,19 +34,19 @@ def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
     hit = {call.name for call, request in answered if request.cached_tokens}
     missed = {one.call.name for one in answered if not one.request.edit and _lost_tokens(run, one)}
     breaks: defaultdict[str, list[_Break]] = defaultdict(list)
-    for exchange in answered:
-        call, request = exchange
-        if request.edit and (tokens := _lost_tokens(run, exchange)):
+    for answer in answered:
+        call, request = answer
+        if request.edit and (tokens := _lost_tokens(run, answer)):
             # An edit at the very start leaves no hit to show that there is a cache.
             may_cache = request.cache_asked or request.api not in _CACHE_ONLY_IF_ASKED
             if call.name in hit or (may_cache and request.cached_tokens is not None and call.name not in missed):
-                breaks[request.edit.where].append(_Break(exchange, request.edit, tokens))
+                breaks[request.edit.where].append(_Break(answer, request.edit, tokens))
     return map(_finding, breaks.values())
 
 
-def _lost_tokens(run: Run, exchange: Answered) -> int:
+def _lost_tokens(run: Run, answer: Answered) -> int:
     """What the request before it had sent and the cache did not serve, if that is most of it."""
-    call, request = exchange
+    call, request = answer
     before = run.calls.get(request.follows or "")
     if not (before and before.request and before.name == call.name and request.input_tokens):
         return 0
@@ -60,11 +60,11 @@ def _lost_tokens(run: Run, exchange: Answered) -> int:
 
 
 def _finding(breaks: list[_Break]) -> Finding:
-    exchanges, edit, tokens = [one.exchange for one in breaks], breaks[0].edit, sum(one.tokens for one in breaks)
+    requests, edit, tokens = [one.answer for one in breaks], breaks[0].edit, sum(one.tokens for one in breaks)
     times = "" if len(breaks) == 1 else f" {len(breaks)} times"
     text = (
-        f"A change in {edit.where} broke the prompt cache{times} ({numbers(exchanges)}), "
+        f"A change in {edit.where} broke the prompt cache{times} ({numbers(requests)}), "
         f"for {about(tokens)}: {marked(word_diff(edit.before, edit.after))}"
     )
-    cost = total_cost(input_cost(one.exchange.request, one.tokens * (1 - CACHED_PRICE)) for one in breaks)
-    return Finding("cache_break", text, ids(exchanges), cost, tokens)
+    cost = total_cost(input_cost(one.answer.request, one.tokens * (1 - CACHED_PRICE)) for one in breaks)
+    return Finding("cache_break", text, ids(requests), cost, tokens)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from toolwatch.core.feed.details import DONE
 from toolwatch.core.model.call import Call, Request
 
-# A request has one cost. These usual prices, against that of fresh input, divide it among its tokens.
+# Only a request's total cost is known. These typical prices divide it up, with uncached input at 1.
 CACHED_PRICE = 0.1
 _OUTPUT_PRICE = 5.0
 
@@ -29,14 +30,18 @@ class Answered(NamedTuple):
     request: Request
 
 
-def ids(exchanges: Iterable[Answered]) -> tuple[str, ...]:
-    return tuple(call.id for call, _ in exchanges)
+def answered_among(calls: Iterable[Call]) -> list[Answered]:
+    return [Answered(call, call.request) for call in calls if call.request and call.state == DONE]
 
 
-def numbers(exchanges: Sequence[Answered]) -> str:
+def ids(requests: Iterable[Answered]) -> tuple[str, ...]:
+    return tuple(call.id for call, _ in requests)
+
+
+def numbers(requests: Sequence[Answered]) -> str:
     """`#3`, `#3 and #5` or `#3 to #9`"""
-    first, last = exchanges[0].request.number, exchanges[-1].request.number
-    return f"#{first}" if len(exchanges) == 1 else f"#{first} {'and' if len(exchanges) == 2 else 'to'} #{last}"
+    first, last = requests[0].request.number, requests[-1].request.number
+    return f"#{first}" if len(requests) == 1 else f"#{first} {'and' if len(requests) == 2 else 'to'} #{last}"
 
 
 def about(tokens: float) -> str:
@@ -58,7 +63,7 @@ def total_cost(costs: Iterable[float | None]) -> float | None:
     return round(sum(known), 10) if known else None
 
 
-def wasted_whole(kind: str, text: str, exchanges: Sequence[Answered]) -> Finding:
+def wasted_whole(kind: str, text: str, requests: Sequence[Answered]) -> Finding:
     """A finding whose requests were of no use at all."""
-    tokens = sum((request.input_tokens or 0) + (request.output_tokens or 0) for _, request in exchanges)
-    return Finding(kind, text, ids(exchanges), total_cost(one.request.cost_usd for one in exchanges), tokens or None)
+    tokens = sum((request.input_tokens or 0) + (request.output_tokens or 0) for _, request in requests)
+    return Finding(kind, text, ids(requests), total_cost(one.request.cost_usd for one in requests), tokens or None)

@@ -19,21 +19,21 @@ _WAITING_RESULT = re.compile(
 )
 
 
-class _Round(NamedTuple):
-    exchange: Answered
+class _ModelTurn(NamedTuple):
+    answer: Answered
     calls: tuple[Fingerprint, ...]
 
 
 def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
-    conversations: defaultdict[str | None, list[_Round]] = defaultdict(list)
-    for exchange in answered:
-        conversations[exchange.request.conversation].append(_Round(exchange, fingerprints(run, exchange.request)))
+    conversations: defaultdict[str | None, list[_ModelTurn]] = defaultdict(list)
+    for answer in answered:
+        conversations[answer.request.conversation].append(_ModelTurn(answer, fingerprints(run, answer.request)))
     for turns in conversations.values():
         if len(turns) > _LEAST_REPEATS:
             yield from _loops(turns, run.over)
 
 
-def _loops(turns: list[_Round], is_over: bool) -> Iterator[Finding]:
+def _loops(turns: list[_ModelTurn], is_over: bool) -> Iterator[Finding]:
     """Polling is no loop. Its result changes in the end, and until the run is over it still may."""
     final = {call.call: call.outcome for turn in turns for call in turn.calls}
     for streak in _streaks(turns):
@@ -43,20 +43,20 @@ def _loops(turns: list[_Round], is_over: bool) -> Iterator[Finding]:
             continue
         if any(map(_is_waiting, counts)) and not (is_over and _never_got_further(streak, turns)):
             continue
-        exchanges, outcome = [turn.exchange for turn in streak], "error" if most.failed else "result"
+        requests, outcome = [turn.answer for turn in streak], "error" if most.failed else "result"
         others = list(dict.fromkeys(call.tool for call in counts if call.tool != most.tool))
         text = (
             f"{most.tool} was called {repeats + 1} times with the same arguments and the same {outcome}"
-            f"{f', in turn with {others[0]}' if others else ''} (repeated in {numbers(exchanges)}): "
+            f"{f', in turn with {others[0]}' if others else ''} (repeated in {numbers(requests)}): "
             f"{cut_at_word(one_line(most.opening), _QUOTED_CHARS)}"
         )
-        yield wasted_whole("loop", text, exchanges)
+        yield wasted_whole("loop", text, requests)
 
 
-def _streaks(turns: list[_Round]) -> Iterator[list[_Round]]:
+def _streaks(turns: list[_ModelTurn]) -> Iterator[list[_ModelTurn]]:
     """The turns in a row whose calls had all been made before, with the same results."""
     seen: set[Fingerprint] = set()
-    streak: list[_Round] = []
+    streak: list[_ModelTurn] = []
     for turn in turns:
         if turn.calls and seen.issuperset(turn.calls):
             streak.append(turn)
@@ -65,7 +65,7 @@ def _streaks(turns: list[_Round]) -> Iterator[list[_Round]]:
             yield streak
         streak = []
         seen.update(turn.calls)
-        if not turn.exchange.request.asked:  # The model has answered, and whatever follows is a new task.
+        if not turn.answer.request.asked:  # The model has answered, and whatever follows is a new task.
             seen.clear()
     if streak:
         yield streak
@@ -75,6 +75,6 @@ def _is_waiting(call: Fingerprint) -> bool:
     return bool(_WAITING_RESULT.search(call.opening) or (not call.failed and _WAITING_TOOL.search(call.tool)))
 
 
-def _never_got_further(streak: list[_Round], turns: list[_Round]) -> bool:
+def _never_got_further(streak: list[_ModelTurn], turns: list[_ModelTurn]) -> bool:
     """Whether the conversation ended with the streak, or with the one request after it."""
     return any(streak[-1] is turn for turn in turns[-2:])

@@ -16,7 +16,7 @@ _LEAST_SHARE = 0.25
 
 
 class _Sending(NamedTuple):
-    exchange: Answered
+    answer: Answered
     part: LargePart
     tokens: float
     fresh_tokens: float
@@ -24,27 +24,27 @@ class _Sending(NamedTuple):
 
 def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
     sendings: defaultdict[tuple[str | None, tuple[int, int]], list[_Sending]] = defaultdict(list)
-    for exchange in answered:
-        for sending in _large_results(exchange):
-            sendings[exchange.request.conversation, sending.part.source].append(sending)
+    for answer in answered:
+        for sending in _large_results(answer):
+            sendings[answer.request.conversation, sending.part.source].append(sending)
     all_input = sum(request.input_tokens or 0 for _, request in answered)
     for first, *again in sendings.values():
         paid = [one for one in again if one.fresh_tokens > one.tokens / 2]
         wasted = sum(one.fresh_tokens for one in paid)
-        their_input = sum(one.exchange.request.input_tokens or 0 for one in again)
+        their_input = sum(one.answer.request.input_tokens or 0 for one in again)
         if len(paid) >= _LEAST_TIMES and wasted >= _LEAST_SHARE * their_input:
-            exchanges = [one.exchange for one in paid]
+            requests = [one.answer for one in paid]
             text = (
                 f"{first.part.tool} returned {about(first.tokens)}, which were sent again {len(paid)} times "
-                f"({numbers(exchanges)}): {max(wasted / all_input, 0.01):.0%} of all input."
+                f"({numbers(requests)}): {max(wasted / all_input, 0.01):.0%} of all input."
             )
-            cost = total_cost(input_cost(one.exchange.request, one.fresh_tokens) for one in paid)
-            yield Finding("resent_result", text, ids(exchanges), cost, round(wasted))
+            cost = total_cost(input_cost(one.answer.request, one.fresh_tokens) for one in paid)
+            yield Finding("resent_result", text, ids(requests), cost, round(wasted))
 
 
-def _large_results(exchange: Answered) -> Iterator[_Sending]:
+def _large_results(answer: Answered) -> Iterator[_Sending]:
     """A cache serves the start of a prompt. The small messages are taken to come last, so no waste is overstated."""
-    request = exchange.request
+    request = answer.request
     if not ((size := request.size) and size.large_parts and request.input_tokens):
         return
     scale = tokens_a_char(request)
@@ -53,4 +53,4 @@ def _large_results(exchange: Answered) -> Iterator[_Sending]:
         tokens = part.chars * scale
         end += tokens
         if part.tool and tokens >= _LEAST_TOKENS:
-            yield _Sending(exchange, part, tokens, min(max(end - (request.cached_tokens or 0), 0.0), tokens))
+            yield _Sending(answer, part, tokens, min(max(end - (request.cached_tokens or 0), 0.0), tokens))

@@ -12,17 +12,17 @@ _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutpu
 
 def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
     by_model: defaultdict[str, list[Answered]] = defaultdict(list)
-    for exchange in answered:
-        if exchange.request.truncated and not _was_meant(exchange.request):
-            by_model[exchange.call.name].append(exchange)
-    for model, exchanges in by_model.items():
-        first = exchanges[0].request
-        replies = f"A reply of {model} was" if len(exchanges) == 1 else f"{len(exchanges):,} replies of {model} were"
+    for answer in answered:
+        if answer.request.truncated and not _was_meant(answer.request):
+            by_model[answer.call.name].append(answer)
+    for model, requests in by_model.items():
+        first = requests[0].request
+        replies = f"A reply of {model} was" if len(requests) == 1 else f"{len(requests):,} replies of {model} were"
         length = f" after {first.output_tokens:,} tokens" if first.output_tokens else ""
-        alike = all(request.output_tokens == first.output_tokens for _, request in exchanges)
+        alike = all(request.output_tokens == first.output_tokens for _, request in requests)
         reason = f', with the stop reason "{first.stop_reason}"' if first.stop_reason else ""
-        text = f"{replies} cut short{length if alike else ''} ({numbers(exchanges)}){reason}."
-        yield wasted_whole("truncated", text, exchanges)
+        text = f"{replies} cut short{length if alike else ''} ({numbers(requests)}){reason}."
+        yield wasted_whole("truncated", text, requests)
 
 
 def _was_meant(request: Request) -> bool:
