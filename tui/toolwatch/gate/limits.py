@@ -7,7 +7,7 @@ from toolwatch.gate.settings import MAX_COST, MAX_REPEATS, MAX_REQUESTS, MAX_TOK
 from toolwatch.gate.ticket import Spent, Ticket
 from toolwatch.protocol.payloads import LimitFields
 
-_USD_DIGITS = 12  # Ten times 0.1 must reach 1.
+_USD_DIGITS = 12  # Sums are rounded, so that ten costs of 0.1 reach a limit of 1.
 
 
 class LimitTracker:

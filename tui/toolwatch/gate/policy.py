@@ -58,7 +58,7 @@ class FinishedExchange(NamedTuple):
     body: bytes
     """Decompressed."""
     error: str | None
-    """Of the connection."""
+    """The connection's error, if it failed."""
     closed: bool
     """The program stopped reading before the reply's end."""
     replayed: bool

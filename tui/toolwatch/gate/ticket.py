@@ -20,7 +20,7 @@ class Ticket:
     repeats: int = 0
     """How many of its conversation's last calls have each repeated an earlier one."""
     waited_for_until: float = math.inf
-    """The program may have left the reply unread to make another request, which must then not wait for ever."""
+    """Until when other requests may be held for this one. It expires, since the program may never read the reply."""
 
     # The gate's own notes.
     held_for: str | None = None

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     Metadata = dict[str, Any] | None
 
     class Listener(Protocol):
-        """The viewer's side. It has a method for each report."""
+        """A method for each report. `ProbedProcess` in `sources/probes/probed_process.py` implements it."""
 
         def hello(self, pid: int, argv: list[str], parent: str | None) -> None: ...
         def parent(self, parent: str | None) -> None: ...
@@ -53,6 +53,8 @@ _NO_NUMBER = float("nan")
 
 
 class Reporter:
+    """The probe's side. Each `send_NAME` ends up in the viewer as a call of `Listener.NAME`."""
+
     def __init__(self, write: Callable[[Subject, float, float, bytes], None]) -> None:
         self.write = write
 

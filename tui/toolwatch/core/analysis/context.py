@@ -70,7 +70,7 @@ def growth(run: Run, request: Request) -> list[InputStep]:
 
 
 def tokens_a_char(request: Request) -> float:
-    """A count far above the text's length is of something else, such as a file or what a hosted tool found."""
+    """Capped, because more tokens than characters means that the provider also counted a file or a hosted tool."""
     chars = request.size.total if request.size else 0
     return min(_input_tokens(request) / chars, _MOST_TOKENS_A_CHAR) if chars else 0.0
 

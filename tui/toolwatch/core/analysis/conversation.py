@@ -1,4 +1,7 @@
-"""What a model was sent. Each request holds only its new messages, so a long conversation is stored once."""
+"""The whole prompt of one request, rebuilt from earlier requests, since each holds only its new messages.
+
+For the table of a run's conversations, see `conversations.py`.
+"""
 
 from collections.abc import Iterator, Sequence
 from operator import itemgetter

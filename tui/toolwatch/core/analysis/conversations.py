@@ -75,7 +75,7 @@ def conversations(run: Run, now: float | None = None) -> list[ConversationRow]:
 
 
 def most_notable(rows: list[ConversationRow]) -> list[ConversationRow]:
-    """Those with failures first, and then the dearest."""
+    """Those with failures first, and then the most costly."""
     return sorted(rows, key=lambda row: [SORT_KEYS[column](row) for column in ("failed", "cost", "tokens")])
 
 

@@ -10,7 +10,7 @@ _RECENT_ROWS = 200
 
 
 def current_loop(run: Run) -> Finding | None:
-    """A loop among the latest rows that its conversation has not left. The last reply's calls may still be running."""
+    """A recent loop that includes its conversation's last request, or the one before if calls are still running."""
     recent = reversed(list(islice(reversed(run.calls.values()), _RECENT_ROWS)))
     answered = answered_among(recent)
     latest = {request.conversation: (call, request) for call, request in answered}

@@ -85,7 +85,7 @@ def _retells(earlier: Request, turn: list[PartFields]) -> bool:
 
 
 def _likelihood(earlier: Call, call: Call, previous: Call | None) -> tuple[bool, bool, bool, bool, int]:
-    """Conversations that are the same so far each get one of the replies."""
+    """Ranks equal replies. One that is not continued yet ranks higher, so identical conversations stay apart."""
     request = earlier.request or Request()
     as_long = bool(previous and previous.request and previous.request.length == request.length)
     return earlier.origin == call.origin, as_long, not request.continued, earlier is previous, earlier.number

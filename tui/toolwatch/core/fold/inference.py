@@ -2,7 +2,7 @@
 
 A row opens when the reply asks for the call, and is only a guess until its result is sent back. It is taken away
 if the call itself is reported, or if the program goes on without answering, as it does with structured output.
-A row whose command was seen to run is no guess, and stays.
+A row stays if its command was seen to run as a subprocess. A batch is the calls that one reply asked for.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _LOOK_BACK = 200
 
 
 def open_batch(draft: Draft, call: Call, request: Request) -> None:
-    """A reply has asked for calls."""
+    """Open a row for each call that the reply asked for, unless the program is known to report that tool itself."""
     run = draft.run
     run.unanswered[call.id] = call.origin
     # A framework may start a call while the reply is still being read.

@@ -75,7 +75,7 @@ def _still_sent(parts: tuple[LargePart, ...], request: Request) -> Iterator[Larg
 
 
 def _new_parts(request: Request, metadata: RequestStartMetadata) -> Iterator[tuple[int, MessageFields, PartFields]]:
-    """Each with its message and that message's place. They are the event's, since a request holds them cut."""
+    """Each with its message and that message's place. They come from the event, since `Request` shortens them."""
     messages = metadata.get("messages") or []
     for at, first, length in request.own_stretches():
         for place, message in enumerate(messages[first : first + length], at):

@@ -1,4 +1,4 @@
-"""Telling whether two calls were the same and came to the same, also once the budget has cut their values."""
+"""Hashes that tell whether two calls had the same arguments and result, even after their values are dropped."""
 
 from toolwatch.core.feed.details import DONE, ERROR
 from toolwatch.core.model.call import Call, Fingerprint, Request
@@ -20,7 +20,7 @@ def fingerprints(run: Run, request: Request) -> tuple[Fingerprint, ...]:
 
 def _fingerprint(call: Call) -> Fingerprint:
     arguments, result = canonical_json(call.arguments), canonical_json(call.error or call.result)
-    # Values that were cut may differ in the part that is gone. So such a call is like no other.
+    # Values that were cut may differ in the part that is gone. So such a call never counts as a repeat.
     is_cut = call.trimmed or (("…" in arguments or "…" in result) and was_cut([call.arguments, call.result]))
     output = tuple(call.output.last(_COMPARED_LINES)) if call.error or not call.result else ()
     outcome = hash(call.id if is_cut else (call.state, result, output))

@@ -12,7 +12,7 @@ from toolwatch.protocol.controls import Verdict
 from toolwatch.protocol.http_steps import GivenReply, refusal
 
 _LOOK_S = 0.1
-"""How often a waiting request looks whether the viewer is still there."""
+"""How often a waiting request checks that the viewer is still there."""
 _VIEWER_LOST = "toolwatch did not send this request, because the viewer that must allow it cannot be reached."
 
 

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     """Whose text this is: the call's id, the thread or process, `stdout` or `stderr`, and one of the kinds below."""
 
     class Link(Protocol):
-        """The way to the viewer: a `SocketLink` in a command's process, or a `ProcessEvents` in the viewer's."""
+        """The way to the viewer: a `SocketLink` in a command's process, or a `ProcessEvents` in the viewer's.
+
+        They are in `socket_link.py` and `sources/probes/process_events.py`.
+        """
 
         takes_all_output: bool
         """Until the link is in use, text outside calls is left to reach the viewer through the terminal.
@@ -31,7 +34,8 @@ if TYPE_CHECKING:
         def send_output(self, writer: WriterFields, time: float, text: str) -> None:
             """Text in pieces of any size."""
 
-        def send_http(self, step: HttpStep) -> None: ...
+        def send_http(self, step: HttpStep) -> None:
+            """In the viewer, `ProcessEvents.send_http` takes it. From another process, it goes through `Reporter`."""
 
         def send_secret(self, secret: str) -> None: ...
 

@@ -1,4 +1,4 @@
-"""A run of a function that is the call which a model asked for."""
+"""Matching a function that is starting with a call that the model asked for, and reporting it as that call."""
 
 from collections.abc import Iterator
 from types import FrameType

@@ -1,7 +1,7 @@
 """Following the functions that are named like an offered tool, with `sys.monitoring`.
 
-Python tells of each function's first start. Unless it may be a tool, it is never told of again, and so costs nothing.
-Exceptions can only be heard for the whole process, so they are heard only while a found call is open.
+Python reports the first call of each function. Unless it may be a tool, its events are then disabled and cost nothing.
+Exception events can only be enabled for the whole process, so they are on only while a found call is open.
 """
 
 import inspect
@@ -81,7 +81,7 @@ class Monitor:
                 self._offers[offer.name] = [offer, *known][:_MAX_OFFERS_OF_A_NAME]
         if is_new and self._take_tool_id():
             self._update_events()
-            monitoring.restart_events()  # The new tool's function may have been dismissed already.
+            monitoring.restart_events()  # The new tool's function may have had its events disabled.
 
     def _take_tool_id(self) -> bool:
         with self._lock:
@@ -118,7 +118,7 @@ class Monitor:
         return found
 
     def _end_if_left(self, frame: FrameType) -> None:
-        """Python tells nothing of a generator that is dropped halfway, so the next request ends its call."""
+        """Python has no event for a generator that is dropped halfway, so the next request ends its call."""
         if (found := self._open.get(frame)) and not found.is_entered:
             self._stop_following(frame)
             found.fail(GeneratorExit())

@@ -1,1 +1,1 @@
-"""What a model has asked for and the program has yet to run, so that calls are seen where no adapter reports them."""
+"""Tracking the calls that a model has asked for, so that they can be seen where no adapter reports them."""

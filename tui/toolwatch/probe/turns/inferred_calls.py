@@ -53,7 +53,7 @@ class InferredCall:
 def call_for_subprocess(command: str) -> tuple[InferredCall, str] | None:
     """The call of a subprocess that this thread or task starts now, and how it was chosen.
 
-    A thread that has no calls of its own to answer may work for another one, so there only the command counts.
+    A thread with no turn of its own may work for any other, so its subprocess is matched only by its command.
     """
     own = current_turn()
     calls = [call for turn in ([own] if own else reversed(open_turns())) for call in _unreported_calls(turn)]

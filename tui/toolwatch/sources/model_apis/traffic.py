@@ -17,6 +17,8 @@ from toolwatch.sources.model_apis.sent_messages import SentMessages
 class ModelTraffic:
     """Several threads may call `read` at once, each for its own exchanges. Costs reach `put` from a further thread.
 
+    `put` is `ProcessEvents.send`, which passes each event on to `EventIntake.put` in `host/intake.py`.
+
     A request is one exchange, unless the provider answers it in the background. Each poll is then a further exchange
     of the same request.
     """

@@ -1,1 +1,1 @@
-"""From the reports of probes to the events of a run."""
+"""The viewer's side of the probes in `toolwatch/probe/`: it turns their reports into the events of a run."""

@@ -85,7 +85,10 @@ class OpenCall:
 
 
 class ProcessEvents:
-    """It is the probe's `Link`: directly in the viewer's own process, and behind a `ProbedProcess` for any other."""
+    """It is the probe's `Link`: directly in the viewer's own process, and behind a `ProbedProcess` for any other.
+
+    So its `send_` methods are named from the probe's side. Here they receive, and put events in the run's `Intake`.
+    """
 
     takes_all_output = True
 

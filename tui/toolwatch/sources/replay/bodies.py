@@ -32,7 +32,7 @@ class UnsetVariable(Exception):
 class BodyStorer:
     def __init__(self, masker: Masker) -> None:
         self._masker = masker
-        # While a body is searched, a hole is this number and the hole's own. That is JSON in a text and outside one.
+        # A hole is first written as these digits plus its index. Digits are valid JSON in a string and outside one.
         self._mark = str(10**19 + secrets.randbelow(10**19))
         self._holes: list[list[Any]] = []
         self._tool_lists: dict[str, int] = {}

@@ -33,7 +33,7 @@ class Mismatch(NamedTuple):
 
 
 class MissedRequest:
-    """A request that has missed. It is masked before it is compared, since the recording's side has been."""
+    """A request that is not in the recording. It is masked before it is compared, since the recording is masked."""
 
     def __init__(self, request: GatedRequest, recording: Recording, masker: Masker) -> None:
         self._request, self._recording, self._masker = request, recording, masker

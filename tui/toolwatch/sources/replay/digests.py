@@ -34,9 +34,9 @@ class Digests(NamedTuple):
     messages: str
     """Of all messages. It is the `before` of the conversation's next request."""
     step: str
-    """Of the API, the number of messages and what the model said last. A reply fits any request at its step."""
+    """Of the API, the number of messages and what the model said last. A reply can be reused if this is equal."""
     call_ids: str
-    """Of those in the last turn. A framework may have made them up, so they only choose among equal requests."""
+    """Of those in the last turn. A framework may have made them up, so they only break ties between equal requests."""
 
     @property
     def identity(self) -> tuple[str, str, str]:

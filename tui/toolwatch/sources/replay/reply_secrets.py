@@ -122,7 +122,7 @@ class ReplySecrets:
         if joined.startswith(("{", "[")):
             with suppress(ValueError):
                 return self._data_holds_secret(json.loads(joined))
-        # Texts that were no deltas are also read one by one, since a secret's shape begins a word.
+        # Long pieces are also searched one by one, since the patterns for secrets match only at the start of a word.
         return any(map(self._text_holds_secret, (joined, "\n".join(dict.fromkeys(filter(_is_long, pieces))))))
 
     def _text_holds_secret(self, text: str) -> bool:
@@ -140,5 +140,5 @@ def _is_long(text: str) -> bool:
 
 
 def _without_scheme(text: str) -> str:
-    """The word before a secret that has been taken out is no secret."""
+    """Drop `Bearer` before a masked secret, so that the pair is not found as a secret again."""
     return text.replace(f"Bearer {MASK}", MASK)

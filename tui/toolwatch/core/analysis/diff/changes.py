@@ -63,7 +63,7 @@ def merged(changes: Iterable[ContentChange], key: Callable[[ContentChange], Hash
 
 
 def _identity(change: ContentChange) -> Hashable:
-    """Two cases that went from "yes" to "no" are two changes, since neither repeats the other."""
+    """Equal changes are merged, except answers: two cases that both went from "yes" to "no" are listed apart."""
     own = change.call.id if change.call and change.kind == "answer" else None
     return change.kind, change.name, own, canonical_json([change.a, change.b])
 
@@ -91,7 +91,7 @@ def _differing_names(a: dict[str, Any], b: dict[str, Any]) -> list[str]:
 def _differing(a: Transcript, b: Transcript, read: Callable[[Call, Request], Any]) -> Iterator[tuple[Any, Any, Call]]:
     """The values that only one side has, each with what the other had instead.
 
-    So it is no change that one run handed over to another agent a request later than the other.
+    Order is ignored, so handing over to another agent one request later does not count as a change.
     """
     values = [[read(*request) for request in side.sent] for side in (a, b)]
     first_at: list[dict[str, int]] = [{}, {}]

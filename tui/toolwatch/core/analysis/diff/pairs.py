@@ -1,4 +1,4 @@
-"""Which conversation of one run is which of another. They are paired by their task, in whatever order they came."""
+"""Pairing the conversations of two runs by their task, in whatever order they came."""
 
 import re
 from collections import defaultdict, deque
@@ -62,7 +62,7 @@ _SAME_TASK: tuple[Callable[[Transcript], Hashable], ...] = (
     lambda it: (it.task, it.system),
     lambda it: it.task,
 )
-"""The strictest first, so that conversations with one task each meet the one that is most like them."""
+"""The strictest first, so that among conversations with the same task, the most similar are paired."""
 
 
 def pair_conversations(a: Run, b: Run) -> list[Pair]:

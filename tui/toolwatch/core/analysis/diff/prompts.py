@@ -13,7 +13,7 @@ Said = tuple[str, Call]
 
 
 class PromptReader:
-    """Remembers each conversation's first prompt. A thousand that begin alike are stored as one long chain."""
+    """Caches each conversation's first prompt. Each is stored as a change to the last, so rebuilding one is slow."""
 
     def __init__(self, run: Run) -> None:
         self._run = run

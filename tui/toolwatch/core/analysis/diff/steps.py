@@ -61,7 +61,7 @@ def first_difference(a: list[Step], b: list[Step]) -> tuple[Step | None, Step | 
 
 
 @dataclass(slots=True)
-class _Lane:
+class _StepLane:
     batches: deque[list[Step]] = field(default_factory=deque)
     on_offer: int = 0
     """How many steps of its current batch have not cancelled out."""
@@ -82,12 +82,12 @@ class _Offers:
     """One run's steps that could come next. Equal steps queue by group, so that a test's step meets its own."""
 
     def __init__(self) -> None:
-        self._by_path: dict[int, dict[str | None, deque[tuple[Step, _Lane]]]] = {}
+        self._by_path: dict[int, dict[str | None, deque[tuple[Step, _StepLane]]]] = {}
 
-    def add(self, step: Step, lane: _Lane) -> None:
+    def add(self, step: Step, lane: _StepLane) -> None:
         self._by_path.setdefault(step.path, {}).setdefault(step.call.group, deque()).append((step, lane))
 
-    def take_equal(self, step: Step) -> _Lane | None:
+    def take_equal(self, step: Step) -> _StepLane | None:
         if not (groups := self._by_path.get(step.path)):
             return None
         group = step.call.group
@@ -102,8 +102,8 @@ class _Offers:
         return sorted((step for queue in queues for step, _ in queue), key=lambda step: step.position)
 
 
-def _lanes(steps: list[Step]) -> list[_Lane]:
-    lanes: defaultdict[object, _Lane] = defaultdict(_Lane)
+def _lanes(steps: list[Step]) -> list[_StepLane]:
+    lanes: defaultdict[object, _StepLane] = defaultdict(_StepLane)
     for step in steps:
         lanes[step.call.origin, step.call.conversation].add(step)
     return list(lanes.values())

@@ -37,7 +37,7 @@ def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
     for answer in answered:
         call, request = answer
         if request.edit and (tokens := _lost_tokens(run, answer)):
-            # An edit at the very start leaves no hit to show that there is a cache.
+            # After an edit at the very start nothing is cached, so no hit proves that this model has a cache.
             may_cache = request.cache_asked or request.api not in _CACHE_ONLY_IF_ASKED
             if call.name in hit or (may_cache and request.cached_tokens is not None and call.name not in missed):
                 breaks[request.edit.where].append(_Break(answer, request.edit, tokens))

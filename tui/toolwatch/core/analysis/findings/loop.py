@@ -34,7 +34,7 @@ def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
 
 
 def _loops(turns: list[_ModelTurn], is_over: bool) -> Iterator[Finding]:
-    """Polling is no loop. Its result changes in the end, and until the run is over it still may."""
+    """Polling does not count as a loop if its result changes later, or if the run is not over and it still could."""
     final = {call.call: call.outcome for turn in turns for call in turn.calls}
     for streak in _streaks(turns):
         counts = Counter(call for turn in streak for call in dict.fromkeys(turn.calls))

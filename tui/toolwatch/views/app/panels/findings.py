@@ -1,4 +1,4 @@
-"""Findings: why the run is dear, the dearest first."""
+"""Findings: where the run wastes tokens, the most costly first."""
 
 from collections.abc import Sequence
 
