@@ -39,6 +39,7 @@ MEASURES = {
     "fold": folding.per_event,
     "summary": files.summaries,
     "memory": memory.peaks,
+    "replay-memory": memory.replay_peak,
     "growth": growth.tenfold,
     "analysis": analysis.tenfold,
     "cases": cases.tenfold,

@@ -14,7 +14,7 @@ from benchmarks.rows import Row, compared, medians
 from benchmarks.terminal import TOOLWATCH, environment
 from tests.support import transcripts
 
-_RECORDED_CALLS = 120_000
+_RECORDED_CALLS = 60_000
 _TRANSCRIPT_BYTES = 50e6
 _PARSE = "import json, sys\nfor line in open(sys.argv[1]): json.loads(line)"
 

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.rows import Row, compared, medians
 from benchmarks.server import server
-from benchmarks.terminal import finding, unwatched, watched
+from benchmarks.terminal import TOOLWATCH, Terminal, finding, unwatched, watched
 
 _PEER = "OpenInference with an OTLP exporter"
 
@@ -58,16 +59,15 @@ def computing() -> Iterator[Row]:
 
 
 def ordinary_code() -> Iterator[Row]:
-    """Tools are found by name only from Python 3.12, so an older one has nothing to measure."""
-    if sys.version_info < (3, 12):
-        return
+    """Tools are found by name only from Python 3.12, so the program runs on the 3.14 that `make bench` installs."""
+    python = sys.executable if sys.version_info >= (3, 12) else Path(sys.prefix, "compat/python3.14/bin/python")
     with server() as url:
+        program = python, "-m", "benchmarks.programs.ordinary_code", url
         cpu = medians(
             {
-                "ours": lambda: finding(watched("ordinary_code", url), "cpu_ms"),
-                "bare": lambda: finding(unwatched("ordinary_code", url), "cpu_ms"),
-            },
-            rounds=11,
+                "ours": lambda: finding(Terminal(TOOLWATCH, "run", "--exit-when-done", *program), "cpu_ms"),
+                "bare": lambda: finding(Terminal(*program), "cpu_ms"),
+            }
         )
     yield compared("CPU of ordinary code while tools are found by name", cpu["ours"], "unwatched", cpu["bare"], " ms")
 
@@ -81,5 +81,5 @@ def _three_ways(program: str, *arguments: object) -> dict[str, float]:
                 "ours": lambda: finding(watched(program, url, "bare", *arguments), "cpu_us"),
                 "peer": lambda: finding(unwatched(program, url, "traced", *arguments), "cpu_us"),
             },
-            rounds=21,
+            rounds=11,
         )

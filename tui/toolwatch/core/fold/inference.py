@@ -6,7 +6,7 @@ A row stays if its command was seen to run as a subprocess. A batch is the calls
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from toolwatch.core.feed.compositor import update_call_line
 from toolwatch.core.feed.details import RUNNING, outcome_of, with_cause
@@ -16,7 +16,7 @@ from toolwatch.core.fold.budget import charge
 from toolwatch.core.fold.conversation_totals import assign_call
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.fold.matching import Likeness
-from toolwatch.core.model.call import AskedCall, Call, Request
+from toolwatch.core.model.call import AskedCall, Call, Origin, Request
 from toolwatch.core.model.run import Run
 from toolwatch.protocol.events import StreamEvent, StreamEventType, metadata_of
 from toolwatch.protocol.inferred import BY_COMMAND, GUESSED, PROXY_PID, inferred_row_id
@@ -49,6 +49,7 @@ def open_batch(draft: Draft, call: Call, request: Request) -> None:
         ]
     for at in expected:
         _open_row(draft, call, request, at)
+        draft.bookkeeping.with_guesses[call.id] = call.origin
     if len(run.unanswered) > _MOST_UNANSWERED:
         _close_batch(draft, next(iter(run.unanswered)))
 
@@ -65,6 +66,8 @@ def claim(draft: Draft, call: Call) -> None:
             for at in _open_places(run, request):
                 if (likeness := matching.likeness(request.asked[at], call, origin.parent == call.parent)) > best:
                     best, found = likeness, (key, at)
+        if best is Likeness.ID:
+            break
     if found and (asker := draft.edit(found[0])) and (request := asker.request):
         _withdraw(draft, request, found[1])
         _set_row(request, found[1], call.id)
@@ -79,22 +82,23 @@ def claim(draft: Draft, call: Call) -> None:
             draft.bookkeeping.exactly_seen = known | {seen}
         if not _open_places(run, request):
             del run.unanswered[asker.id]
+            draft.bookkeeping.with_guesses.pop(asker.id, None)
 
 
 def read_results(draft: Draft, call: Call, request: Request, now: float | None) -> None:
     """A new request ends the batch that it answers. If it answers none, the guesses before it were wrong."""
     if request.api == "embeddings":  # This is not a turn of a conversation: a search tool may make it.
         return
-    run, origin = draft.run, call.origin
-    batches = [key for key, other in reversed(run.unanswered.items()) if other[:2] == origin[:2] and key in run.calls]
-    batches.sort(key=lambda key: key != request.previous)
-    if answered := _answered_batch(run, call, request, batches):
+    run, origin, with_guesses = draft.run, call.origin, draft.bookkeeping.with_guesses
+    if answered := _answered_batch(run, call, request):
         key, results = answered
         _end_batch(draft, key, {} if _asks_again(run.calls[key].request, request) else results, now)
     elif not matching.all_results(request.messages):
-        for key in batches:
-            if run.unanswered[key] == origin and (asker := draft.edit(key)) and asker.request:
+        for key in [key for key in _likeliest_first(with_guesses, request) if with_guesses[key] == origin]:
+            if (asker := draft.edit(key)) and asker.request:
                 _give_up(draft, asker.request, is_final=False)  # The batch stays: its results may yet come.
+                if not any(_is_guess(run, asked) for asked in asker.request.asked):
+                    del with_guesses[key]
 
 
 def close_batches(
@@ -108,30 +112,44 @@ def close_batches(
         _close_batch(draft, key)
 
 
-def _answered_batch(
-    run: Run, call: Call, request: Request, batches: list[str]
-) -> tuple[str, dict[int, PartFields]] | None:
+def _likeliest_first(batches: dict[str, Origin], request: Request) -> Iterator[str]:
+    """The batch that the request follows directly, and then the others from the latest back."""
+    if request.previous in batches:
+        yield request.previous
+    yield from (key for key in reversed(batches) if key != request.previous)
+
+
+def _answered_batch(run: Run, call: Call, request: Request) -> tuple[str, dict[int, PartFields]] | None:
     """Which batch a request answers, and the result for each call of it: by ids, or else by what was asked."""
-    asked = {key: batch.asked for key in batches if (batch := run.calls[key].request)}
-    echoed, results = matching.latest_turn(request.messages)
-    every_result = matching.all_results(request.messages)
+    every_result, observation = matching.all_results(request.messages), matching.observation(request.messages)
+    if not every_result and not observation:
+        return None
+    origin, (echoed, results) = call.origin, matching.latest_turn(request.messages)
     signature = [(part.get("name"), part.get("arguments")) for part in echoed]
-    repeated = [key for key in asked if [(one.name, one.arguments) for one in asked[key]] == signature]
-    for key in (*repeated, *asked):
-        # Older results are this batch's only if the request follows it directly; otherwise they are history.
-        if paired := matching.by_id(asked[key], every_result if key == request.previous else results):
-            return key, matching.by_name(asked[key], results, paired)
     names = [name for name, _ in signature]
-    fitting = [
-        key
-        for key in asked
-        if run.unanswered[key] == call.origin and (not names or names == [one.name for one in asked[key]])
-    ]
-    for key in (*repeated, *fitting)[:1]:
-        if paired := matching.by_name(asked[key], results, {}):
+
+    def batches() -> Iterator[tuple[str, tuple[AskedCall, ...]]]:
+        for key in _likeliest_first(run.unanswered, request):
+            if run.unanswered[key][:2] == origin[:2] and (batch := run.request(key)):
+                yield key, batch.asked
+
+    def repeated() -> Iterator[tuple[str, tuple[AskedCall, ...]]]:
+        return ((key, asked) for key, asked in batches() if [(one.name, one.arguments) for one in asked] == signature)
+
+    for key, asked in chain(repeated(), batches()):
+        # Older results are this batch's only if the request follows it directly; otherwise they are history.
+        if paired := matching.by_id(asked, every_result if key == request.previous else results):
+            return key, matching.by_name(asked, results, paired)
+    fitting = (
+        (key, asked)
+        for key, asked in batches()
+        if run.unanswered[key] == origin and (not names or names == [one.name for one in asked])
+    )
+    for key, asked in islice(chain(repeated(), fitting), 1):
+        if paired := matching.by_name(asked, results, {}):
             return key, paired
-        if text := matching.observation(request.messages):
-            return key, dict.fromkeys(range(len(asked[key])), text)
+        if observation:
+            return key, dict.fromkeys(range(len(asked)), observation)
     return None
 
 
@@ -201,6 +219,7 @@ def _end_unanswered(draft: Draft, request: Request, now: float | None, crash: St
 def _close_batch(draft: Draft, key: str) -> None:
     run = draft.run
     run.unanswered.pop(key, None)
+    draft.bookkeeping.with_guesses.pop(key, None)
     if (asker := draft.edit(key)) and asker.request:
         _give_up(draft, asker.request, is_final=True)
     else:  # The request is no longer held, so its rows have to be looked for.

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
+from toolwatch.core.model.call import Origin
 from toolwatch.core.model.replies import Replies
 from toolwatch.core.model.statistics import Usage
 
@@ -16,6 +17,8 @@ class Bookkeeping:
     """How often each call has been made, by a hash of its tool, group and arguments. The latest comes last."""
     earlier_requests: dict[Hashable, tuple[str, ...]] = field(default_factory=dict)
     """The ids of the requests that a later one may carry on from, by what it would know them by."""
+    with_guesses: dict[str, Origin] = field(default_factory=dict)
+    """Those of `Run.unanswered` whose inferred rows may still be running."""
     exactly_seen: frozenset[tuple[int | None, str | None]] = frozenset()
     """By process, the tools whose calls are reported. A name of `None` stands for all: an adapter is attached."""
     replies: Replies = field(default_factory=Replies)
@@ -35,5 +38,6 @@ class Bookkeeping:
             self,
             signatures=self.signatures.copy(),
             earlier_requests=self.earlier_requests.copy(),
+            with_guesses=self.with_guesses.copy(),
             replies=self.replies.copy(),
         )
