@@ -62,6 +62,8 @@ def summary(path: str | None, format: str | None, as_json: bool, page: str | Non
         from toolwatch.store.pages import write_page
         from toolwatch.views.reports.html.page import OPENING, html_page
 
+        if os.path.realpath(page) == os.path.realpath(path):
+            raise UsageError(f"{page} is the run that is being read; name another file after --html")
         write_page(page, html_page(run, os.path.expanduser("~")), OPENING)
     elif as_json:
         _write_out(summary_json(run))

@@ -16,7 +16,7 @@ from toolwatch.core.analysis.timing import wall_time
 from toolwatch.core.feed.details import RUNNING
 from toolwatch.core.model.run import Run
 from toolwatch.values.json_data import was_cut
-from toolwatch.values.text import plain
+from toolwatch.values.text import cut_at_word, plain
 from toolwatch.views.reports.findings import waste
 from toolwatch.views.reports.html.home import home_pattern
 from toolwatch.views.reports.html.prompts import prompts_of
@@ -25,6 +25,8 @@ from toolwatch.views.wording import call_words, conversation_words, gate_words, 
 
 OPENING = "<!doctype html>\n<!-- A toolwatch report -->\n"
 """How every page begins."""
+
+_EDIT = re.compile(r"(\[-.*?-\]|\{\+.*?\+\})")  # As `values.word_diff` marks one.
 
 
 def html_page(run: Run, home: str) -> Iterator[str]:
@@ -38,6 +40,7 @@ def html_page(run: Run, home: str) -> Iterator[str]:
         lstrip_blocks=True,
     )
     environment.filters["indented_json"] = partial(json.dumps, ensure_ascii=False, indent=2)
+    environment.filters["cut"] = cut_at_word
     environment.globals.update(
         words=words,
         call_words=call_words,
@@ -48,6 +51,7 @@ def html_page(run: Run, home: str) -> Iterator[str]:
         context_of=context_of,
         was_cut=was_cut,
         waste=waste,
+        split_at_edits=_EDIT.split,
         run=run,
         notes=Notes(run, run.latest),
         prompts=prompts_of(run),
@@ -60,8 +64,9 @@ def html_page(run: Run, home: str) -> Iterator[str]:
         wall_s=wall_time(run, None),
         findings=findings(run),
         conversations={row.totals.id: (row, conversation_words.cells(row, skipped)) for row in rows},
-        first_in_group={call.group: call for call in reversed(run.calls.values())},
+        first_in_group={call.group: call.id for call in reversed(run.calls.values())},
         chapters=chapters(run),
+        has_dialogue=len(run.replies) > 1 and any(reply.request is None for reply in run.replies),
     )
 
 
