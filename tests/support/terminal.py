@@ -98,10 +98,11 @@ class Terminal:
         self.until(lambda: all(text in self.text for text in texts))
 
     def exit_code(self):
+        """An end by SIGINT is 130, as in a shell."""
         self.until(lambda: self.process.poll() is not None)
         while self._read(0):
             pass
-        return self.process.returncode
+        return 130 if self.process.returncode == -signal.SIGINT else self.process.returncode
 
     def close(self):
         with suppress(ProcessLookupError):

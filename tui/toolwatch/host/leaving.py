@@ -18,6 +18,7 @@ class EndingSignals:
     """Catches them from before the program starts. One that comes before there is a viewer is kept for it."""
 
     def __init__(self) -> None:
+        self._was_interrupted = False
         self._caught: list[int] = []
         self._leave: Callable[[int], None] = self._caught.append
 
@@ -33,13 +34,23 @@ class EndingSignals:
         handlers = {number: signal.getsignal(number) for number in (*_ENDING, *_SET_BY_TEXTUAL) if in_main_thread}
         for number in _ENDING:
             if handlers.get(number) not in (signal.SIG_IGN, None):
-                signal.signal(number, lambda number, frame: self._leave(number))
+                signal.signal(number, self._catch)
         try:
             yield self
         finally:
             for number, handler in handlers.items():
                 if handler is not None:
                     signal.signal(number, handler)
+
+    def die_of_ctrl_c(self) -> None:
+        """If the terminal has sent SIGINT, end by it. A shell that sees an exit code instead goes on with its loop."""
+        if self._was_interrupted and posix.is_in_foreground():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGINT)
+
+    def _catch(self, number: int, frame: object) -> None:
+        self._was_interrupted |= number == signal.SIGINT
+        self._leave(number)
 
 
 def exit_at_deadline(seconds: float, exit_code: int, clean_up: Callable[[], None]) -> None:

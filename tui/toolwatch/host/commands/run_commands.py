@@ -1,6 +1,7 @@
 """The commands that run something. Each returns its exit code, or raises `UsageError` before anything has run."""
 
 import os
+import signal
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -35,7 +36,10 @@ def run(words: Sequence[str], is_module: bool, options: Options, fail_on_error: 
 
         command = Command(launch)
         live = Viewer(setup, owns_process=True).show_live(command)
-    return _exit_code(live, command) or int(fail_on_error and live.run.went_wrong)
+    exit_code = _exit_code(live, command)
+    if exit_code == 128 + signal.SIGINT:
+        setup.signals.die_of_ctrl_c()
+    return exit_code or int(fail_on_error and live.run.went_wrong)
 
 
 def demo(scenario: str, options: Options) -> int:
