@@ -1,6 +1,7 @@
-"""Adding variables to a subprocess's environment, and changing nothing else that it inherits."""
+"""A subprocess's environment: what is its own, and adding to it with no change to the rest of what it inherits."""
 
 import os
+from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any
 
@@ -10,6 +11,18 @@ try:
     _environ: Any = ctypes.POINTER(ctypes.c_char_p).in_dll(ctypes.CDLL(None), "environ")
 except (ImportError, OSError, ValueError, TypeError):  # This Python was built without ctypes, or is not on POSIX.
     _environ = None
+
+
+def own_variables(settings: dict[str, Any]) -> dict[str, str]:
+    """The variables that `Popen` is told to give the subprocess alone. It may print one that is a secret."""
+    given = settings.get("env")
+    if given is os.environ or not isinstance(given, Mapping):
+        return {}
+    try:
+        variables = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
+    except TypeError:  # `Popen` says what is wrong with a bad argument.
+        return {}
+    return dict(variables.items() - os.environ.items())
 
 
 def add_variables(settings: dict[str, Any], added: dict[str, str]) -> None:

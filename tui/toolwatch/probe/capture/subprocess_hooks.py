@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from toolwatch.probe.calls.tool_call import ToolCall, current_call
+from toolwatch.probe.capture.inheriting import own_variables
 from toolwatch.probe.capture.pipe_reads import TappedChunks
 from toolwatch.probe.capture.subprocess_routing import ToolSubprocess, command_line
 from toolwatch.probe.hooking.attributes import replace_in_os
@@ -50,9 +51,11 @@ def _attach_to_popen(patches: Patches, streams: RunStreams) -> None:
         def start(process: Any, *args: Any, **kwargs: Any) -> None:
             link, child = viewer.link, None
             if link:
-                link.flush()
                 is_understood = len(args) <= len(names) and not kwargs.keys() & names[: len(args)]
                 settings = dict(zip(names, args, strict=False), **kwargs)
+                if variables := own_variables(settings):
+                    link.send_environment(variables)
+                link.flush()
                 if is_understood and (owner := _owner(settings.get("args"))):
                     args, kwargs = (), settings
                     child = ToolSubprocess(*owner, link, streams, kwargs)
