@@ -23,6 +23,7 @@ _AFTER_REFUSAL_S = 2.0
 """How long a program that the gate has stopped has to end by itself."""
 _SIGNAL_LAG_S = 0.05
 """A quit is dated this much earlier, since a Ctrl-C from the terminal may reach the program before the viewer."""
+_NEW_RELAY = "The relay process that reads the program's output was killed and replaced. Some output may be lost."
 _LOST_RELAY = "The relay process that reads the program's output has ended. The program may block when it writes."
 
 
@@ -76,7 +77,7 @@ class Program(LiveInput):
         intake.put(StreamEvent(StreamEventType.RUN_START, started_at, self.title, metadata=about))
         gate.tick()
         hub.receiver.on_tick.append(self.streams.follow_real_size)
-        hub.receiver.on_lost_relay = lambda: intake.put(notice(_LOST_RELAY))
+        hub.receiver.on_lost_relay = lambda is_replaced: intake.put(notice(_NEW_RELAY if is_replaced else _LOST_RELAY))
         return hub
 
     @abstractmethod

@@ -27,7 +27,8 @@ class Launch(ExitStack):
     def __init__(self, command: CommandLine, streams: ProgramStreams, gate_settings: GateSettings, proxy: bool) -> None:
         super().__init__()
         self.command, self.streams, self.gate_settings = command, streams, gate_settings
-        self.folder = posix.folder_for_sockets()
+        assert streams.relay
+        self.folder = streams.relay.folder
         with ExitStack() as opened:
             opened.callback(shutil.rmtree, self.folder, ignore_errors=True)
             self.listener = opened.enter_context(socket.socket(socket.AF_UNIX))

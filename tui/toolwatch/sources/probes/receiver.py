@@ -19,7 +19,7 @@ class Receiver:
     def __init__(self, tick: Callable[[], None], relay: Relay | None) -> None:
         self.on_tick = [tick]
         self.read_connections: Callable[[], object] = lambda: None
-        self.on_lost_relay: Callable[[], None] = lambda: None
+        self.on_lost_relay: Callable[[bool], None] = lambda is_replaced: None
         self._relay = relay
         self._selector = selectors.DefaultSelector()
         self._reading = threading.RLock()
@@ -71,14 +71,20 @@ class Receiver:
                 if self._relay:
                     self._relay.report()
                     if self._relay.ended:
-                        self.forget(self._relay.fileno())
-                        self._relay = None
-                        self.on_lost_relay()
+                        self._replace_relay(self._relay)
                 if perf_counter() - ticked >= _TICK_S:
                     ticked = perf_counter()
                     for tick in self.on_tick:
                         tick()
         self._selector.close()
+
+    def _replace_relay(self, relay: Relay) -> None:
+        self.forget(relay.fileno())
+        if relay.restart():
+            self.wake_for(relay.fileno())
+        else:
+            self._relay = None
+        self.on_lost_relay(self._relay is not None)
 
     def _wait(self) -> bool:
         if not posix.AVAILABLE:

@@ -23,9 +23,9 @@ def main(viewer: int, listener: int, screen: int, hangs_up: int, *consoles: int)
     if not server.serve_viewer() and hangs_up:
         for stream in streams:
             stream.end()
-    with suppress(OSError):
-        os.unlink(probes.getsockname())
-        os.rmdir(os.path.dirname(probes.getsockname()))
+    import shutil  # Only now, since the program's first output waits for this process to start.
+
+    shutil.rmtree(os.path.dirname(probes.getsockname()), ignore_errors=True)
     # Python now waits for the threads of the streams, and so for the last process in the background.
 
 
