@@ -160,6 +160,25 @@ def test_repeats_count_cycles_and_outlast_a_trimmed_history():
     assert converse(Gated({"max_repeats": 6}), "a", [("test", "fails")] * 20, keep=4, has_ids=True) == 7
 
 
+@pytest.mark.parametrize("keep", [2, 4])
+def test_a_loop_is_stopped_where_every_request_is_the_same(keep):
+    assert converse(Gated({"max_repeats": 6}), "a", [("test", "fails")] * 20, keep) == 7
+    assert converse(Gated({"max_repeats": 6}), "a", [("edit", "ok"), ("test", "fails")] * 9, keep) == 8
+
+
+def test_equal_conversations_without_ids_are_no_loop():
+    run, steps = Gated({"max_repeats": 3}), [("test", "fails")] * 3
+    assert [converse(run, name, steps, keep=2) for name in "abcde"] == [3] * 5
+    said = {"role": "assistant", "tool_calls": [{"function": {"name": "test", "arguments": "{}"}}]}
+    run = Gated({"max_repeats": 3})
+    for turn in range(3):
+        names = [f"{name}{turn}" for name in "abcde"]
+        run.ask(*names, messages=[TASK, said, {"role": "tool", "content": "fails"}] if turn else [TASK])
+        for name in names:
+            run.finish(name, message=said)
+    assert run.gate.stopped_by is None
+
+
 def test_something_new_ends_the_repeats_and_conversations_count_apart():
     run = Gated({"max_repeats": 3})
     steps = [step for number in range(4) for step in [("edit", str(number)), *[("test", "fails")] * 2]]

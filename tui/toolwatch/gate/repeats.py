@@ -11,7 +11,7 @@ from toolwatch.values.json_data import canonical_json
 _MOST_REQUESTS = 50_000
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _History:
     """A conversation as far as one request."""
 
@@ -23,11 +23,18 @@ class _History:
     repeats: int = 0
     asked: list[tuple[str | None, int]] = field(default_factory=list)
     """The calls in the request's reply: the id of each, and a hash of its tool and arguments."""
+    is_continued: bool = False
+
+    @property
+    def asked_key(self) -> int:
+        return hash(tuple(call for _, call in self.asked))
 
 
 class Repeats:
     def __init__(self) -> None:
         self._histories: OrderedDict[str, _History] = OrderedDict()
+        self._unanswered: dict[int, dict[_History, None]] = {}
+        """By the calls that they ask for, the replies that no request has carried on from, oldest first."""
 
     def of_request(self, request_id: str, sent: RequestStartMetadata) -> int:
         messages = sent.get("messages") or []
@@ -37,6 +44,10 @@ class Repeats:
         turn, later = last_turn(messages)
         after = [part for message in later for part in message["parts"]]
         if earlier and _carries_on(earlier, shared, turn, is_retry=not messages):
+            if earlier.is_continued and not any(id for id, _ in earlier.asked):
+                # Without ids, a trimmed history looks the same at every turn, and so seems to follow the first.
+                earlier = next(iter(self._unanswered.get(earlier.asked_key, ())), earlier)
+            self._close(earlier)
             has_branched = len(earlier.calls) > earlier.call_count
             history.calls = dict.fromkeys(islice(earlier.calls, earlier.call_count)) if has_branched else earlier.calls
             history.repeats = earlier.repeats
@@ -46,12 +57,21 @@ class Repeats:
             history.call_count = len(history.calls)
         self._histories[request_id] = history
         if len(self._histories) > _MOST_REQUESTS:
-            self._histories.popitem(last=False)
+            self._close(self._histories.popitem(last=False)[1])
         return history.repeats
 
     def note_reply(self, request_id: str, calls: list[AskedCallFields]) -> None:
         if history := self._histories.get(request_id):
             history.asked = [(call.get("id"), _key(call["name"], call.get("arguments"))) for call in calls]
+            if calls:
+                self._unanswered.setdefault(history.asked_key, {})[history] = None
+
+    def _close(self, history: _History) -> None:
+        history.is_continued = True
+        alike = self._unanswered.get(history.asked_key, {})
+        alike.pop(history, None)
+        if not alike:
+            self._unanswered.pop(history.asked_key, None)
 
 
 def _carries_on(earlier: _History, shared: int, turn: list[PartFields], is_retry: bool) -> bool:
