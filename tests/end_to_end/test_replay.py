@@ -247,3 +247,16 @@ def test_an_sdk_retries_a_recorded_rate_limit_without_its_wait(project):
     with ReplyServer(whole({"error": {}}, 429, retry_after="30"), api_replies.anthropic(True)) as server:
         assert record(project, script, server.url).stdout == b"waits 30.0\ntool_use\n"
     assert replay(project, script, server.url).stdout == b"waits 0.001\ntool_use\n"
+
+
+@pytest.mark.parametrize("options", [[], ["--follow"]])
+def test_a_copy_can_be_replayed(project, server, loop, options):
+    project.piped("view", *options, "--record", "copy.jsonl", "run.jsonl", check=True)
+    (project.folder / "copy.jsonl").replace(project.folder / "run.jsonl")
+    assert (replay(project, loop).returncode, replayed(project), server.requests) == (0, [True] * 3, [])
+
+
+def test_of_a_copy_of_several_runs_the_last_is_replayed(project, server, loop):
+    (project.folder / "both.jsonl").write_text((project.folder / "run.jsonl").read_text() * 2)
+    project.piped("view", "--record", "run.jsonl", "--force", "both.jsonl", check=True)
+    assert (replay(project, loop).returncode, replayed(project), server.requests) == (0, [True] * 3, [])

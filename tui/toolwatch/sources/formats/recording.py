@@ -49,7 +49,7 @@ class RecordingReader(FormatReader):
         get = record.get
         if (kind := _TYPES.get(get("type"))) is None:
             return self._header(record) if get("format") == RECORDING_FORMAT else None
-        if kind is StreamEventType.MODEL_REPLY:  # Only a replay reads these.
+        if kind is StreamEventType.MODEL_REPLY and not self.masked:  # It is packed, so it could not be masked now.
             return []
         call, metadata = get("tool_call"), get("metadata")
         if type(call) is dict and "result_summary" in call:  # Recordings of earlier releases may have this name.

@@ -16,7 +16,7 @@ from toolwatch.sources.replay.keeper import UNANSWERED, StoredExchange
 from toolwatch.sources.replay.packing import Packer
 from toolwatch.values.json_data import as_number
 
-_WANTED = re.compile(rb'"(model_re(quest_start|quest_end|ply)|model_cost|request_released|run_end|format)"')
+_WANTED = re.compile(rb'"(model_re(quest_start|quest_end|ply)|model_cost|request_released|run_start|run_end|format)"')
 _REMEMBERED_CONVERSATIONS = 64
 
 
@@ -112,9 +112,10 @@ def read_recording(lines: Iterable[bytes]) -> Recording:
     packer, has_ended_request, was_interrupted = Packer(), False, True
     for number, record in _records(lines):
         kind, metadata = record.get("type"), payload(record.get("metadata"))
-        if record.get("format") == RECORDING_FORMAT:
-            if record.get("version") != RECORDING_VERSION:
-                raise NotReplayable("is in a newer format; upgrade toolwatch")
+        is_header = record.get("format") == RECORDING_FORMAT
+        if is_header and record.get("version") != RECORDING_VERSION:
+            raise NotReplayable("is in a newer format; upgrade toolwatch")
+        if is_header or (recording and kind == "run_start"):  # A copy of several runs has only one header.
             recording, packer, has_ended_request, was_interrupted = Recording(), Packer(), False, True
         elif recording is None:
             break
@@ -133,7 +134,7 @@ def read_recording(lines: Iterable[bytes]) -> Recording:
     if recording is None:
         raise NotReplayable("is not a toolwatch recording, or has lost its beginning")
     if not recording.exchanges:
-        older = "holds no whole replies: an older toolwatch made it, or it is a copy. Record the run again"
+        older = "holds no whole replies: an older toolwatch made it. Record the run again"
         raise NotReplayable(older if has_ended_request else "holds no reply: none came, or an older toolwatch made it")
     for exchange in recording.exchanges:
         if exchange.unfinished and was_interrupted:  # It was not the program that chose to stop reading.
