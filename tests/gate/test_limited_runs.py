@@ -97,6 +97,13 @@ def test_a_process_that_no_limit_can_reach_is_named(project):
     assert "No limit" in done.stderr
 
 
+@pytest.mark.parametrize(("options", "printed"), [([], "imported"), (["--max-requests", 1], "cannot limit")])
+def test_a_client_that_cannot_be_heard_is_refused_under_a_limit_each_time(project, options, printed):
+    (project.folder / "httpx.py").write_text("")
+    source = "for _ in 1, 2:\n try: import httpx; print('imported')\n except ImportError as error: print(error)"
+    assert run(project, source, *options).stdout.count(printed) == 2
+
+
 def test_the_demo_stops_at_a_limit(project):
     done = project.piped("demo", "loop", "--max-repeats", 2, "--record", "run.jsonl")
     assert (done.returncode, project.summary()["stopped_by"]) == (3, "max_repeats")

@@ -27,7 +27,10 @@ class ImportHooks:
         sys.meta_path.insert(0, self)
         for name in list(self._hooks):
             if name in sys.modules:
-                self._call_hook(name)
+                try:  # noqa: SIM105
+                    self._call_hook(name)
+                except ImportError:  # It is too late to refuse it.
+                    pass
 
     def __exit__(self, *exception: object) -> None:
         self._hooks.clear()
@@ -45,7 +48,11 @@ class ImportHooks:
 
     def _call_hook(self, name: str) -> None:
         if hook := self._hooks.pop(name, None):
-            hook()
+            try:
+                hook()
+            except ImportError:  # The hook has refused the module, and must also see the next attempt to import it.
+                self._hooks[name] = hook
+                raise
 
 
 class _Loader:
