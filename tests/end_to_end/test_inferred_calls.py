@@ -60,7 +60,7 @@ def test_the_output_is_live_s_shows_the_stack_and_x_ends_the_command(project, se
     terminal.press("x")
     terminal.shows("End this subprocess?")
     terminal.press("y")
-    terminal.shows("Done.")
+    terminal.shows("Done.", "ended with x")
     assert json.loads(server.tool_results()[0])["returncode"] != 0
 
 

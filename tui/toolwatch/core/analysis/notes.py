@@ -31,6 +31,10 @@ def guessed_subprocess(call: Call) -> str:
     return "may be another call's subprocess" if call.matched_by == GUESSED else ""
 
 
+def ended_by_person(call: Call) -> str:
+    return "ended with x" if call.ended_by_person else ""
+
+
 def error_text(call: Call) -> str:
     return 'result begins with "Error:"' if call.state == DONE and begins_with_error(call.result) else ""
 
@@ -68,7 +72,7 @@ class Notes:
     def on(self, call: Call) -> list[str]:
         silent_s = self.silent_for(call)
         silence = "" if silent_s is None else f"silent {int(silent_s)} s{_stuck_at(call)}"
-        notes = (repetition, error_text, truncation, guessed_subprocess, inference)
+        notes = (ended_by_person, repetition, error_text, truncation, guessed_subprocess, inference)
         return list(filter(None, (silence, *(note(call) for note in notes))))
 
     def silent_for(self, call: Call) -> float | None:

@@ -111,7 +111,7 @@ class Draft:
         figures.failures += state == ERROR
         figures.inferred += call.inferred
         if (duration := call.duration) is not None:
-            figures.add_duration(duration)
+            figures.add_duration(duration / call.batch_size)  # The calls of a batch share its time.
             self.rank(call)
         if call.parent in run.running and (parent := self.edit(call.parent)):
             # An interruption does not count as activity, so a silent parent stays silent.

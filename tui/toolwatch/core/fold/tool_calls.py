@@ -164,6 +164,7 @@ def set_subprocess(call: Call, event: StreamEvent, running: bool, now: float | N
         return
     others = tuple(process for process in call.subprocesses[-_MOST_SUBPROCESSES:] if process.pid != pid)
     call.subprocesses = (*others, Subprocess(pid, to_display_line(metadata.get("command")))) if running else others
+    call.ended_by_person |= bool(metadata.get("ended_by_person"))
     if call.inferred:
         call.exit_code = metadata.get("exit_code")
         if running and call.matched_by != GUESSED:

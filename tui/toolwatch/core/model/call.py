@@ -243,6 +243,8 @@ class Call:
     """How an inferred call was matched with its subprocesses, if it has had any. See `protocol/inferred.py`."""
     exit_code: int | None = None
     """That of an inferred call's last subprocess."""
+    ended_by_person: bool = False
+    """Somebody at the viewer has ended one of its subprocesses."""
     ended: float | None = None
     end_number: int = 0
     """Its place in end order."""

@@ -49,7 +49,7 @@ class Statistics:
     failures: int = 0
     """Errors. An interrupted call is counted in `calls` only."""
     inferred: int = 0
-    """How many of the calls were inferred, and so timed by their batch."""
+    """How many of the calls were inferred, and so have an even share of their batch's time."""
     total_s: float | None = None
     slowest_s: float | None = None
     usage: Usage = field(default_factory=Usage)

@@ -57,6 +57,7 @@ class ProbeHub:
         self._live: dict[ProcessEvents, None] = {}
         self._numbers, self._stream_numbers = itertools.count(1), itertools.count(-1, -1)
         self._subprocesses: set[int] = set()
+        self._being_ended: set[int] = set()
         self._stacks_asked: dict[str, float] = {}
         self._console = self.add(lambda message: None, 0, "")
         if streams and streams.relay:
@@ -103,6 +104,9 @@ class ProbeHub:
             self._expect_output(call_of(event)["id"] or "", pid, subprocess.pop("relayed", []))
         elif event.type is StreamEventType.SUBPROCESS_END:
             self._subprocesses.discard(subprocess["pid"])
+            if subprocess["pid"] in self._being_ended:
+                self._being_ended.discard(subprocess["pid"])
+                subprocess["ended_by_person"] = True
         elif event.type is StreamEventType.CALL_STACK:
             self._stacks_asked.pop(call_of(event)["id"] or "", None)
         elif event.type is StreamEventType.NOTICE and metadata_of(event, NoticeMetadata).get("unread_request"):
@@ -163,6 +167,7 @@ class ProbeHub:
 
     def _end_subprocess(self, pid: int) -> None:
         if pid in self._subprocesses:
+            self._being_ended.add(pid)
             threading.Thread(target=lambda: ProcessTree([pid]).end(_SUBPROCESS_GRACE_S), daemon=True).start()
 
     def _expect_output(self, call_id: str, pid: int, relayed: list[tuple[str, str, str, bool]]) -> None:

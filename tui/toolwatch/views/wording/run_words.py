@@ -29,7 +29,18 @@ _STATE_WORDS = {RUNNING: "running", DONE: "done", ERROR: "failed", INTERRUPTED: 
 
 def counts(run: Run) -> dict[str, str]:
     """A text such as `12 done` for each state that has calls."""
-    return {state: f"{count:,} {_STATE_WORDS[state]}" for state, count in run.counts.items() if count}
+    texts = {state: f"{count:,} {_STATE_WORDS[state]}" for state, count in run.counts.items() if count}
+    if pending := _pending(run):
+        running = run.counts[RUNNING] - pending
+        texts[RUNNING] = (f"{running:,} running · " if running else "") + f"{pending:,} pending"
+    return texts
+
+
+def _pending(run: Run) -> int:
+    """How many inferred calls of a batch have no command running. Each may be waiting its turn, running or over."""
+    requests = (run.calls[key].request for key in run.unanswered if key in run.calls)
+    rows = (run.calls[it.row] for request in requests if request for it in request.asked if it.row in run.running)
+    return sum(row.batch_size > 1 and not row.subprocesses for row in rows)
 
 
 def request_counts(run: Run) -> str:

@@ -20,6 +20,8 @@ class Header(Pane):
         super().__init__("header")
         self._gate_rows: list[Row] = []
         self._gate_rows_for: object = None
+        self._calls_before_keys: int | None = None
+        """How many calls and requests had been made when the program began to read keys."""
 
     def show(self, frame: Frame) -> None:
         run, width = frame.run, self.app.size.width
@@ -30,6 +32,10 @@ class Header(Pane):
             if len(rows) != len(self._gate_rows):
                 self.styles.height = 1 + len(rows)
             self._gate_rows, self._gate_rows_for = rows, state
+        if not frame.wants_keys:
+            self._calls_before_keys = None
+        elif self._calls_before_keys is None:
+            self._calls_before_keys = run.calls_made
         super().show(frame)
 
     def rows(self, frame: Frame, width: int, height: int) -> list[Row]:
@@ -37,7 +43,7 @@ class Header(Pane):
         run = frame.run
         badge: Row = [(" toolwatch ", "badge")]
         title = _title(run.title, _LONGEST_TITLE)
-        status = [(" ", "text"), *_status(frame)]
+        status = [(" ", "text"), *_status(frame, works_on=run.calls_made != self._calls_before_keys)]
         counts, terse, clock = _counts(frame, terse=False), _counts(frame, terse=True), _clock(frame)
         tokens = run_words.token_total(run.usage)
         made_up = " (made up)" if run_words.price_is_made_up(run) else ""
@@ -63,7 +69,8 @@ def _title(text: str, cells: int) -> Row:
     return [(f" {fit(text, cells).rstrip()} ", "strong")] if text else []
 
 
-def _status(frame: Frame) -> Row:
+def _status(frame: Frame, works_on: bool) -> Row:
+    """A program that `works_on` while it reads keys, as one with a display of its own does, is not waiting for them."""
     run = frame.run
     if frame.playback and frame.playback.loading is not None:
         loaded = frame.playback.loading
@@ -76,7 +83,7 @@ def _status(frame: Frame) -> Row:
         return [("Waiting for you" if frame.live else run_words.waiting(run, frame.now), "warning")]
     if pause := gate_words.pause(run):
         return [(f"{gate_words.HELD_GLYPH} {pause}", "warning")]
-    if frame.wants_keys and not (run.running and frame.focus is Focus.PROGRAM):
+    if frame.wants_keys and not (run.running and (works_on or frame.focus is Focus.PROGRAM)):
         return [("The program is reading keys", "warning")]
     if wait.kind == TOOLS and wait.call and not wait.call.inferred:
         return [(status_line(wait.call.name), "text")]
