@@ -22,6 +22,7 @@ def relay_in(folder):
         is_ours = (process.info["environ"] or {}).get("TMPDIR") == str(folder)
         if is_ours and "relay.server" in " ".join(process.info["cmdline"] or ()):
             return process
+    return None
 
 
 @pytest.mark.parametrize("ui", ["plain", "none"])

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from toolwatch.gate.gate import Gate
 from toolwatch.gate.policy import Miss, Replayed
 from toolwatch.gate.settings import GateSettings, GivenPrice

@@ -36,7 +36,8 @@ def hostile(site):
     url = f"http://127.0.0.1:{site.server_port}"
     return (
         f"\"'></title></style></pre><img src={url}/image><script>document.documentElement.dataset.ran=1</script>"
-        f"<link rel=stylesheet href={url}/sheet><style>@import '{url}/import';</style> ![]({url}/markdown) {{{{ 7*7 }}}}"
+        f"<link rel=stylesheet href={url}/sheet><style>@import '{url}/import';</style>"
+        f" ![]({url}/markdown) {{{{ 7*7 }}}}"
     )
 
 

@@ -64,10 +64,15 @@ class Hearing:
     def _control(self, message: Control) -> None:
         if isinstance(message, Verdict) and (verdict := self.held.pop(message.exchange, None)):
             with suppress(RuntimeError):  # The loop has been closed.
-                verdict.get_loop().call_soon_threadsafe(lambda: verdict.done() or verdict.set_result(message.reply))
+                verdict.get_loop().call_soon_threadsafe(_settle, verdict, message.reply)
         elif isinstance(message, StackRequest):
             call, why = ToolCallFields(id=message.call_id), StackMetadata(unavailable=_NO_STACK)
             self.say(StreamEvent(StreamEventType.CALL_STACK, tool_call=call, metadata=why))
+
+
+def _settle(verdict: asyncio.Future[GivenReply | None], reply: GivenReply | None) -> None:
+    if not verdict.cancelled():  # The program may have hung up meanwhile.
+        verdict.set_result(reply)
 
 
 class HeardExchange:
