@@ -26,15 +26,15 @@ class _History:
     is_continued: bool = False
 
     @property
-    def asked_key(self) -> int:
-        return hash(tuple(call for _, call in self.asked))
+    def asked_key(self) -> tuple[int, ...]:
+        return tuple(call for _, call in self.asked)
 
 
 class Repeats:
     def __init__(self) -> None:
         self._histories: OrderedDict[str, _History] = OrderedDict()
-        self._unanswered: dict[int, dict[_History, None]] = {}
-        """By the calls that they ask for, the replies that no request has carried on from, oldest first."""
+        self._unanswered: dict[tuple[int, ...], dict[_History, None]] = {}
+        """By the calls that they ask for, the replies that no request has carried on from."""
 
     def of_request(self, request_id: str, sent: RequestStartMetadata) -> int:
         messages = sent.get("messages") or []
@@ -44,9 +44,8 @@ class Repeats:
         turn, later = last_turn(messages)
         after = [part for message in later for part in message["parts"]]
         if earlier and _carries_on(earlier, shared, turn, is_retry=not messages):
-            if earlier.is_continued and not any(id for id, _ in earlier.asked):
-                # Without ids, a trimmed history looks the same at every turn, and so seems to follow the first.
-                earlier = next(iter(self._unanswered.get(earlier.asked_key, ())), earlier)
+            if earlier.is_continued:
+                earlier = self._unanswered_before(turn) or earlier
             self._close(earlier)
             has_branched = len(earlier.calls) > earlier.call_count
             history.calls = dict.fromkeys(islice(earlier.calls, earlier.call_count)) if has_branched else earlier.calls
@@ -65,6 +64,17 @@ class Repeats:
             history.asked = [(call.get("id"), _key(call["name"], call.get("arguments"))) for call in calls]
             if calls:
                 self._unanswered.setdefault(history.asked_key, {})[history] = None
+
+    def _unanswered_before(self, turn: list[PartFields]) -> _History | None:
+        """Without ids, a trimmed history looks alike at every turn, so each request seems to follow the first.
+
+        Several conversations may wait on the same calls. Taking the one with the fewest repeats never overcounts.
+        """
+        calls = [part for part in turn if part["type"] == "tool_call"]
+        if any(call.get("id") for call in calls):
+            return None
+        alike = self._unanswered.get(tuple(_key(call.get("name"), call.get("arguments")) for call in calls), ())
+        return min(alike, key=lambda history: (history.repeats, history.call_count), default=None)
 
     def _close(self, history: _History) -> None:
         history.is_continued = True
