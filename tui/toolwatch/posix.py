@@ -21,11 +21,6 @@ def signal_name(number: int) -> str:
     return signal.Signals(number).name if number in set(signal.Signals) else f"signal {number}"
 
 
-def in_forked_children(action: Callable[[], object]) -> None:
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=action)
-
-
 def write_all(fd: int, data: bytes) -> None:
     """Write every byte, also where another program has left a shared descriptor non-blocking."""
     rest = memoryview(data)

@@ -5,7 +5,6 @@ Exception events can only be enabled for the whole process, so they are on only 
 """
 
 import inspect
-import os
 import sys
 from _thread import RLock
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from functools import partial
 from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, GeneratorType
 from typing import Any
 
+from toolwatch.forks import in_forked_children
 from toolwatch.probe.calls.awaits import module_of
 from toolwatch.probe.calls.returned_work import end_with_result, is_unstarted_work
 from toolwatch.probe.hooking.patches import Patches
@@ -44,7 +44,7 @@ class Monitor:
         self._open: dict[FrameType, FoundCall] = {}
         self._followed: dict[int, CodeType] = {}
         self._lock = RLock()
-        os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", RLock()))  # Another thread may hold it.
+        in_forked_children(lambda: setattr(self, "_lock", RLock()))  # Another thread may hold it.
         events = monitoring.events
         self._callbacks: dict[int, Callable[..., object]] = {
             events.PY_START: self._started,

@@ -1,9 +1,9 @@
 """A turn lasts from a model request until the next request of the same conversation. Its tools run in that time."""
 
-import os
 from collections.abc import Callable
 from contextvars import ContextVar
 
+from toolwatch.forks import in_forked_children
 from toolwatch.probe.calls.context import running_call
 from toolwatch.probe.calls.groups import current_agent, current_group
 from toolwatch.probe.turns.asked import Asked, asked_in
@@ -90,4 +90,4 @@ def current_turn() -> Turn | None:
     return turn if turn in _open and turn and turn.asked else None
 
 
-os.register_at_fork(after_in_child=_open.clear)
+in_forked_children(_open.clear)

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
 from toolwatch import posix
+from toolwatch.forks import in_forked_children
 from toolwatch.gate.settings import GateSettings
 from toolwatch.probe.boot.startup import Probe
 from toolwatch.probe.calls.ids import ids
@@ -155,4 +156,4 @@ def _unlink_in_forked_child() -> None:
         viewer.link = None
 
 
-posix.in_forked_children(_unlink_in_forked_child)
+in_forked_children(_unlink_in_forked_child)
