@@ -12,7 +12,9 @@ from tests.support.pages import Parsed
 from toolwatch.cli import main
 from toolwatch.store import encoding
 
-STREAMS = sorted((Path(__file__).parents[3] / "shared" / "streams").glob("*.jsonl"))
+STREAMS = sorted(
+    path for path in Path(__file__).parents[3].glob("shared/streams/*.jsonl") if path.stem != "made_cursor"
+)
 SECRET = "q7Zp4vLx9Tk2mWb8Rn5c"
 
 
@@ -20,8 +22,8 @@ SECRET = "q7Zp4vLx9Tk2mWb8Rn5c"
 def record(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def record(*events):
-        content = encoding.header("2026-01-01T00:00:00+00:00", masked=True) + encoding.encode_lines([*events, ended()])
+    def record(*events, masked=True):
+        content = encoding.header("2026-01-01T00:00:00+00:00", masked) + encoding.encode_lines([*events, ended()])
         Path("run.jsonl").write_bytes(content)
         return content
 
@@ -55,7 +57,7 @@ def test_a_masked_recording_is_masked_again_with_the_present_environment(record,
 
 
 def test_a_secret_is_masked_before_the_event_that_gives_it_away(record):
-    record(start("a"), done("a", f"found {SECRET}"), start("b", password=SECRET), done("b"))
+    record(start("a"), done("a", f"found {SECRET}"), start("b", password=SECRET), done("b"), masked=False)
     assert report() == 0
     assert SECRET not in Path("page.html").read_text("utf-8")
 

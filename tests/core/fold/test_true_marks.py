@@ -81,7 +81,8 @@ def test_a_cost_is_whole_or_says_why_it_is_not(events, total, why):
 
 def test_a_reply_that_was_cut_short_says_so():
     run = run_of(requested("r"), wrote("r", "It is"), replied("r", stop_reason="length", truncated=True), ended())
-    assert text_of(run, every_call=True).count("cut short") == 2
+    text = text_of(run, every_call=True)
+    assert "1 model request (1 cut short)" in text and "answered  (0 ms, cut short)" in text
     assert [(it["stop_reason"], it["truncated"]) for it in json_of(run)["requests"]] == [("length", True)]
 
 

@@ -2,12 +2,11 @@
 
 import base64
 import json
-import struct
-import zlib
 
 import pytest
 
 from tests.support.api_replies import CALL, REASONING, TEXT, anthropic
+from tests.support.bedrock_frames import FRAMES, USAGE, USE, frame
 from tests.support.reply_server import CUT, Reply, whole
 from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
@@ -15,24 +14,6 @@ from toolwatch.probe.link.viewer import viewer
 boto3 = pytest.importorskip("boto3")
 
 ASKED = {"modelId": "us.m-v1:0", "messages": [{"role": "user", "content": [{"text": "Hello"}]}]}
-USAGE = {"inputTokens": 60, "cacheReadInputTokens": 40, "outputTokens": 20, "totalTokens": 120}
-USE = {"toolUseId": "c1", "name": "scan"}
-
-
-def frame(kind, data, message_type="event"):
-    fields = {f":{message_type}-type": kind, ":content-type": "application/json", ":message-type": message_type}
-    headers = b"".join(
-        struct.pack("B", len(name)) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()
-        for name, value in fields.items()
-    )
-    payload = json.dumps(data).encode()
-    start = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
-    start += struct.pack(">I", zlib.crc32(start)) + headers + payload
-    return start + struct.pack(">I", zlib.crc32(start))
-
-
-def delta(index, **delta):
-    return frame("contentBlockDelta", {"contentBlockIndex": index, "delta": delta, "p": "abc"})
 
 
 def streamed(frames, *after):
@@ -40,19 +21,6 @@ def streamed(frames, *after):
     body = b"".join(frames)
     pieces = [body[at : at + 7] for at in range(0, len(body), 7)]
     return Reply([*pieces, *after], "application/vnd.amazon.eventstream")
-
-
-FRAMES = [
-    frame("messageStart", {"role": "assistant"}),
-    delta(0, reasoningContent={"text": REASONING}),
-    delta(1, text=TEXT[:8]),
-    delta(1, text=TEXT[8:]),
-    frame("contentBlockStart", {"contentBlockIndex": 2, "start": {"toolUse": USE}}),
-    delta(2, toolUse={"input": '{"shelf":'}),
-    delta(2, toolUse={"input": '"north"}'}),
-    frame("messageStop", {"stopReason": "tool_use"}),
-    frame("metadata", {"usage": USAGE, "metrics": {"latencyMs": 1}}),
-]
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ VIEWER = """
 import _thread, types, httpx
 from toolwatch.probe.boot import attaching
 from toolwatch.probe.hooking.patches import Patches
-from toolwatch.probe.http import hold
+from toolwatch.probe.http import verdict_wait
 from toolwatch.probe.link.controls import obey
 from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
@@ -16,7 +16,7 @@ from toolwatch.protocol.controls import Verdict
 
 in_real_thread = _thread.start_new_thread
 viewer.link, gate.fails_closed = types.SimpleNamespace(send_http=lambda step: None, flush=lambda: None), True
-hold._LOOK_S = 600  # Only the verdict can wake the request.
+verdict_wait._LOOK_S = 600  # Only the verdict can wake the request.
 attaching.attach("httpx", Patches())
 def answer():
     in_real_thread(obey, (Verdict(*gate.waiting, {"status": 200, "headers": {}, "body": "given"}),))

@@ -130,4 +130,6 @@ def test_under_a_framework_each_call_is_one_exact_row_and_no_text_shows_twice(pr
         ("helper", call["id"], "12 boxes"),
         ("clerk", None, "North is full."),
     ]
-    assert (summary["answer"], ran.stderr.decode().count("North is full.")) == ("North is full.", 1)
+    log, _, ending = ran.stderr.decode().partition("Finished")
+    assert summary["answer"] == "North is full."
+    assert "North is full." not in log and ending.splitlines().count("North is full.") == 1

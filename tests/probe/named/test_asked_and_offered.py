@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.api_replies import CALL, REPLIES
+from tests.support.bedrock_frames import FRAMES
 from toolwatch.core.feed.failures import failure_in
 from toolwatch.probe.named.offers import Offer, offers_in
 from toolwatch.probe.turns.asked import asked_in
@@ -19,8 +20,7 @@ def test_the_call_is_read_from_every_api(api, stream):
 
 
 def test_the_call_is_read_from_bedrocks_binary_frames():
-    frames = pytest.importorskip("tests.probe.http.test_boto3").FRAMES
-    assert [(one.name, one.arguments) for one in asked_in(b"".join(frames))] == [("scan", CALL["arguments"])]
+    assert [(one.name, one.arguments) for one in asked_in(b"".join(FRAMES))] == [("scan", CALL["arguments"])]
 
 
 def test_tools_that_a_reply_only_repeats_or_quotes_are_not_asked_for():

@@ -62,9 +62,11 @@ def test_an_empty_run_and_one_that_goes_on():
 def test_a_long_conversation_shows_each_message_and_its_system_prompt_once():
     def conversation(turns):
         for n in range(turns):
-            earlier = {"previous_id": f"r{n - 1}", "kept": n} if n else {}
+            earlier = {"previous_id": f"r{n - 1}", "kept": 2 * n - 1} if n else {}
             settings = {"system": "Be brief. " * 100 + "Goodbye.", "tools": [{"name": "scan", "description": "Scans."}]}
-            yield requested(f"r{n}", at=n, messages=[message("user", f"Turn {n}.")], **earlier, **settings)
+            new = [message("assistant", "Go on.")] * bool(n) + [message("user", f"Turn {n}.")]
+            yield requested(f"r{n}", at=n, messages=new, **earlier, **settings)
+            yield wrote(f"r{n}", "Go on.")
             yield replied(f"r{n}", n + 1, input_tokens=100 + n)
 
     short, long = page_of(*conversation(20)), page_of(*conversation(200))

@@ -87,5 +87,5 @@ def test_the_policy_stops_markup_that_would_otherwise_load_and_run(site, hostile
 
 
 def test_a_link_unfolds_its_row(show):
-    rows = [attributes for tag, attributes in show(page_of(*case(1)), "#call-1").elements if tag == "details"]
+    rows = [attributes for tag, attributes in show(page_of(*case(1)), "#call-2").elements if tag == "details"]
     assert ["open" in row for row in rows] == [False, True, False]
