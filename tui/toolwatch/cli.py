@@ -3,7 +3,7 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -79,24 +79,43 @@ def _parser() -> _CommandLineParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     add = parser.add_subparsers(dest="command", required=True).add_parser
 
-    run = add("run", help="run a command and watch its agents", usage="%(prog)s [OPTIONS] [--] COMMAND [ARGS]...")
+    about = "Run a command and watch its agents. Options go before the command."
+    usage = "%(prog)s [OPTIONS] [--] COMMAND [ARGS]..."
+    run = add("run", help="run a command and watch its agents", description=about, usage=usage)
     run.add_argument("program", nargs=argparse.REMAINDER, metavar="COMMAND [ARGS]...", help="or a Python script")
     run.add_argument("-m", dest="module", action="store_true", help="COMMAND is a Python module's name")
-    run.add_argument("--proxy", action="store_true", help="also hear other languages, through their base-URL variables")
+    _add_watching(run, (*UIS, NO_UI))
+    _add_limits(run)
+    _add_replay(run)
+    about = "also hear model requests through base-URL variables; needs toolwatch[proxy]"
+    run.add_argument_group("watch another language").add_argument("--proxy", action="store_true", help=about)
+    _add_keeping(run, history=True, otlp=True)
+    _add_judging(run)
+    _add_feed(run)
 
-    demo = add("demo", help="watch a built-in agent: no key, no network")
-    demo.add_argument("scenario", nargs="?", default="default", help="default, quick, swarm, stuck, loop or costly")
+    demo = add("demo", help="watch a built-in agent: no key, no network", usage="%(prog)s [OPTIONS] [SCENARIO]")
+    about = "default, quick, swarm, stuck, loop or costly"
+    demo.add_argument("scenario", nargs="?", default="default", metavar="SCENARIO", help=about)
+    _add_watching(demo, UIS)
+    _add_limits(demo)
+    _add_keeping(demo, history=True, otlp=False)
+    _add_feed(demo)
 
-    view = add("view", help="open a recording, or a session of Claude Code or Codex")
-    summary = add("summary", help="print what happened in such a file")
-    for reading in (view, summary):
-        reading.add_argument("file", nargs="?", metavar="FILE", help="default: this folder's latest run; - is stdin")
-        reading.add_argument("--format", choices=FORMATS, help="default: from the content")
-    view.add_argument("--follow", action="store_true", help="keep reading as the file grows")
-    view.add_argument("--speed", type=_positive, metavar="N", help="play it from the start, N times as fast")
-    form = summary.add_mutually_exclusive_group().add_argument
-    form("--json", action="store_true", help="print JSON, with every call's output")
-    form("--html", metavar="PAGE", help="write one web page to the file PAGE, to read without toolwatch")
+    usage = "%(prog)s [OPTIONS] [FILE]"
+    view = add("view", help="open a recording, or a session of Claude Code or Codex", usage=usage)
+    option = _add_reading(view)
+    option("--follow", action="store_true", help="keep reading as the file grows")
+    option("--speed", type=_positive, metavar="N", help="play it from the start, N times as fast")
+    _add_watching(view, UIS)
+    _add_keeping(view, history=False, otlp=True)
+    _add_feed(view)
+
+    summary = add("summary", help="print what happened in such a file", usage=usage)
+    _add_reading(summary)
+    option = summary.add_argument_group("share the run").add_mutually_exclusive_group().add_argument
+    option("--json", action="store_true", help="print JSON, with every call's output")
+    option("--html", metavar="PAGE", help="write one web page to the file PAGE, to read without toolwatch")
+    _add_judging(summary)
 
     runs = add("runs", help="list recent runs; plain toolwatch lets you pick one to open")
     diff = add("diff", help="compare two runs", usage="%(prog)s [--json] [--exit-code] [A B]")
@@ -104,37 +123,26 @@ def _parser() -> _CommandLineParser:
     diff.add_argument("files", nargs="*", metavar="A B", help="default: this folder's last two runs")
     for listing in (runs, diff):
         listing.add_argument("--json", action="store_true", help="print JSON")
-
-    keeps_history = os.environ.get("TOOLWATCH_HISTORY", "").lower() not in ("0", "false", "no", "off")
-    for running in (run, demo):
-        running.add_argument(
-            "--no-history", dest="history", action="store_false", default=keeps_history, help="keep nothing on disk"
-        )
-        _add_limits(running)
-    _add_replay(run)
-    for exporting in (run, view):
-        exporting.add_argument("--otlp", metavar="URL", help="send calls and requests to this OTLP/HTTP traces address")
-    for judging in (run, summary):
-        judging.add_argument("--fail-on-error", action="store_true", help="exit with 1 if a call or the run failed")
-    for watching in (demo, run, view):
-        option = watching.add_argument
-        option(
-            "--ui", choices=(*UIS, NO_UI) if watching is run else UIS, help="default: full on a terminal, else plain"
-        )
-        option("--record", metavar="FILE", help="write every event to FILE")
-        option("--force", action="store_true", help="let --record overwrite a file")
-        option("--exit-when-done", action="store_true", help="do not wait for q")
-        option("--progress-style", choices=STYLES, help="one status line, or the feed (default)")
-        option("--max-lines", type=_limit, metavar="N", help="lines in the feed (8; 0 is no limit)")
-        option("--max-line-chars", type=_limit, metavar="N", help="characters in a feed line (120; 0 is no limit)")
-        option("--config", metavar="FILE", help="take these settings from a PraisonAI bot file")
-        option("--channel", metavar="NAME", help="which channel of that file")
     return parser
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> Callable[..., object]:
+    """Returns the function that adds a further option to this group."""
+    parser.add_argument("file", nargs="?", metavar="FILE", help="default: this folder's latest run; - is stdin")
+    option = parser.add_argument_group("read the file").add_argument
+    option("--format", choices=FORMATS, help="default: from the content")
+    return option
+
+
+def _add_watching(parser: argparse.ArgumentParser, views: Sequence[str]) -> None:
+    option = parser.add_argument_group("watch").add_argument
+    option("--ui", choices=views, help="default: full on a terminal, else plain")
+    option("--exit-when-done", action="store_true", help="do not wait for q")
 
 
 def _add_limits(parser: argparse.ArgumentParser) -> None:
     about = "Past a limit no request is sent: a view with keys asks, and any other stops the run with exit code 3."
-    option = parser.add_argument_group("limits", about).add_argument
+    option = parser.add_argument_group("set a limit", about).add_argument
     option("--max-cost", type=_positive, metavar="USD", help="dollars that the run may spend")
     option("--max-tokens", type=_count, metavar="N", help="input and output tokens that it may use")
     option("--max-requests", type=_count, metavar="N", help="model requests that it may send")
@@ -145,12 +153,41 @@ def _add_limits(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_replay(parser: argparse.ArgumentParser) -> None:
-    about = "Tools run for real, with their side effects, and so does traffic that is no model request."
-    option = parser.add_argument_group("replay", about).add_argument
-    option("--replay", metavar="RUN", help="answer model requests from this recording, or this folder's `last` run")
+    option = parser.add_argument_group("replay a run").add_argument
+    about = (
+        "answer model requests from this recording, or from this folder's `last` run."
+        " Tools run for real, with their side effects, and so does all other traffic"
+    )
+    option("--replay", metavar="RUN", help=about)
     about = "for a request that the recording lacks (default: ask in a view with keys, else stop)"
     option("--on-miss", choices=("ask", "stop", "live", "reuse"), help=about)
-    option("--live-from", type=_count, metavar="N", help="send the recording's request N, and those after it")
+    about = "send the recording's request N, and those after it, to the provider"
+    option("--live-from", type=_count, metavar="N", help=about)
+
+
+def _add_keeping(parser: argparse.ArgumentParser, *, history: bool, otlp: bool) -> None:
+    option = parser.add_argument_group("keep or export the run").add_argument
+    option("--record", metavar="FILE", help="write every event to FILE")
+    option("--force", action="store_true", help="let --record overwrite a file")
+    if history:
+        is_on = os.environ.get("TOOLWATCH_HISTORY", "").lower() not in ("0", "false", "no", "off")
+        option("--no-history", dest="history", action="store_false", default=is_on, help="keep it out of the history")
+    if otlp:
+        option("--otlp", metavar="URL", help="send calls and requests to this OTLP/HTTP traces address")
+
+
+def _add_judging(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument_group("fail a CI job").add_argument
+    option("--fail-on-error", action="store_true", help="exit with 1 if a call, a test or the run failed")
+
+
+def _add_feed(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument_group("shape the feed, or send it to Telegram").add_argument
+    option("--progress-style", choices=STYLES, help="one status line, or the feed (default)")
+    option("--max-lines", type=_limit, metavar="N", help="lines in the feed (8; 0 is no limit)")
+    option("--max-line-chars", type=_limit, metavar="N", help="characters in a feed line (120; 0 is no limit)")
+    option("--config", metavar="FILE", help="take these settings, and a Telegram chat, from a PraisonAI bot file")
+    option("--channel", metavar="NAME", help="which channel of that file")
 
 
 def _price(text: str) -> tuple[str, GivenPrice]:
