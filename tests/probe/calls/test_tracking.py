@@ -8,6 +8,7 @@ import signal
 import sys
 from concurrent.futures import Future
 from contextlib import suppress
+from unittest.mock import AsyncMock
 
 import cloudpickle
 import pytest
@@ -225,3 +226,40 @@ def test_an_annotation_may_name_what_is_not_imported(reported):
 
     assert price(1) == 1
     assert only_call(reported).arguments == {"amount": 1}
+
+
+def generator(item):
+    yield item
+
+
+async def coroutine(item):
+    return item
+
+
+async def async_generator(item):
+    yield item
+
+
+@pytest.mark.parametrize("function", [generator, coroutine, async_generator, functools.partial(coroutine)])
+def test_wrong_arguments_fail_the_call_at_once_as_they_do_untracked(reported, function):
+    with pytest.raises(TypeError) as untracked:
+        function(colour="red")
+    with pytest.raises(TypeError) as raised:
+        tracked(function)(colour="red")
+    assert (str(raised.value), raised.value.__context__, len(raised.traceback)) == (str(untracked.value), None, 1)
+    assert only_call(reported).error == f"TypeError: {untracked.value}"
+    for is_kind in (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction):
+        assert is_kind(tracked(function)) == is_kind(function)
+
+
+@pytest.mark.filterwarnings("error")
+def test_checking_the_arguments_leaves_no_trace(reported):
+    @tracked
+    async def double(number):
+        return 2 * number
+
+    work, mock = pickle.loads(cloudpickle.dumps(double))(1), AsyncMock()
+    assert (work.__name__, reported) == ("double", [])
+    assert asyncio.run(work) == 2
+    asyncio.run(tracked(mock)())
+    assert mock.call_count == 1

@@ -7,7 +7,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from toolwatch.probe.calls.returned_work import end_with_result, is_unstarted_work
 from toolwatch.probe.calls.tool_call import ToolCall
-from toolwatch.probe.hooking.wrappers import Observer, observed, signature_of, wrapper_for
+from toolwatch.probe.hooking.argument_check import checking_arguments
+from toolwatch.probe.hooking.wrappers import Observer, observed, plain_wrapper, signature_of, wrapper_for
 from toolwatch.probe.link.viewer import viewer
 
 _P = ParamSpec("_P")
@@ -30,8 +31,10 @@ def tracked(function: Callable[_P, _R]) -> Callable[_P, _R]:
     declared: Any = function
     if isinstance(declared, classmethod | staticmethod):
         return cast(Callable[_P, _R], type(declared)(tracked(declared.__func__)))
-    wrapper = wrapper_for(function, _TrackedFunction(function).begin)
-    return cast(Callable[_P, _R], functools.wraps(function, functools.WRAPPER_ASSIGNMENTS + _CACHE_METHODS)(wrapper))
+    begin = _TrackedFunction(function).begin
+    named_alike = functools.wraps(function, functools.WRAPPER_ASSIGNMENTS + _CACHE_METHODS)
+    wrapper = named_alike(wrapper_for(function, begin))  # A generator or a coroutine takes its name from this.
+    return cast(Callable[_P, _R], named_alike(checking_arguments(function, wrapper, plain_wrapper(function, begin))))
 
 
 class _TrackedFunction:

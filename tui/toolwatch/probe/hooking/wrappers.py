@@ -44,7 +44,7 @@ def wrapper_for(original: _Function, begin: _Begin) -> _Function:
         return _async_generator_wrapper(original, begin)
     if inspect.iscoroutinefunction(original):
         return coroutine_wrapper(original, begin)
-    return _plain_wrapper(original, begin)
+    return plain_wrapper(original, begin)
 
 
 def observed(work: Any, observer: Observer) -> Any:
@@ -63,7 +63,7 @@ def signature_of(function: _Function) -> inspect.Signature:
     return inspect.signature(function, **options)
 
 
-def _plain_wrapper(original: _Function, begin: _Begin) -> _Function:
+def plain_wrapper(original: _Function, begin: _Begin) -> _Function:
     def run(*args: Any, **kwargs: Any) -> Any:
         observer = begin(args, kwargs)
         with observer:
