@@ -137,7 +137,7 @@ def test_other_traffic_is_not_handed_over(api, steps, post, path, body):
     assert steps == []
 
 
-def test_no_header_no_query_and_no_password_is_handed_over(api, steps, post):
+def test_the_steps_hold_no_header_no_query_and_no_password(api, steps, post):
     api.replies = [whole(chat_message(content="Hi"), set_cookie="hush=1", retry_after="2")]
     post(f"{api.url}{PATH}?key=hush", BODY, headers={"x-api-key": "hush"})
     with socket.socket() as unanswered:

@@ -2,11 +2,12 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
 from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.http.api_keys import Headers
 from toolwatch.probe.http.exchange import Exchange
 from toolwatch.probe.http.given_reply import as_sent
 from toolwatch.probe.http.model_request import ModelRequest, follow_websockets, model_request
@@ -67,11 +68,16 @@ def _recognise(session: Any, method: str, url: Any, options: dict[str, Any]) -> 
         except (TypeError, ValueError):  # Only the session's own serializer can write it, if any can.
             return None
 
+    def headers() -> Headers:
+        given = options.get("headers")
+        pairs = given.items() if isinstance(given, Mapping) else given if isinstance(given, list | tuple) else ()
+        return [*session.headers.items(), *pairs]
+
     try:
         address = getattr(session, "_build_url", str)(url)
     except (TypeError, ValueError, AssertionError):  # aiohttp will raise its own error.
         return None
-    return model_request(method, address, body)
+    return model_request(method, address, body, headers)
 
 
 def _answering_connector(reply: GivenReply) -> Any:

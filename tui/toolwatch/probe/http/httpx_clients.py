@@ -28,7 +28,7 @@ def attach_to_clients(hooks: Hooks, httpx: Any) -> None:
                 return b"".join(request.stream)
             return getattr(request, "_content", None)
 
-        recognised = model_request(request.method, request.url, body) if hooks.attached else None
+        recognised = model_request(request.method, request.url, body, request.headers.items) if hooks.attached else None
         if recognised:
             request.headers.update(recognised.added_headers)
         return recognised

@@ -5,13 +5,14 @@ Nothing here runs as a hook of `Hooks`. One failure would detach those, and late
 
 import json
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from toolwatch.probe.hooking.hooks import Hooks
+from toolwatch.probe.http.api_keys import Headers, keys_in
 from toolwatch.probe.http.exchange import Exchange, report_unread
 from toolwatch.probe.link.gate import gate
 from toolwatch.probe.link.viewer import viewer
@@ -89,7 +90,9 @@ class ModelRequest:
         return response
 
 
-def model_request(method: object, url: object, get_body: Callable[[], object]) -> ModelRequest | None:
+def model_request(
+    method: object, url: object, get_body: Callable[[], object], get_headers: Callable[[], Headers]
+) -> ModelRequest | None:
     """The request, if it is one to a model that is not being reported yet. One that cannot be read gets a notice."""
     method = str(method).upper()
     if not (viewer.watching or gate.fails_closed) or method not in ("POST", "GET"):
@@ -111,6 +114,9 @@ def model_request(method: object, url: object, get_body: Callable[[], object]) -
     if recognised[0] == UNREAD and not gate.is_on:
         report_unread("A model request", address)
         return None
+    with suppress(AttributeError, TypeError, ValueError):  # The client says what is wrong with bad headers.
+        for key in keys_in(get_headers()):
+            viewer.send_secret(key)
     return ModelRequest(recognised[0], address, recognised[1], is_proxied)
 
 

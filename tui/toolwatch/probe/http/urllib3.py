@@ -39,7 +39,9 @@ def attach(hooks: Hooks) -> None:
                 conn.sock, conn.is_verified = AnsweringSocket(reply), True
                 return attempt()
 
-            request = hooks.attached and model_request(method, _address(pool, url), lambda: options.get("body"))
+            request = hooks.attached and model_request(
+                method, _address(pool, url), lambda: options.get("body"), lambda: (options.get("headers") or {}).items()
+            )
             if request and request.added_headers:
                 options["headers"] = (options.get("headers") or {}).copy()
                 options["headers"].update(request.added_headers)

@@ -19,7 +19,9 @@ def attach(hooks: Hooks) -> None:
                 return original(handler, partial(_answering_connection, http_class, reply), req, **options)
 
             send = partial(original, handler, http_class, req, **options)
-            request = hooks.attached and model_request(req.get_method(), req.full_url, lambda: req.data)
+            request = hooks.attached and model_request(
+                req.get_method(), req.full_url, lambda: req.data, req.header_items
+            )
             if request:
                 req.unredirected_hdrs.update(request.added_headers)
             return request.send(send, give, response_tap.listen) if request else send()
