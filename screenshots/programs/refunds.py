@@ -26,5 +26,5 @@ def find_order(item: str) -> str:
 def test_refund(item: str, expected: str, answer: str) -> None:
     model = ScriptedModel([("find_order", {"item": item}), answer], latency=0.3, price=(3, 15))
     instructions = "Refund an order of up to 30 days. " * 100  # About as long as a real system prompt.
-    agent = Agent(instructions=instructions, tools=[find_order], model=model, stream=False)
+    agent = Agent(instructions=instructions, tools=[find_order], model=model)
     assert agent.start(f"Refund my {item}.").startswith(expected)

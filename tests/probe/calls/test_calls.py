@@ -5,6 +5,7 @@ import pytest
 from tests.support.events import run_of
 from toolwatch import StreamEventEmitter, emit_tool_progress, tool_call, tool_progress_channel, tracked
 from toolwatch.agent.masking_emitter import MaskingEmitter
+from toolwatch.probe.calls.groups import current_group
 from toolwatch.probe.calls.tool_call import ToolCall
 from toolwatch.store.encoding import encode_lines
 
@@ -21,6 +22,13 @@ class Unprintable:
 def test_unwatched_a_tool_just_runs():
     with tool_call("scan"):
         assert tracked(emit_tool_progress)("unheard") is False
+
+
+def test_a_call_is_in_its_group_from_its_announcement_on(reported):
+    token, call = current_group.set("test_refund"), ToolCall("scan")
+    call.announce()
+    current_group.reset(token)
+    assert [call.group for call in calls(reported)] == ["test_refund"]
 
 
 def test_tracked_tools_nest_sync_and_async(reported):

@@ -39,6 +39,13 @@ def test_a_hold_is_a_persons_time_and_not_the_requests_however_it_ends(ending):
     assert summary["requests"][-1]["duration_s"] == 0.0
 
 
+@pytest.mark.parametrize("ending", [[replied("r18", 20.0, interrupted=True)], []])
+def test_a_request_that_ends_in_its_hold_was_not_sent_and_leaves_the_totals_whole(ending):
+    text = "\n".join(summary_lines(run_of(*AT_MISS, *ending, ended(20.0))))
+    assert "17 replayed" in text and "not sent" in text
+    assert "≥" not in text and "1 live" not in text
+
+
 def test_other_tools_go_on_during_a_hold_but_the_one_that_made_the_request_waits():
     events = [start("a"), start("b"), requested("r", parent="a"), held("r", "paused"), done("b", at=3.0)]
     time = as_json(*events, ended(10.0))["time"]

@@ -1,4 +1,6 @@
-"""The keys of an event's `tool_call` and `metadata`, for each kind of event. docs/recording.md says what they mean.
+"""The keys of an event's `tool_call` and `metadata`, for each kind of event.
+
+docs/reference/recording.md says what they mean.
 
     StreamEvent(StreamEventType.RUN_END, metadata={"exit_code": 0})
     metadata_of(event, RunEndMetadata).get("exit_code")

@@ -1,4 +1,4 @@
-"""Events as JSON Lines: the format of recordings and `--ui json`. See docs/recording.md."""
+"""Events as JSON Lines: the format of recordings and `--ui json`. See docs/reference/recording.md."""
 
 import json
 import re

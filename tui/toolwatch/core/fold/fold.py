@@ -158,7 +158,7 @@ def _request_ended(draft: Draft, event: StreamEvent, now: float | None) -> None:
     if found := model_requests.request_for(draft, event):
         call, request = found
         asked_before = len(request.asked)
-        gate_events.end_hold(draft, call, now)
+        gate_events.withdraw_if_held(draft, call, request, now)
         model_requests.end(draft, call, request, event, now)
         if request.asked and call.parent is None:
             draft.bookkeeping.replies.mark_call()

@@ -3,7 +3,7 @@
 from toolwatch.core.feed.details import RUNNING, to_display_line
 from toolwatch.core.fold.budget import charge, size_of
 from toolwatch.core.fold.draft import Draft
-from toolwatch.core.model.call import Call
+from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.gate import MISS, PAUSED, GateStatus, HeldRequest, LimitUse
 from toolwatch.protocol.events import StreamEvent, metadata_of
 from toolwatch.protocol.payloads import GateMetadata, HeldMetadata, ReleasedMetadata
@@ -47,7 +47,7 @@ def release(draft: Draft, event: StreamEvent, now: float | None) -> None:
     call = draft.edit(metadata.get("request_id"))
     if not (call and call.request and call.state == RUNNING):
         return
-    end_hold(draft, call, now)
+    _end_hold(draft, call, now)
     request, outcome = call.request, metadata.get("outcome")
     if request.refused or request.replayed:
         return
@@ -64,7 +64,15 @@ def release(draft: Draft, event: StreamEvent, now: float | None) -> None:
             run.saved_usd = (run.saved_usd or 0.0) + request.saved_usd
 
 
-def end_hold(draft: Draft, call: Call, now: float | None) -> None:
+def withdraw_if_held(draft: Draft, call: Call, request: Request, now: float | None) -> None:
+    """For a request that is ending. The program may give up on one before the gate has decided."""
+    if call.id in draft.run.held:
+        request.withdrawn = True
+        draft.run.withdrawn_requests += 1
+        _end_hold(draft, call, now)
+
+
+def _end_hold(draft: Draft, call: Call, now: float | None) -> None:
     """A request's own time starts when its hold ends, however that comes about."""
     if draft.run.held.pop(call.id, None):
         if now is not None:

@@ -249,7 +249,7 @@ def _extend(draft: Draft, call: Call, request: Request, now: float | None) -> No
 
 def _usage(call: Call, request: Request) -> Usage:
     """What a request adds to the totals. One that was refused before it wrote anything leaves no gap in them."""
-    if call.state == RUNNING:
+    if call.state == RUNNING or request.withdrawn:
         return _NO_USAGE
     accepted = call.state != ERROR or request.status == 200
     answered = accepted or request.phase != WAITING or request.input_tokens is not None

@@ -45,7 +45,7 @@ def end(draft: Draft, event: StreamEvent, now: float | None) -> None:
         if call := draft.edit(key):
             call.detail = INTERRUPTED
             if call.request:
-                gate_events.end_hold(draft, call, run.latest)
+                gate_events.withdraw_if_held(draft, call, call.request, run.latest)
                 model_requests.finish(draft, call, call.request, INTERRUPTED, run.latest)
             else:
                 tool_calls.finish(draft, call, INTERRUPTED, run.latest)

@@ -132,6 +132,8 @@ class Request:
 
     refused: bool = False
     """toolwatch turned it down, at a limit or a miss, so it never reached the provider."""
+    withdrawn: bool = False
+    """It ended while it was held, so it never reached the provider."""
     replayed: bool = False
     """Its reply came from a recording, and cost nothing."""
     difference: str | None = None

@@ -119,6 +119,7 @@ class Run:
     failed_requests: int = 0
     truncated_requests: int = 0
     refused_requests: int = 0
+    withdrawn_requests: int = 0
     """They are among the failed ones."""
     replayed_requests: int = 0
     saved_usd: float | None = None

@@ -103,7 +103,7 @@ class ToolCall:
 
     def announce(self) -> None:
         """Report that the model has begun to write this call."""
-        self._send(StreamEventType.DELTA_TOOL_CALL, {})
+        self._send(StreamEventType.DELTA_TOOL_CALL, {}, _where())
 
     def start(self) -> None:
         if self._started or not (viewer.link or (self._emitter and self._emitter.has_callbacks)):
@@ -122,8 +122,7 @@ class ToolCall:
         fields: ToolCallFields = {"arguments": arguments}
         if outer:
             fields["parent_id"] = outer.id
-        group = current_group.get()
-        self._send(StreamEventType.TOOL_CALL_START, fields, StartMetadata(group=group) if group else None)
+        self._send(StreamEventType.TOOL_CALL_START, fields, _where())
 
     def activate(self) -> None:
         """Make this the current call of the running context, for a source that has no block to wrap."""
@@ -278,6 +277,12 @@ class ToolCall:
         viewer.send(event)
         if self._emitter:
             self._emitter.emit(event)
+
+
+def _where() -> StartMetadata | None:
+    """The first event of a call decides its group."""
+    group = current_group.get()
+    return StartMetadata(group=group) if group else None
 
 
 def _users_sink(report: Report | None) -> Report | None:

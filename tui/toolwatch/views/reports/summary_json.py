@@ -1,4 +1,4 @@
-"""What happened, as JSON for a program. docs/summary.md lists the keys."""
+"""What happened, as JSON for a program. docs/reference/json.md lists the keys."""
 
 import json
 from collections.abc import Iterable, Iterator

@@ -99,7 +99,7 @@ def outcome(call: Call) -> str:
 
 def request_problem(call: Call) -> str:
     """`429 Rate limit reached`"""
-    if call.request and call.request.refused:
+    if call.request and (call.request.refused or call.request.withdrawn):
         return f"not sent{call.detail and ': '}{call.detail.removeprefix('toolwatch: ')}"
     status = call.request.status if call.request else None
     code = str(status) if status and status >= 400 else ""

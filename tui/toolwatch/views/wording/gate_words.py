@@ -37,7 +37,7 @@ def replay_parts(run: Run) -> list[str]:
     if not (run.gate.replaying or run.replayed_requests):
         return []
     saved = [f"saved {cost(run.saved_usd)}"] if run.saved_usd else []
-    sent = run.requests - run.replayed_requests - run.refused_requests - len(run.held)
+    sent = run.requests - run.replayed_requests - run.refused_requests - run.withdrawn_requests - len(run.held)
     live = [f"{sent:,} live"] if sent > 0 else []
     return [f"{run.replayed_requests:,} replayed", *live, *saved, TOOLS_ARE_REAL]
 

@@ -36,7 +36,8 @@ def retry(request: Request) -> str:
     return "" if request.retry_after_s is None else f"Asked to wait {words.duration(request.retry_after_s)}."
 
 
-def new_heading(request: Request, was_sent: bool) -> str:
+def new_heading(request: Request, is_held: bool) -> str:
     if request.previous is None:
+        was_sent = not (is_held or request.refused or request.withdrawn or request.replayed)
         return ("Sent" if was_sent else "Messages") if request.message_count else "What was sent is not known"
     return "New since the previous request" if request.message_count else "Nothing new since the previous request"

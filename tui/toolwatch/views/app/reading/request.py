@@ -32,7 +32,7 @@ def request_document(run: Run, call: Call, request: Request, raw: bool) -> Docum
         Section("held", _unless_empty, "Not sent yet." if held else "", "warning"),
         Section("error", _error, call.state, call.error, request_words.retry(request)),
         Section("facts", _unless_empty, request_words.facts(call, request), "muted"),
-        _heading("new", request_words.new_heading(request, was_sent=not (held or request.refused or request.replayed))),
+        _heading("new", request_words.new_heading(request, held)),
         *(Section(number, _message, message, raw) for number, message in enumerate(sent.new, first_new)),
         Section("difference", _difference, request.difference),
         Section("reasoning", _written, "Reasoning", request.streamed_reasoning, "muted", raw),
