@@ -3,10 +3,11 @@
 No code of the program's runs in order to copy a value: see `objects`.
 """
 
+import _json
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -26,8 +27,16 @@ _MAX_INT_BITS = 1024
 _CONTAINERS: tuple[Any, ...] = (list, tuple, set, frozenset)
 _LEFT_OUT = re.compile(r"…|… \d+ more|<.* \[…\]>")
 
-to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
-canonical_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, sort_keys=True).encode
+
+def _json_writer(sort_keys: bool) -> Callable[[object], str]:
+    """`JSONEncoder.encode` builds this encoder anew for each value, which takes longer than encoding a small one."""
+    refuse = json.JSONEncoder().default
+    encode = _json.make_encoder(None, refuse, _json.encode_basestring, None, ": ", ", ", sort_keys, False, True)
+    return lambda value: "".join(encode(value, 0))
+
+
+to_json = _json_writer(sort_keys=False)
+canonical_json = _json_writer(sort_keys=True)
 """Equal data gives equal text, whatever the order of its keys."""
 
 

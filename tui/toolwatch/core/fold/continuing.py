@@ -3,7 +3,7 @@
 `Request.previous` cannot tell. It only says where messages are stored, so it also links chats that begin alike.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -30,7 +30,7 @@ def join_conversation(draft: Draft, call: Call, request: Request, thread: str | 
     previous = run.calls.get(request.previous or "")
     if request.calls_reported and not request.messages:  # A transcript has no prompts, but one thread for each agent.
         key = ("thread", draft.bookkeeping.calls_before, call.agent, call.parent, thread)
-        _follow(draft, request, next(reversed(_find(run, key)), None))
+        _follow(draft, request, next(_find(run, key), None))
         _remember(draft, key, call)
     elif previous and previous.failed and previous.request and not request.messages:
         _take_place_of(previous.request, request)
@@ -58,7 +58,7 @@ def _read_last_turn(draft: Draft, call: Call, request: Request, previous: Call |
     request.turn_key = said = _reply_key(text, calls)
     before = previous.request if previous else None
     answered = before if before and _has_question_of(before, request) else None
-    alike = (_find(run, (said, answered.question_key)) if answered else []) or _find(run, said)
+    alike = list(_find(run, (said, answered.question_key)) if answered else ()) or list(_find(run, said))
     if alike:
         _follow(draft, request, max(alike, key=lambda other: _likelihood(other, call, previous)))
     elif answered and _retells(answered, turn):
@@ -113,8 +113,9 @@ def _reply_key(text: str, calls: Iterable[tuple[str | None, str | None, Any]]) -
     return hash(text.strip()[:_COMPARED_CHARS])
 
 
-def _find(run: Run, key: Hashable) -> list[Call]:
-    return [run.calls[id] for id in run.bookkeeping.earlier_requests.get(key, ()) if id in run.calls]
+def _find(run: Run, key: Hashable) -> Iterator[Call]:
+    """The latest first."""
+    return filter(None, map(run.calls.get, reversed(run.bookkeeping.earlier_requests.get(key, ()))))
 
 
 def _remember(draft: Draft, key: Hashable, call: Call) -> None:

@@ -1,6 +1,7 @@
 """Counting each call and request in the totals of its conversation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from toolwatch.core.feed.details import DONE, RUNNING
@@ -14,61 +15,76 @@ from toolwatch.values.text import keep_ends, plain
 _LOOK_BACK = 20
 
 
-def count_request(run: Run, call: Call, request: Request) -> None:
-    """A request has begun, and knows its conversation."""
-    if not (key := request.conversation):
-        return
-    call.conversation = key
-    totals = run.conversations.pop(key, None) or _begin(run, call, request, key)
-    is_retry = totals.last_failed and not request.messages and not request.calls_reported
-    run.conversations[key] = totals._replace(
-        requests=totals.requests + 1,
-        failed=totals.failed - is_retry,
-        last_request=call.id,
-        last_failed=False,
-        answer=None,
-    )
-    if len(run.conversations) > 2 * run.limits.finished_calls:
-        run.conversations = dict(islice(run.conversations.items(), run.limits.finished_calls, None))
+class ConversationCounter:
+    """Changes a draft's run. A conversation's totals are copied the first time that the batch changes them."""
 
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._own: set[str] = set()
 
-def count_reply(run: Run, call: Call, request: Request, change: Usage) -> None:
-    """A request has ended, or more has become known of one that had."""
-    if totals := run.conversations.get(call.conversation or ""):
-        if call.id == totals.last_request:
-            answer = _held(run, request.text) if call.state == DONE and not request.asked else None
-            totals = totals._replace(answer=answer, last_failed=call.failed)
-        run.conversations[totals.id] = totals._replace(usage=totals.usage.plus(change), ended=_later(totals, call))
+    def count_request(self, call: Call, request: Request) -> None:
+        """A request has begun, and knows its conversation."""
+        if not (key := request.conversation):
+            return
+        run, call.conversation = self._run, key
+        totals = self._edit(key) or _begin(run, call, request, key)
+        run.conversations.pop(key, None)
+        run.conversations[key] = totals
+        is_retry = totals.last_failed and not request.messages and not request.calls_reported
+        totals.requests += 1
+        totals.failed -= is_retry
+        totals.last_request, totals.last_failed, totals.answer = call.id, False, None
+        if len(run.conversations) > 2 * run.limits.finished_calls:
+            run.conversations = dict(islice(run.conversations.items(), run.limits.finished_calls, None))
 
+    def count_reply(self, call: Call, request: Request, change: Usage) -> None:
+        """A request has ended, or more has become known of one that had."""
+        if totals := self._edit(call.conversation):
+            if call.id == totals.last_request:
+                totals.answer = _held(self._run, request.text) if call.state == DONE and not request.asked else None
+                totals.last_failed = call.failed
+            totals.usage = totals.usage.plus(change)
+            _extend(totals, call.ended)
 
-def count_end(run: Run, call: Call, times: int = 1) -> None:
-    """A call or request has ended. With `times` of -1 it is taken back, so that it can be counted anew."""
-    if run.conversations and (totals := run.conversations.get(call.conversation or "")):
-        run.conversations[totals.id] = totals._replace(
-            calls=totals.calls + times * (call.request is None),
-            failed=totals.failed + times * call.failed,
-            ended=_later(totals, call),
-        )
+    def count_end(self, call: Call, times: int = 1) -> None:
+        """A call or request has ended. With `times` of -1 it is taken back, so that it can be counted anew."""
+        if totals := self._edit(call.conversation):
+            totals.calls += times * (call.request is None)
+            totals.failed += times * call.failed
+            _extend(totals, call.ended)
 
+    def assign_call(self, call: Call) -> None:
+        """Put a tool call in the conversation of the request that asked for it, or else in that of its parent."""
+        run = self._run
+        if call.request or not run.conversations:
+            return
+        cause = run.calls.get(call.asked_by or "") or _reply_that_names(run, call) or run.calls.get(call.parent or "")
+        if call.state != RUNNING:
+            self.count_end(call, -1)
+        call.conversation = cause.conversation if cause else None
+        if call.state != RUNNING:
+            self.count_end(call)
 
-def assign_call(run: Run, call: Call) -> None:
-    """Put a tool call in the conversation of the request that asked for it, or else in that of its parent."""
-    if call.request or not run.conversations:
-        return
-    cause = run.calls.get(call.asked_by or "") or _reply_that_names(run, call) or run.calls.get(call.parent or "")
-    if call.state != RUNNING:
-        count_end(run, call, -1)
-    call.conversation = cause.conversation if cause else None
-    if call.state != RUNNING:
-        count_end(run, call)
+    def _edit(self, key: str | None) -> ConversationTotals | None:
+        held = self._run.conversations
+        if key is None or key not in held:
+            return None
+        if key not in self._own:
+            self._own.add(key)
+            held[key] = replace(held[key])
+        return held[key]
 
 
 def _reply_that_names(run: Run, call: Call) -> Call | None:
     """Some agents have the model write its calls as text or as code."""
-    latest = (run.calls.get(it.last_request or "") for it in islice(reversed(run.conversations.values()), _LOOK_BACK))
-    replies = (it for it in latest if it and it.state == DONE and it.origin == call.origin)
-    naming = (it for it in replies if it.request and call.name in it.request.text)
-    return max(naming, key=lambda it: it.end_number, default=None)
+    latest = None
+    for totals in islice(reversed(run.conversations.values()), _LOOK_BACK):
+        reply = run.calls.get(totals.last_request or "")
+        if not (reply and reply.request and reply.state == DONE and call.name in reply.request.text):
+            continue
+        if reply.origin == call.origin and (latest is None or reply.end_number > latest.end_number):
+            latest = reply
+    return latest
 
 
 def _begin(run: Run, call: Call, request: Request, key: str) -> ConversationTotals:
@@ -105,5 +121,6 @@ def _held(run: Run, text: str) -> str | None:
     return plain(keep_ends(text, run.limits.line_chars // 20)).strip() or None
 
 
-def _later(totals: ConversationTotals, call: Call) -> float | None:
-    return max((time for time in (totals.ended, call.ended) if time is not None), default=None)
+def _extend(totals: ConversationTotals, time: float | None) -> None:
+    if time is not None and (totals.ended is None or time > totals.ended):
+        totals.ended = time

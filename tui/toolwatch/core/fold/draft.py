@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import replace
 
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, to_display_line
-from toolwatch.core.fold.conversation_totals import assign_call, count_end
+from toolwatch.core.fold.conversation_totals import ConversationCounter
 from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.group import FAILED, Group
 from toolwatch.core.model.output import Output
@@ -34,6 +34,7 @@ class Draft:
         copied.held_groups, copied.group_outcomes = run.held_groups.copy(), run.group_outcomes.copy()
         copied.held = run.held.copy()
         copied.conversations = run.conversations.copy()
+        self.conversations = ConversationCounter(copied)
         self._own_calls: dict[str | None, Call] = {}
         self._own_statistics: set[tuple[str, str]] = set()
 
@@ -95,7 +96,7 @@ class Draft:
                 call.depth = parent.depth + 1
             else:
                 call.parent = None  # A call cannot be its own parent, or have one that began later.
-        assign_call(self.run, call)
+        self.conversations.assign_call(call)
 
     def finish(self, call: Call, state: str, now: float | None) -> None:
         run = self.run
@@ -104,7 +105,7 @@ class Draft:
         (run.successes if state == DONE else run.failures).append(call.id)
         self.bookkeeping.calls_ended += 1
         run.last_ended = call.id
-        count_end(run, call)
+        self.conversations.count_end(call)
         run.shape += 1
         figures = self.statistics_of(call)
         figures.calls += 1

@@ -13,7 +13,6 @@ from toolwatch.core.feed.details import RUNNING, outcome_of, with_cause
 from toolwatch.core.fold import matching, tool_calls
 from toolwatch.core.fold.batch_time import count_batch
 from toolwatch.core.fold.budget import charge
-from toolwatch.core.fold.conversation_totals import assign_call
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.fold.matching import Likeness
 from toolwatch.core.model.call import AskedCall, Call, Origin, Request
@@ -72,7 +71,7 @@ def claim(draft: Draft, call: Call) -> None:
         _withdraw(draft, request, found[1])
         _set_row(request, found[1], call.id)
         tool_calls.set_asker(draft, call, asker)
-        assign_call(run, call)
+        draft.conversations.assign_call(call)
         if (seen := (asker.pid, None if best is Likeness.ID else call.name)) not in draft.bookkeeping.exactly_seen:
             known = (
                 draft.bookkeeping.exactly_seen

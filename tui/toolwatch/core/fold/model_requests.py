@@ -3,7 +3,6 @@
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, error_detail, to_display_line
 from toolwatch.core.fold.budget import charge, side_share, size_of
 from toolwatch.core.fold.continuing import join_conversation, note_reply
-from toolwatch.core.fold.conversation_totals import count_reply, count_request
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.fold.measuring import measure_by_tokens, measure_prompt
 from toolwatch.core.fold.prompt_edits import find_edit
@@ -64,7 +63,7 @@ def start(draft: Draft, call: Call, request: Request, event: StreamEvent, now: f
     if not request.calls_reported or request.messages:
         request.size, request.cache_asked = measure_prompt(run, request, metadata), bool(metadata.get("cache_asked"))
         request.edit = request.edit or find_edit(run, request)
-    count_request(run, call, request)
+    draft.conversations.count_request(call, request)
     if previous and previous.state == ERROR and not request.messages:
         _note_retry(draft, previous.id, request, now)
 
@@ -269,10 +268,10 @@ def _recount_usage(draft: Draft, call: Call, request: Request, counted: Usage) -
     """Bring the totals of the run, group, model and calling tool up to date. They had `counted` for this request."""
     run, change = draft.run, _usage(call, request)
     if counted is not _NO_USAGE:
-        change = change.plus(counted.negated())
+        change = change.minus(counted)
     if call.number not in draft.bookkeeping.in_stated_total:
         run.usage = run.usage.plus(change)
-    count_reply(run, call, request, change)
+    draft.conversations.count_reply(call, request, change)
     if call.group:
         group = draft.group(call.group)
         run.held_groups[group.name] = group._replace(usage=group.usage.plus(change))

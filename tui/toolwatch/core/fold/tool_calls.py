@@ -5,7 +5,6 @@ from itertools import islice
 from toolwatch.core.feed.compositor import UNNAMED, update_call_line
 from toolwatch.core.feed.details import DONE, ERROR, INTERRUPTED, RUNNING, Outcome, progress_detail, to_display_line
 from toolwatch.core.fold.budget import charge, size_of, size_of_text
-from toolwatch.core.fold.conversation_totals import count_end
 from toolwatch.core.fold.draft import Draft
 from toolwatch.core.model.call import Call, Stack, StackFrame, Subprocess
 from toolwatch.core.model.output import line_type
@@ -198,9 +197,9 @@ def _advance(call: Call, fraction: float, now: float | None) -> None:
 
 def _fail_after_success(draft: Draft, call: Call) -> None:
     run = draft.run
-    count_end(run, call, -1)
+    draft.conversations.count_end(call, -1)
     call.state = ERROR
-    count_end(run, call)
+    draft.conversations.count_end(call)
     run.done, run.errors, run.shape = run.done - 1, run.errors + 1, run.shape + 1
     draft.statistics_of(call).failures += 1
     from_end = next(at for at, key in enumerate(reversed(run.successes), 1) if key == call.id)

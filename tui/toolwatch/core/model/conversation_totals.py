@@ -1,11 +1,12 @@
 """The running totals of one conversation. They stay right when its old calls are dropped."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from toolwatch.core.model.statistics import Usage
 
 
-class ConversationTotals(NamedTuple):
+@dataclass(slots=True)
+class ConversationTotals:
     """A sub-agent's conversation is one of its own, and is not counted in that of its caller."""
 
     id: str
@@ -22,7 +23,7 @@ class ConversationTotals(NamedTuple):
     """Its finished tool calls."""
     failed: int = 0
     """Its tool calls that failed or were interrupted, and its requests that did and were not tried again."""
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     started: float | None = None
     ended: float | None = None
     """When the latest of its calls and requests ended."""

@@ -36,8 +36,9 @@ class Usage(NamedTuple):
         pairs = zip(self, other, strict=False)
         return Usage._make([a if b is None else b if a is None else a + b for a, b in pairs])
 
-    def negated(self) -> "Usage":
-        return Usage._make([None if figure is None else -figure for figure in self])
+    def minus(self, other: "Usage") -> "Usage":
+        pairs = zip(self, other, strict=False)
+        return Usage._make([a if b is None else -b if a is None else a - b for a, b in pairs])
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 
@@ -126,22 +127,29 @@ def _is_still_going(path: str) -> bool:
 
 
 def _read_run(path: str, format: str | None, limits: Limits, to_share: bool = False) -> Run:
-    stream = open_stream(path, format, seekable=True)
     masker = Masker(os.environ)
-    events: Iterable[StreamEvent] = chain.from_iterable(_checked_and_masked(stream, masker))
-    if to_share:  # A recording may hold secrets that are known only now, or that only a later event gave away.
-        events = [masked for event in list(events) for masked in masker.mask(event)]
-    if _is_still_going(path):  # Its open calls are running, and the end of the file has not interrupted them.
-        events = (event for event in events if event != cut_short())
-    gc.disable()  # A run holds no cycles, and scanning it again and again as it grows is slow.
-    try:
+    with _without_garbage_collection():
+        stream = open_stream(path, format, seekable=True)
+        events: Iterable[StreamEvent] = chain.from_iterable(_checked_and_masked(stream, masker))
+        if to_share:  # A recording may hold secrets that are known only now, or that only a later event gave away.
+            events = [masked for event in list(events) for masked in masker.mask(event)]
+        if _is_still_going(path):  # Its open calls are running, and the end of the file has not interrupted them.
+            events = (event for event in events if event != cut_short())
         run = fold_checked(Run(limits, masker.mask_text(stream.title)), events)
-    finally:
-        gc.freeze()  # Or the collector would make up for it at once.
-        gc.enable()
     for notice in run.notices:
         print(f"toolwatch: {notice}", file=sys.stderr)
     return run
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A run holds no cycles, and scanning it again and again as it grows is slow."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # Or the collector would make up for it at once.
+        gc.enable()
 
 
 def _checked_and_masked(stream: Stream, masker: Masker) -> Iterator[list[StreamEvent]]:

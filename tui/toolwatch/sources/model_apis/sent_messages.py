@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from toolwatch.core.model.last_turn import last_turn_span
 from toolwatch.core.model.prompt_size import LARGE_CHARS
 from toolwatch.protocol.payloads import MessageFields, PartFields, RequestStartMetadata
 from toolwatch.sources.model_apis.content import Message, Part, Prompt, message, text_parts
@@ -183,14 +184,8 @@ def _if_large(chars: int) -> int | None:
 
 def _start_of_last_turn(messages: KeyedMessages) -> int:
     """Where the last run of assistant messages begins. If there is none, the last message's place."""
-    at = len(messages.keys)
-    while at and messages.at(at - 1)["role"] != "assistant":
-        at -= 1
-    if not at:
-        return max(len(messages.keys) - 1, 0)
-    while at and messages.at(at - 1)["role"] == "assistant":
-        at -= 1
-    return at
+    start, end = last_turn_span(len(messages.keys), lambda at: messages.at(at)["role"])
+    return start if end else max(len(messages.keys) - 1, 0)
 
 
 def _last(keys: list[int]) -> int | None:

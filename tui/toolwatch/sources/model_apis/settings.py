@@ -29,4 +29,4 @@ def read_settings(body: Json) -> Json:
 
 def asks_for_cache(body: bytes) -> bool:
     """Whether a request has a cache marker. Inside a message's text, the closing quote would be escaped."""
-    return b'"cache_control"' in body or b'"cachePoint"' in body
+    return b'"cache' in body and (b'"cache_control"' in body or b'"cachePoint"' in body)

@@ -2,7 +2,6 @@
 
 import json
 from hashlib import blake2b
-from operator import attrgetter
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -13,6 +12,7 @@ from toolwatch.sources.model_apis.request_body import UnparsedList, parse_json
 from toolwatch.values.json_data import canonical_json
 
 _MOST_KNOWN = 200_000
+_DIGEST_CHARS = 16
 _MAY_BE_REWRITTEN = 8  # A cache marker moves on from one of the last messages with each request.
 _PROMPT_FIELDS = ("input", "prompt", "content", "requests")
 _STORED_CONVERSATION = ("previous_response_id", "previous_interaction_id", "conversation")
@@ -56,22 +56,21 @@ class Digester:
     def __init__(self, salt: str) -> None:
         self._salt = salt.encode()
         self._known: dict[int, _Message] = {}
-        self._latest: tuple[list[Any], list[_Message]] = [], []
+        self._latest: tuple[list[Any], list[_Message], str] = [], [], ""
 
     def read(self, request: GatedRequest) -> tuple[Digests, dict[str, str]]:
         """Also returns the digest of each field that is part of the setup."""
         fields = {name: value for name, value in request.fields.items() if name not in _LABELS}
-        messages = self._messages(_take_messages(request.api, fields))
+        messages, digests = self._messages(_take_messages(request.api, fields))
         stored = [fields.pop(name, None) for name in _STORED_CONVERSATION]
         start = next((at for at, item in enumerate(messages) if item.role != "system"), len(messages))
         fields["system messages"] = [item.digest for item in messages[:start]]
         fields["path"] = path = urlsplit(request.url).path
         setup = {name: self._of(value) for name, value in fields.items()}
 
-        messages = messages[start:]
-        turn_at, _ = last_turn_span([item.role for item in messages])
+        turn_at = max(last_turn_span(len(messages), lambda at: messages[at].role)[0], start)
         turn = messages[turn_at:]
-        before, in_turn = "".join(map(attrgetter("digest"), messages[:turn_at])), "".join(it.digest for it in turn)
+        before, in_turn = digests[start * _DIGEST_CHARS : turn_at * _DIGEST_CHARS], digests[turn_at * _DIGEST_CHARS :]
         ids = [id for item in turn for id in item.call_ids]
         numbers = {id: number for number, id in enumerate(dict.fromkeys(ids))}  # Which result belongs to which call.
         said = [item.digest for item in turn if item.role == "assistant"]
@@ -81,20 +80,23 @@ class Digester:
             before=self._of_text(before),
             turn=self._of([stored, in_turn, [numbers[id] for id in ids]]),
             messages=self._of_text(before + in_turn),
-            step=self._of([delivery, stored, len(messages), said]),
+            step=self._of([delivery, stored, len(messages) - start, said]),
             call_ids=self._of(ids),
         ), setup
 
-    def _messages(self, items: list[Any]) -> list[_Message]:
+    def _messages(self, items: list[Any]) -> tuple[list[_Message], str]:
+        """Also returns their digests, joined."""
         if len(self._known) > _MOST_KNOWN:
             self._known.clear()
-        latest_items, latest = self._latest
+        latest_items, latest, latest_digests = self._latest
         shared = max(len(latest) - _MAY_BE_REWRITTEN, 0)
         if items[:shared] != latest_items[:shared]:
             shared = 0
-        messages = latest[:shared] + [self._message(bytes(item)) for item in items[shared:]]
-        self._latest = items, messages
-        return messages
+        new = [self._message(bytes(item)) for item in items[shared:]]
+        messages = latest[:shared] + new
+        digests = latest_digests[: shared * _DIGEST_CHARS] + "".join(item.digest for item in new)
+        self._latest = items, messages, digests
+        return messages, digests
 
     def _message(self, text: bytes) -> _Message:
         if (key := hash(text)) not in self._known:
@@ -106,7 +108,7 @@ class Digester:
         return self._of_text(canonical_json(data))
 
     def _of_text(self, text: str) -> str:
-        return blake2b(text.encode(errors="surrogatepass"), digest_size=8, key=self._salt).hexdigest()
+        return blake2b(text.encode(errors="surrogatepass"), digest_size=_DIGEST_CHARS // 2, key=self._salt).hexdigest()
 
 
 def _take_messages(api: str, fields: dict[str, Any]) -> list[Any]:

@@ -12,6 +12,7 @@ _QUIET_FRAME_S = 1 / 4
 _CATCHING_UP_S = 0.001
 _KEY_FIRST_S = 0.04
 _MORE_KEYS_LIKELY_S = 1.0
+_FLOOD_ROWS = 10  # With this many new rows in a frame, nobody can follow one.
 
 
 class FrameLoop:
@@ -36,7 +37,8 @@ class FrameLoop:
         while not source.dismissed_by:
             source.advance()
             waited = monotonic() - drawn_at
-            busy = source.behind or monotonic() - self._fold_again_at < _MORE_KEYS_LIKELY_S
+            is_flood = source.behind or source.run.calls_made - drawn.calls_made >= _FLOOD_ROWS
+            busy = is_flood or monotonic() - self._fold_again_at < _MORE_KEYS_LIKELY_S
             due = waited >= (_BUSY_FRAME_S if busy else _FRAME_S)
             changed = source.run is not drawn or self._changes_without_events()
             if (due and changed) or (waited >= _QUIET_FRAME_S and not source.finished):

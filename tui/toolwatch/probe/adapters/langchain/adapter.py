@@ -4,7 +4,7 @@ In a graph the row is opened further out, by `ToolNode`, so that it also covers 
 """
 
 import sys
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from toolwatch.probe.adapters.call_updates import note_attempt, pause, refuse, text_of
@@ -85,13 +85,19 @@ def _without_injected(arguments: object, tool: Any) -> dict[str, Any]:
     """Injected arguments are the graph's state and stores, not what the model asked for."""
     if not isinstance(arguments, dict):
         return {"input": arguments}
-    marker = sys.modules["langchain_core.tools.base"].InjectedToolArg
-    injected = set(getattr(tool, "_injected_args_keys", ()))
-    for name, field in getattr(tool and tool.args_schema, "model_fields", {}).items():
-        for annotation in field.metadata:
-            if issubclass(annotation if isinstance(annotation, type) else type(annotation), marker):
-                injected.add(name)
+    schema = tool and tool.args_schema  # A Pydantic class, or a JSON Schema.
+    injected = {*getattr(tool, "_injected_args_keys", ()), *(_injected_in(schema) if isinstance(schema, type) else ())}
     return {name: value for name, value in arguments.items() if name not in injected}
+
+
+@lru_cache(maxsize=256)
+def _injected_in(schema: type) -> list[str]:
+    marker = sys.modules["langchain_core.tools.base"].InjectedToolArg
+    return [
+        name
+        for name, field in getattr(schema, "model_fields", {}).items()
+        if any(issubclass(note if isinstance(note, type) else type(note), marker) for note in field.metadata)
+    ]
 
 
 def _end_tool(hooked: Invocation) -> None:

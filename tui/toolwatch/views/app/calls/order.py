@@ -49,15 +49,14 @@ class _Forest:
     def roots(self) -> Iterator[Call]:
         return (call for call in self.calls.values() if not self.parent_of(call))
 
-    def holding(self, wanted: Callable[[Call], bool]) -> Callable[[Call], bool]:
-        """A test for the calls that are `wanted`, or have a descendant that is."""
-        holders: set[str] = set()
-        for key, children in self.children.items():
-            parent = self.calls[key] if any(map(wanted, children)) else None
-            while parent and parent.id not in holders:
-                holders.add(parent.id)
-                parent = self.parent_of(parent)
-        return lambda call: wanted(call) or call.id in holders
+    def with_ancestors(self, keys: Iterable[str]) -> dict[str, Call]:
+        """The calls that have one of these ids, or have a descendant that has."""
+        found: dict[str, Call] = {}
+        for call in map(self.calls.get, keys):
+            while call and call.id not in found:
+                found[call.id] = call
+                call = self.parent_of(call)
+        return found
 
     def walk(self, tops: Iterable[Call], arrange: Callable[[list[Call]], Iterable[Call]] = iter) -> Iterator[Entry]:
         """Each of `tops` and then its descendants. `arrange` picks and orders a call's children."""
@@ -84,7 +83,11 @@ def running_first(run: Run, calls: dict[str, Call], height: int) -> Listing:
     Once the run is over, work that failed moves to the top if any of it would be out of sight.
     """
     forest = _Forest(calls)
-    is_active = forest.holding(_is_running)
+    active = forest.with_ancestors(run.running)
+    active_roots = sorted((call for call in active.values() if not forest.parent_of(call)), key=attrgetter("number"))
+
+    def is_active(call: Call) -> bool:
+        return call.id in active
 
     def finished(with_children_of_active: bool) -> Iterator[Call]:
         ended = [call for call in calls.values() if call.state != RUNNING]
@@ -97,17 +100,18 @@ def running_first(run: Run, calls: dict[str, Call], height: int) -> Listing:
         in_sight = {key for key, _ in listing.page(0, height)}
         return any(key in calls and key not in in_sight for key in keys)
 
-    usual = Listing(forest.walk(chain(filter(is_active, forest.roots()), finished(False))), len(calls))
+    usual = Listing(forest.walk(chain(active_roots, finished(False))), len(calls))
     if hides(usual, run.running):
-        active = forest.walk(filter(is_active, forest.roots()), lambda children: filter(is_active, children))
-        return Listing(chain(active, forest.walk(finished(True))), len(calls))
-    if run.over and hides(usual, (key for key in run.failures if _needs_a_look(run.calls[key]))):
-        has_failed = forest.holding(_needs_a_look)
+        running = forest.walk(active_roots, lambda children: filter(is_active, children))
+        return Listing(chain(running, forest.walk(finished(True))), len(calls))
+    failures = [key for key in run.failures if _needs_a_look(run.calls[key])] if run.over else []
+    if hides(usual, failures):
+        failed = forest.with_ancestors(failures)
 
         def failed_first(siblings: Iterable[Call]) -> list[Call]:
-            return sorted(siblings, key=has_failed, reverse=True)
+            return sorted(siblings, key=lambda call: call.id in failed, reverse=True)
 
-        tops = chain(filter(is_active, forest.roots()), failed_first(finished(False)))
+        tops = chain(active_roots, failed_first(finished(False)))
         return Listing(forest.walk(tops, failed_first), len(calls))
     return usual
 
@@ -115,10 +119,6 @@ def running_first(run: Run, calls: dict[str, Call], height: int) -> Listing:
 def was_retried(call: Call) -> bool:
     """Whether the call is a failed request that was tried again, and so needs no attention."""
     return call.request is not None and call.request.retried_after_s is not None
-
-
-def _is_running(call: Call) -> bool:
-    return call.state == RUNNING
 
 
 def _needs_a_look(call: Call) -> bool:
