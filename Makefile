@@ -10,7 +10,7 @@ compat-more-frameworks: TESTS := tests/conformance -k "not own_agent"
 # Unstreamed, LlamaIndex 0.13 runs only the first call of a reply.
 compat-more-frameworks-oldest: TESTS := tests/conformance/test_conformance.py -k "not own_agent and not (llama and parallel)"
 compat-fastmcp: TESTS := $(wildcard tests/probe/adapters/test_mcp*.py)
-compat-older: TESTS := tests/probe/adapters tests/probe/progress tests/sources/model_apis/test_prices.py
+compat-older: TESTS := tests/probe/adapters tests/probe/progress tests/sources/pricing/test_prices.py
 compat-oldest: TESTS := tests/probe/adapters tests/probe/progress
 compat-no-adapter: TESTS := tests/probe/named tests/probe/adapters/test_inspect.py
 compat-mini-swe-agent: TESTS := tests/end_to_end/test_mini_swe_agent.py
