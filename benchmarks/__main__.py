@@ -16,6 +16,7 @@ from benchmarks import (
     growth,
     memory,
     overhead,
+    page,
     proxying,
     replaying,
     starting,
@@ -43,6 +44,7 @@ MEASURES = {
     "growth": growth.tenfold,
     "analysis": analysis.tenfold,
     "cases": cases.tenfold,
+    "page": page.writing_and_opening,
 }
 
 if unknown := set(sys.argv[1:]) - MEASURES.keys():

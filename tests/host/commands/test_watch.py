@@ -61,3 +61,8 @@ def test_plain_mode_needs_no_posix_call_and_no_textual():
     )
     assert watched.stdout == "hello\n"
     assert "1 done" in watched.stderr
+
+
+def test_a_command_does_not_wait_for_the_modules_that_are_slow_to_import():
+    loaded = python("import sys, toolwatch.cli, toolwatch.host.commands.run_commands; print(*sys.modules)")
+    assert not {"dataclasses", "logging", "rich", "textual", "msgspec"} & set(loaded.stdout.split())

@@ -1,9 +1,10 @@
 """What the options ask of the gate."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from toolwatch.gate.policy import ReplayPolicy
+if TYPE_CHECKING:  # The command waits for this module before it starts.
+    from toolwatch.gate.policy import ReplayPolicy
 
 MAX_COST, MAX_TOKENS, MAX_REQUESTS, MAX_REPEATS = "max_cost", "max_tokens", "max_requests", "max_repeats"
 LIMITS = (MAX_COST, MAX_TOKENS, MAX_REQUESTS, MAX_REPEATS)
@@ -23,7 +24,7 @@ class GateSettings(NamedTuple):
     limits: Mapping[str, float] = {}
     paused: bool = False
     prices: Mapping[str, GivenPrice] = {}
-    replay: ReplayPolicy | None = None
+    replay: "ReplayPolicy | None" = None
     on_miss: str = "ask"
     can_ask: bool = False
     """The view has keys. Without them, a question is answered by stopping the run."""
