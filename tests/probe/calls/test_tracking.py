@@ -6,6 +6,7 @@ import inspect
 import pickle
 import signal
 import sys
+import types
 from concurrent.futures import Future
 from contextlib import suppress
 from unittest.mock import AsyncMock
@@ -263,3 +264,11 @@ def test_checking_the_arguments_leaves_no_trace(reported):
     assert asyncio.run(work) == 2
     asyncio.run(tracked(mock)())
     assert mock.call_count == 1
+
+
+def test_a_generator_can_be_made_awaitable_afterwards(reported):
+    async def main():
+        await types.coroutine(tracked(generator))(None)
+
+    asyncio.run(main())
+    assert only_call(reported).state == "done"

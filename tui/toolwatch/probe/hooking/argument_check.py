@@ -9,7 +9,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import partial
-from types import CoroutineType, FunctionType, MethodType
+from types import CoroutineType, FunctionType, MethodType, coroutine
 from typing import Any
 
 from toolwatch.probe.hooking.own_frames import hide_own_frame
@@ -25,6 +25,8 @@ def checking_arguments(original: _Function, wrapper: _Function, when_wrong: _Fun
         return wrapper
 
     def check_and_call(*args: Any, **kwargs: Any) -> Any:
+        if sys._getframe().f_code.co_flags & inspect.CO_ITERABLE_COROUTINE:  # `@types.coroutine` has marked it.
+            coroutine(wrapper)
         try:
             return (wrapper if _accepts(original, args, kwargs) else when_wrong)(*args, **kwargs)
         except BaseException as error:
