@@ -83,6 +83,28 @@ def test_exit_code_output_and_traceback(project, name):
     assert watched(project, PROGRAMS[name]) == run(project, PROGRAMS[name])
 
 
+@pytest.mark.parametrize(
+    "oddity",
+    [
+        "class Odd(Exception):\n    def __getattr__(self, name): return {}[name]",
+        "class Odd(Exception):\n    def __bool__(self): raise RuntimeError",
+        "class Odd(Exception): pass\nsys.tracebacklimit = 1 << 1000",
+    ],
+    ids=["__getattr__", "__bool__", "tracebacklimit"],
+)
+def test_an_error_that_is_hard_to_format_stays_the_programs(project, oddity):
+    source = f"""import sys, toolwatch\n{oddity}
+@toolwatch.tracked
+def inner(): raise Odd('torn')
+@toolwatch.tracked
+def outer(): inner()
+try: outer()
+except Odd: print('caught')"""
+    assert watched(project, source) == (0, b"caught\n", "")
+    assert [call["error"] for call in project.calls().values()] == ["Odd: torn"] * 2
+    assert project.recorded("in inner")
+
+
 def test_a_crash_is_recorded_though_no_module_can_be_imported(project):
     watched(project, "import sys\nprint('first')\nsys.meta_path.clear()\ndef divide(): 1 / 0\ndivide()")
     assert project.recorded("ZeroDivisionError: division by zero")

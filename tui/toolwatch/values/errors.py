@@ -1,5 +1,6 @@
 """Errors, and their wording."""
 
+import sys
 import traceback
 from types import FrameType
 
@@ -28,4 +29,7 @@ def format_traceback(error: BaseException) -> str:
     trace = error.__traceback__
     while trace and is_own_frame(trace.tb_frame):
         trace = trace.tb_next
-    return "".join(traceback.format_exception(type(error), error, trace))
+    try:
+        return "".join(traceback.format_exception(type(error), error, trace))
+    except Exception:  # `traceback` trips over an error's own `__getattr__`, or an odd `sys.tracebacklimit`.
+        return f"{TRACEBACK_HEADER}{''.join(traceback.format_tb(trace, sys.maxsize))}{describe(error)}\n"

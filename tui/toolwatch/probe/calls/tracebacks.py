@@ -25,7 +25,7 @@ def failure_of(error: BaseException, trace: TracebackType, description: str, of_
     try:
         text = _continued(trace, of_child) if of_child and of_child.description == description else None
         text = text or keep_ends(format_traceback(error), RESULT_CHARS)
-    except RecursionError:
+    except Exception:  # It must never take the place of the program's own error.
         text = f"{TRACEBACK_HEADER}{description}\n"
     return Failure(description, text, _identity(trace))
 
@@ -41,7 +41,7 @@ def _continued(outermost: TracebackType, of_child: Failure) -> str | None:
     causes, header, inner = of_child.traceback.rpartition(TRACEBACK_HEADER)
     if trace is None or not header:
         return None
-    outer = "".join(traceback.StackSummary.extract(iter(frames)).format())
+    outer = "".join(traceback.StackSummary.extract(iter(frames), limit=len(frames)).format())
     return keep_ends(causes, _INHERITED_CHARS) + header + outer + keep_ends(inner, _INHERITED_CHARS)
 
 
