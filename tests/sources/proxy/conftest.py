@@ -38,6 +38,9 @@ class Events(list):
     def keep_exchange(self, exchange):
         pass
 
+    def learn_secret(self, secret):
+        pass
+
     def wait_for(self, kind, count=1):
         def found():
             return [event for event in self if event.type.value == kind]

@@ -45,6 +45,15 @@ def test_the_token_is_not_stored_and_the_programs_own_proxy_is_passed_by(project
     assert not project.recorded((project.folder / "address").read_text().split("/")[3])
 
 
+def test_a_key_that_the_upstreams_error_quotes_is_masked(project, upstream):
+    key = "Uy5tEa1vOi7Sx4Pn"
+    upstream.replies = [whole({"error": {"message": f"Not valid: {key}"}}, 401)]
+    (project.folder / "headers").write_text(f"Authorization: Bearer {key}")
+    assert key in run(project, "sh", "-c", CURL.replace(" -d ", " -H @headers -d ")).stdout
+    assert project.summary()["requests"][0]["error"] == "Not valid: ***"
+    assert not project.recorded(key)
+
+
 def test_each_python_client_counts_once_whether_or_not_a_probe_hears_it(project, upstream):
     usage = {"prompt_tokens": 3, "completion_tokens": 2}
     upstream.replies = [whole({"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}], "usage": usage})]

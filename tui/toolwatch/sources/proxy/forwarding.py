@@ -47,6 +47,8 @@ class Forwarder:
             return await self._open_websocket(request, address)
         await self._hearing.keep_up()
         start, api, body = await _recognise(request, urlsplit(address).path)
+        if api:
+            self._hearing.learn_keys(request.headers)
         heard = HeardExchange(self._hearing, api, address, body) if api else None
         try:
             if heard and (reply := await heard.verdict()):

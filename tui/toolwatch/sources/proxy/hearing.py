@@ -9,6 +9,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+from toolwatch.probe.http.api_keys import keys_in
 from toolwatch.protocol.controls import Control, StackRequest, Verdict
 from toolwatch.protocol.events import StreamEvent, StreamEventType
 from toolwatch.protocol.http_steps import REPORTED_HEADERS, GivenReply, HttpStep, unread_notice
@@ -45,6 +46,10 @@ class Hearing:
 
     def say(self, notice: StreamEvent) -> None:
         self.later(partial(self.process.send, notice))
+
+    def learn_keys(self, headers: Mapping[str, str]) -> None:
+        for key in keys_in(headers.items()):
+            self.later(partial(self.process.send_secret, key))
 
     def read_probes(self) -> None:
         """A call that a probe has reported must be known before the request that carries its result."""
