@@ -226,6 +226,15 @@ def test_a_reply_in_the_background_is_fetched_once(project):
     assert (again.returncode, again.stdout) == (0, b"queued\n")
 
 
+def test_what_follows_a_streams_last_event_is_replayed_too(project):
+    script = project.script("""
+        import httpx
+        print(httpx.post(sys.argv[1], json={"model": "m", "messages": []}).content)
+    """)
+    with ReplyServer(events(api_replies.chat_chunk("stop"), api_replies.DONE, {"cost": "0.1"})) as server:
+        assert "cost" in assert_replays(project, server, script, f"{server.url}/v1/chat/completions")
+
+
 def test_a_stream_of_small_chunks_adds_less_than_the_recording_held(project):
     chunks = [api_replies.chat_chunk(content=f"{n % 97} ") | {"obfuscation": f"{n**9:x}"[-9:]} for n in range(500)]
     script = project.script("import httpx; httpx.post(sys.argv[1], json={'model': 'm', 'messages': []})")

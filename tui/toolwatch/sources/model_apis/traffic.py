@@ -30,6 +30,8 @@ class ModelTraffic:
         self._open: dict[str, tuple[OpenRequest, ResponseReader]] = {}
         self._in_background: dict[str, OpenRequest] = {}
         """By the id of the reply."""
+        self._past_last_event: dict[str, ResponseReader] = {}
+        """Exchanges whose requests have ended. A replay still needs the bytes that follow, such as `[DONE]`."""
 
     def read(self, step: HttpStep) -> None:
         """Report what a step shows. It never raises, since under `watch()` it runs in the program's own thread."""
@@ -38,6 +40,10 @@ class ModelTraffic:
                 self._begin(step)
             elif exchange := self._open.get(step.exchange):
                 self._continue(step, *exchange)
+            elif reader := self._past_last_event.get(step.exchange):
+                reader.read_body(step.body)
+                if step.kind == "end" and self._past_last_event.pop(step.exchange, None) is reader:
+                    self._gated.end_exchange(step.exchange, reader, {})
             elif step.kind == "end":
                 self._gated.end_unread(step.exchange)
         except Exception:
@@ -45,7 +51,7 @@ class ModelTraffic:
 
     def close(self) -> None:
         """The process has ended: interrupt its open requests, and return once every cost has been reported."""
-        for exchange in list(self._open):
+        for exchange in [*self._open, *self._past_last_event]:
             self.read(HttpStep("end", exchange, perf_counter(), details={"closed": True}))
         for request in list(self._in_background.values()):
             self._end(request, request.new_reader(), perf_counter(), {"closed": True})
@@ -91,7 +97,10 @@ class ModelTraffic:
             if not awaited:
                 self._in_background.pop(reader.reply.id or "", None)
                 self._end(request, reader, step.time, step.details or {})
-            self._gated.end_exchange(step.exchange, reader, step.details or {})
+            if step.kind == "end":
+                self._gated.end_exchange(step.exchange, reader, step.details or {})
+            else:
+                self._past_last_event[step.exchange] = reader
 
     def _end(self, request: OpenRequest, reader: ResponseReader, time: float, how: Json) -> None:
         if ended := request.end(reader, time, how):
