@@ -127,6 +127,10 @@ def _answered_batch(run: Run, call: Call, request: Request) -> tuple[str, dict[i
     signature = [(part.get("name"), part.get("arguments")) for part in echoed]
     names = [name for name, _ in signature]
 
+    followed = run.request(request.previous) if request.previous and request.previous not in run.unanswered else None
+    if signature and followed and [(one.name, one.arguments) for one in followed.asked] == signature:
+        return None  # Its calls were all reported, so that batch is closed. The results are not another batch's.
+
     def batches() -> Iterator[tuple[str, tuple[AskedCall, ...]]]:
         for key in _likeliest_first(run.unanswered, request):
             if run.unanswered[key][:2] == origin[:2] and (batch := run.request(key)):
