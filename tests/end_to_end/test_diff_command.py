@@ -41,7 +41,8 @@ def test_a_replay_or_another_order_is_no_difference_and_an_edited_prompt_is(tmp_
         record("replayed", "kind", "forwards", "--replay", "a")
         assert len(server.requests) == 3 * 80
 
-    assert toolwatch("diff", "--exit-code", "a", "replayed").returncode == 0
+    replayed = toolwatch("diff", "--exit-code", "a", "replayed")
+    assert (replayed.returncode, replayed.stdout.count("80 requests replayed at no cost")) == (0, 1)
     same = toolwatch("diff", "--exit-code", "a", "b")
     assert (same.returncode, "both runs made the same 40 tool calls" in same.stdout) == (0, True)
     edited = toolwatch("diff", "--exit-code", "a", "c")

@@ -32,6 +32,16 @@ def kinds(provider, **options):
     return [finding.kind for finding in findings(provider.run(**options))]
 
 
+def test_a_result_that_the_cache_served_at_first_is_counted_only_where_it_did_not():
+    chat = Chat(Provider(caches=True))
+    chat.call("read_logs", LOG)
+    for number in range(8):
+        chat.system += "!" * (number >= 5)
+        chat.call("check", f"Host {number} is fine.", host=number)
+    (finding,) = (finding for finding in findings(chat.provider.run()) if finding.kind == "resent_result")
+    assert "sent again 3 times without the cache (#7 to #9)" in finding.text
+
+
 def test_a_large_result_that_is_sent_again_is_named_with_what_it_wasted():
     run = reads_a_log(Provider()).run()
     (finding,) = findings(run)

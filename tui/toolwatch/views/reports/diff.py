@@ -88,6 +88,7 @@ def _heading(label: str, name: str, run: Run) -> Iterator[str]:
         *run_words.counts(run).values(),
         words.duration(wall_time(run, None)),
         run_words.usage_brief(run.usage),
+        f"{words.counted(run.replayed_requests, 'request')} replayed at no cost" if run.replayed_requests else "",
     ]
     yield f"{label}  {one_line(name)}{title}"
     yield f"   {words.STATE_GLYPHS[state]} {' · '.join(filter(None, facts))}"

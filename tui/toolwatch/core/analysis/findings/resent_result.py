@@ -34,8 +34,9 @@ def find(run: Run, answered: Sequence[Answered]) -> Iterator[Finding]:
         their_input = sum(one.answer.request.input_tokens or 0 for one in again)
         if len(paid) >= _LEAST_TIMES and wasted >= _LEAST_SHARE * their_input:
             requests = [one.answer for one in paid]
+            uncached = " without the cache" if len(paid) < len(again) else ""
             text = (
-                f"{first.part.tool} returned {about(first.tokens)}, which were sent again {len(paid)} times "
+                f"{first.part.tool} returned {about(first.tokens)}, which were sent again {len(paid)} times{uncached} "
                 f"({numbers(requests)}): {max(wasted / all_input, 0.01):.0%} of all input."
             )
             cost = total_cost(input_cost(one.answer.request, one.fresh_tokens) for one in paid)
