@@ -41,6 +41,12 @@ def replayed(project):
     return [request["replayed"] for request in project.summary("again.jsonl")["requests"]]
 
 
+def offered(done):
+    """The words after `toolwatch` in the command that the summary offers."""
+    offer = next(line for line in done.stderr.decode().splitlines() if "--replay" in line)
+    return shlex.split(offer.partition(": toolwatch ")[2])
+
+
 def assert_replays(project, server, *command):
     first, sent = record(project, *command), len(server.requests)
     again = replay(project, *command)
@@ -184,13 +190,27 @@ def test_last_passes_over_replays_and_a_failed_run_offers_its_own(project, serve
     server.script = STEPS
     script = project.script(LOOP + "converse()\nsys.exit(int(os.environ['CODE']))")
     failed = project.piped("run", script, "two words", env={"CODE": "1"})
-    offer = next(line for line in failed.stderr.decode().splitlines() if "--replay" in line)
-    words = shlex.split(offer.partition(": toolwatch ")[2])
+    words = offered(failed)
     assert words[-2:] == [script, "two words"]
     assert project.piped(*words, env={"CODE": "0", "RESULT": "new"}).returncode == 3
     fixed = project.piped("run", "--replay", "last", script, env={"CODE": "0"})
     assert (fixed.returncode, len(server.requests)) == (0, 3)
     assert b"--replay" not in fixed.stderr
+
+
+def test_after_a_providers_error_the_offered_replay_sends_only_that_request_and_keeps_the_limit(project, server):
+    server.script = [*STEPS[:2], 503]
+    script = project.script(LOOP + "converse()")
+    options = ["--max-cost", "2.5", "--price", "m=1.25,10"]
+    words = offered(project.piped("run", *options, script))
+    assert words[3:] == [*options, "--live-from", "3", script]
+    server.script = STEPS
+    assert (project.piped(*words).returncode, len(server.requests)) == (0, 4)
+
+
+def test_no_replay_is_offered_if_the_first_request_failed(project, server):
+    server.script = [401]
+    assert b"--replay" not in project.piped("run", project.script(LOOP + "converse()")).stderr
 
 
 @pytest.mark.parametrize(

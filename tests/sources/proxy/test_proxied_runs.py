@@ -37,6 +37,13 @@ def test_a_limit_stops_curl_and_a_replay_answers_it(project, upstream, server):
     assert [request["replayed"] for request in project.summary()["requests"]] == [True, True]
 
 
+def test_what_only_the_proxy_heard_is_not_replayed_without_it(project, upstream):
+    upstream.replies = [whole({"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}]})]
+    assert " --proxy sh -c " in run(project, "sh", "-c", CURL + "exit 1").stderr
+    done = project.piped("run", "--replay", "last", "sh", "-c", CURL, text=True)
+    assert (done.returncode, len(upstream.requests), "without --proxy" in done.stderr) == (2, 1, True)
+
+
 def test_the_token_is_not_stored_and_the_programs_own_proxy_is_passed_by(project, upstream):
     with ReplyServer(whole("relayed")) as own_proxy:
         script = f'echo "$OPENAI_BASE_URL" | tee address; {CURL}'

@@ -82,11 +82,10 @@ def test_a_miss_says_what_differs(changed, difference, diff):
     assert replay.answer(changed) == Miss(difference, diff, can_reuse=True)
 
 
-def test_the_diff_of_a_long_result_is_short_and_begins_near_the_difference():
+def test_the_diff_of_a_long_result_is_short_and_stays_near_the_difference():
     miss = run_of(chat("x " * 9000 + "old" + " y" * 9000)).replay().answer(chat("x " * 9000 + "new" + " y" * 9000))
-    assert len(miss.diff) < 400
-    assert "old" in miss.diff
-    assert "new" in miss.diff
+    before, after = "x " * 12, " y" * 12
+    assert miss.diff == f"- …{before}old{after}…\n+ …{before}new{after}…"
 
 
 def test_a_reused_reply_is_that_of_the_same_conversation_and_its_difference_is_asked_about_once():

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from toolwatch.core.model.run import Run
 from toolwatch.core.source import Source
 from toolwatch.host.intake import Outlet
+from toolwatch.host.replay_offer import replay_offer
 from toolwatch.host.setup import Setup
-from toolwatch.masking.masker import Masker
 from toolwatch.protocol.events import StreamEvent
 from toolwatch.store.recording import Recorder
 from toolwatch.store.shortening import Shortener
@@ -28,7 +28,6 @@ class Destinations:
         self._recorders: list[Recorder] = []
         self._kept: KeptRun | None = None
         self._not_kept = ""
-        self._is_worth_replaying = False
         self._shortener = Shortener()
         if setup.record_fd is not None:
             self._recorders.append(Recorder(setup.record_fd, os.fspath(setup.options.record or "")))
@@ -63,7 +62,6 @@ class Destinations:
             recorder.close(_HURRIED_S if hurried else None)
         if self._kept:
             self._kept.finish(run)
-        self._is_worth_replaying = bool(self._setup.command) and run.went_wrong and _provider_answered(run)
 
     def close_connections(self, hurried: bool) -> None:
         if self._setup.spans:
@@ -71,20 +69,17 @@ class Destinations:
         if self._setup.telegram:
             self._setup.telegram.close(_HURRIED_S if hurried else LAST_MESSAGE_S)
 
-    def how_to_open(self) -> list[str]:
+    def how_to_open(self, run: Run) -> list[str]:
         if self._kept is None or self._history_recorder.failed:
             record = os.fspath(self._setup.options.record or "")
-            offer = self._how_to_replay(record) if os.path.isfile(record) and not self.failed else []
+            offer = self._how_to_replay(run, record) if os.path.isfile(record) and not self.failed else []
             return offer and ["", *offer]
         path = self._kept.path
         limit = " (shortened, and so large that it may soon be removed)" if self._shortener.is_shortening else ""
-        return ["", *self._how_to_replay(path), f"Open it again{limit}: toolwatch view {_for_the_shell(path)}"]
+        return ["", *self._how_to_replay(run, path), f"Open it again{limit}: toolwatch view {_for_the_shell(path)}"]
 
-    def _how_to_replay(self, path: str) -> list[str]:
-        if not self._is_worth_replaying:
-            return []
-        command = shlex.join(Masker(os.environ).mask_command(self._setup.command))
-        return [f"Replay it, with its tools run for real: toolwatch run --replay {_for_the_shell(path)} {command}"]
+    def _how_to_replay(self, run: Run, path: str) -> list[str]:
+        return replay_offer(run, self._setup.options, self._setup.command, _for_the_shell(path))
 
     def _keep_in_history(self, title: str) -> None:
         from toolwatch.store import history
@@ -96,11 +91,6 @@ class Destinations:
             return
         self._history_recorder = Recorder(self._kept.fd, "the history", self._shortener.keep)
         self._recorders.append(self._history_recorder)
-
-
-def _provider_answered(run: Run) -> bool:
-    requests = (call.request for call in run.calls.values() if call.request)
-    return any(request.status and not (request.replayed or request.refused) for request in requests)
 
 
 def _for_the_shell(path: str) -> str:

@@ -23,6 +23,8 @@ def open_replay(options: Options) -> Replay:
         raise UsageError(f"cannot replay {path}: {(error.strerror or str(error)).lower()}") from None
     except NotReplayable as error:
         raise UsageError(f"cannot replay {path}: it {error}") from None
+    if recording.used_proxy and not options.proxy:
+        raise UsageError(f"cannot replay {path} without --proxy: its requests would go straight to the provider")
     if options.live_from and options.live_from > len(recording.requests) + 1:
         raise UsageError(f"--live-from {options.live_from}: the recording ends at request {len(recording.requests)}")
     dotenv = variables_in_env_files()

@@ -168,7 +168,7 @@ class Viewer:
             run = replace(run, traceback=None)
         width = self._terminal.size()[0] if self._terminal.isatty() else None
         lines += summary_lines(run, notices=unlogged is not None or self._ui == NO_UI, width=width)
-        self._terminal.write_lines(lines + self._destinations.how_to_open())
+        self._terminal.write_lines(lines + self._destinations.how_to_open(run))
         self._summary_printed = True
 
 

@@ -19,8 +19,8 @@ from toolwatch.values.prefixes import shared_length
 from toolwatch.values.text import one_line
 
 _MOST_CHANGES = 3
-_CONTEXT_CHARS = 40
-_LINE_CHARS = 160
+_CONTEXT_CHARS = 25
+_LINE_CHARS = 120
 _NOTHING = "(nothing)"
 _PROMPT_FIELDS = frozenset({"system messages", "system", "instructions", "systemInstruction", "system_instruction"})
 _ROLES = {"user": "the user's message", "assistant": "the model's earlier message", "system": "a system message"}
@@ -58,9 +58,8 @@ class MissedRequest:
         lines: list[str] = []
         for change in changes:
             if change.recorded != change.now:
-                start = shared_length(change.recorded, change.now)
                 lines += [f"{change.subject}:"] if len(changes) > 1 else []
-                lines += f"- {_excerpt(change.recorded, start)}", f"+ {_excerpt(change.now, start)}"
+                lines += _excerpts(change.recorded, change.now)
         return ", ".join(dict.fromkeys(change.subject for change in changes)), "\n".join(lines)
 
     def _setup_changes(self, exchange: RecordedExchange, fields: dict[str, str]) -> Iterator[Mismatch]:
@@ -137,8 +136,15 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-def _excerpt(text: str, differs_at: int) -> str:
-    """One line, from a little before the first difference."""
-    start = max(differs_at - _CONTEXT_CHARS, 0)
-    shown = one_line(text[start : start + _LINE_CHARS].replace("\n", "\\n"))
-    return f"{'…' if start else ''}{shown}{'…' if len(text) > start + _LINE_CHARS else ''}" or _NOTHING
+def _excerpts(recorded: str, now: str) -> list[str]:
+    """A line of each text, from a little before their first difference to a little after their last."""
+    same_start = shared_length(recorded, now)
+    same_end = shared_length(recorded[same_start:][::-1], now[same_start:][::-1])
+    start = max(same_start - _CONTEXT_CHARS, 0)
+    lines = []
+    for sign, text in (("-", recorded), ("+", now)):
+        end = min(len(text) - same_end + _CONTEXT_CHARS, start + _LINE_CHARS)
+        shown = one_line(text[start:end].replace("\n", "\\n"))
+        excerpt = f"{'…' if start else ''}{shown}{'…' if end < len(text) else ''}"
+        lines.append(f"{sign} {excerpt or _NOTHING}")
+    return lines

@@ -10,6 +10,7 @@ from typing import Any
 from toolwatch.protocol.checking import checked
 from toolwatch.protocol.events import StreamEvent, metadata_of, payload
 from toolwatch.protocol.file_formats import RECORDING_FORMAT, RECORDING_VERSION
+from toolwatch.protocol.inferred import PROXY_PID
 from toolwatch.protocol.payloads import MessageFields, OfferedToolFields, RequestStartMetadata
 from toolwatch.sources.replay.digests import Digests
 from toolwatch.sources.replay.keeper import UNANSWERED, StoredExchange
@@ -66,6 +67,11 @@ class Recording:
     tool_lists: list[str] = field(default_factory=list)
     key_variables: list[str] = field(default_factory=list)
     _conversations: dict[RecordedRequest, list[MessageFields]] = field(default_factory=dict)
+
+    @property
+    def used_proxy(self) -> bool:
+        """Whether it has a request that only the proxy heard."""
+        return any(request.start.get("pid") == PROXY_PID for request in self.requests.values())
 
     def messages_of(self, request: RecordedRequest) -> list[MessageFields]:
         """All that it sent. Its event has only those that the request before it did not have."""
