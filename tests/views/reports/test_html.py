@@ -14,7 +14,9 @@ from tests.support.events import (
     requested,
     said,
     start,
+    tool_result,
     user_said,
+    wants,
     wrote,
 )
 from tests.support.pages import Parsed, page_of
@@ -31,6 +33,15 @@ def test_a_run_of_cases_has_its_outcome_cost_conversations_and_groups():
     assert "3 …refund of order 2 test_2 passed 3 0 332 ~$0.75 3.0 s Approved" in page.text
     assert "3 tests · 2 passed · 1 failed" in page.text
     assert not page.broken_links
+
+
+def test_an_inferred_call_says_so_once_and_its_json_result_is_shown_as_fields_of_text():
+    result = tool_result("c", '{"returncode": 0, "output": "one\\n\\u003cb\\u003etwo"}')
+    events = [requested("r1"), replied("r1", calls=[wants("c", "bash")]), requested("r2", messages=[result])]
+    page = page_of(*events, replied("r2"), ended())
+    assert "The outcome of 1 inferred call was not seen" in Parsed(page).text
+    assert "Call of bash · inferred · asked for by #1" in Parsed(page).text
+    assert page.count("one\n&lt;b&gt;two</pre>") == 2
 
 
 def test_a_finding_links_to_its_request():

@@ -86,8 +86,8 @@ def _heading(run: Run) -> Iterator[str]:
         yield "  slowest: " + " · ".join(
             f"{call_words.label(call)} {words.duration(call.duration)}" for call in slowest
         )
-    if inferred := sum(figures.inferred for figures in run.by_tool()):
-        yield f"  The outcome of {words.counted(inferred, 'inferred call')} was not seen, only what followed."
+    if inference := run_words.inference(run):
+        yield f"  {inference}"
     yield from (f"  {limit}" for limit in run_words.limits_reached(run))
     if run.earlier_runs:
         yield f"  These figures are for {len(run.earlier_runs) + 1:,} runs in one file:"

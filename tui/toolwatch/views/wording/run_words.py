@@ -15,9 +15,9 @@ from toolwatch.views.wording.call_words import marked_name, phase
 from toolwatch.views.wording.words import STATE_GLYPHS, clock, cost, counted, duration, tokens
 
 NO_CALLS = (
-    "toolwatch sees the tools of LangChain, LangGraph, Pydantic AI, the OpenAI Agents SDK, PraisonAI, CrewAI,",
-    "smolagents, Google ADK, Strands, LlamaIndex, Agno, Inspect and MCP, and the model requests of the usual SDKs.",
-    "On Python 3.12 and later it finds the tools of any other loop by their names; before that, put @tracked on each.",
+    "In a Python program, toolwatch sees the model requests of the usual SDKs, and the tools of the usual frameworks.",
+    "In any other loop it finds or infers the tools that the model asks for; @tracked shows any function as a call.",
+    "A program in another language needs --proxy.",
 )
 TIME_LABELS = ("start-up", "model", "tools", "waiting for a person", "other")
 """In the order of `TimeSplit`."""
@@ -77,6 +77,12 @@ def ending_of(end: Ending) -> tuple[str, str]:
     if end.cut_short or end.exit_code in (129, 130, 143) or (end.exit_code is None and end.interrupted):
         return INTERRUPTED, "Stopped before the end"
     return (ERROR, f"Ended{code}") if code else (DONE, "Finished")
+
+
+def inference(run: Run) -> str:
+    """A reminder that some calls were not seen to run, if there are any."""
+    inferred = sum(figures.inferred for figures in run.by_tool())
+    return f"The outcome of {counted(inferred, 'inferred call')} was not seen, only what followed." if inferred else ""
 
 
 def no_calls(run: Run) -> tuple[str, ...]:

@@ -8,8 +8,8 @@ from toolwatch.core.model.call import Call, Request
 from toolwatch.core.model.run import Run
 from toolwatch.values.json_data import was_cut
 from toolwatch.values.text import plain, uncoloured
-from toolwatch.views.app.reading.kinds import json_in
 from toolwatch.views.app.reading.request import new_settings
+from toolwatch.views.json_text import json_in
 from toolwatch.views.wording import call_words, words
 
 _MAX_DEPTH = 40

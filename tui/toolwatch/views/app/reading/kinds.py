@@ -1,6 +1,5 @@
 """Telling what a value is: JSON in a string, a diff, an edit, or code in some language."""
 
-import json
 import re
 from typing import Any
 
@@ -17,16 +16,6 @@ _EDIT_KEYS = [
 _PATH_KEYS = ("file_path", "path", "filename", "file_name", "file", "filePath")
 _FILE_TEXT_KEYS = ("content", "contents", "file_text", "text", "source", "code")
 _LANGUAGES_BY_KEY = {"command": "bash", "cmd": "bash", "code": "python", "sql": "sql"}
-
-
-def json_in(text: str) -> Any:
-    """The object or array that `text` is, or `None`."""
-    if text.lstrip()[:1] not in ("{", "["):
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def edit_keys(fields: dict[str, Any]) -> tuple[str, str] | None:

@@ -8,8 +8,9 @@ from typing import Any
 from toolwatch.core.feed.command_results import EXIT_KEYS, outputs_in
 from toolwatch.core.feed.failures import unwrapped
 from toolwatch.values.text import plain
-from toolwatch.views.app.reading.kinds import edit_keys, json_in, language_of_field, language_of_text
+from toolwatch.views.app.reading.kinds import edit_keys, language_of_field, language_of_text
 from toolwatch.views.app.reading.passages import Passage, code_of, cut, each_line_of
+from toolwatch.views.json_text import json_in
 
 _STEP = "  "
 _INSIDE_A_STRING = "  │ "

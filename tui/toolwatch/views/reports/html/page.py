@@ -17,6 +17,7 @@ from toolwatch.core.feed.details import RUNNING
 from toolwatch.core.model.run import Run
 from toolwatch.values.json_data import was_cut
 from toolwatch.values.text import cut_at_word, plain
+from toolwatch.views.json_text import json_in
 from toolwatch.views.reports.findings import waste
 from toolwatch.views.reports.html.home import home_pattern
 from toolwatch.views.reports.html.prompts import prompts_of
@@ -49,6 +50,7 @@ def html_page(run: Run, home: str) -> Iterator[str]:
         request_words=request_words,
         run_words=run_words,
         context_of=context_of,
+        json_in=json_in,
         was_cut=was_cut,
         waste=waste,
         split_at_edits=_EDIT.split,
