@@ -45,7 +45,7 @@ def test_frames_are_shown_and_not_recorded(project, library):
 def test_only_the_finished_line_of_a_line_editor_stays(project):
     script = project.script("import prompt_toolkit\nprint('got', prompt_toolkit.prompt('ask> '))")
     terminal = project.on_terminal("run", "--exit-when-done", "--record", "run.jsonl", script)
-    terminal.shows("ask>", "ctrl+] give it the keyboard")
+    terminal.shows("ask>", "ctrl+] give keyboard")
     terminal.press(f"{KEYBOARD}coffee")
     terminal.shows("ask> coffee")
     terminal.press("\x15tea\r")

@@ -4,17 +4,20 @@ from tests.support.events import (
     began,
     done,
     ended,
+    exited,
     failed,
     message,
     replied,
     requested,
     run_of,
+    spawned,
     start,
     tool_result,
     wants,
 )
 from toolwatch.core.analysis.notes import Notes
 from toolwatch.core.analysis.timing import time_split
+from toolwatch.views.wording import run_words
 
 NORTH, SOUTH = wants("call_n", shelf="north"), wants("call_s", shelf="south")
 RESULTS = [tool_result("call_s", "4 boxes"), tool_result("call_n", "12 boxes")]
@@ -45,6 +48,23 @@ def test_a_batch_runs_from_the_reply_to_the_next_request():
     assert run.render() == "✓ scan — 12 boxes\n✓ scan — 4 boxes"
     assert Notes(run, 5.0).on(run.calls["r1:1"]) == ["inferred, time of a batch of 2"]
     assert (run.calls["r1:1"].duration, run.timing.tool_s, time_split(run, None)) == (3.0, 3.0, (0, 2, 3, 0, 0))
+
+
+def test_the_calls_of_a_batch_share_its_time_in_the_statistics():
+    run = run_of(*asks(NORTH, SOUTH), *answers(message("assistant", NORTH, SOUTH), *RESULTS, previous_id="r1"))
+    (scan,) = run.by_tool()
+    assert (scan.calls, scan.total_s, scan.slowest_s) == (2, 3.0, 1.5)
+
+
+def test_a_call_of_a_batch_counts_as_running_only_while_its_command_does():
+    def counted(*events):
+        return run_words.counts(run_of(*events))["running"]
+
+    command = spawned("r1:1", 7, "scan north", at=1.0)
+    assert counted(*asks(NORTH)) == "1 running"
+    assert counted(*asks(NORTH, SOUTH)) == "2 pending"
+    assert counted(*asks(NORTH, SOUTH), command) == "1 running · 1 pending"
+    assert counted(*asks(NORTH, SOUTH), command, exited("r1:1", 7, at=2.0)) == "2 pending"
 
 
 def test_a_responses_request_may_hold_only_the_results():

@@ -3,7 +3,7 @@
 import pytest
 from textual.events import Paste
 
-from tests.support.events import ended, exited, spawned, start
+from tests.support.events import done, ended, exited, spawned, start
 from tests.support.still import StillTerminal, app_at, send, shown
 from toolwatch.views.app.emulator.key_codes import code_for
 
@@ -17,7 +17,7 @@ async def test_every_key_and_paste_goes_to_the_program_until_the_keyboard_is_tak
     terminal = StillTerminal(b"\x1b[?2004h> ")
     async with app_at(1.0, [], terminal=terminal).run_test() as pilot:
         await pilot.press("j")
-        assert "ctrl+] give it the keyboard" in shown(pilot.app, "hints")[0]
+        assert "ctrl+] give keyboard" in shown(pilot.app, "hints")[0]
         await pilot.press(SWITCH, "q", "ctrl+c", "ctrl+q", "escape", "tab", "up", "é")
         pilot.app.post_message(Paste("a\rb"))
         assert "ctrl+] take the keyboard back" in shown(pilot.app, "hints")[0]
@@ -32,7 +32,22 @@ async def test_the_keyboard_is_offered_while_any_call_has_a_subprocess():
     async with app_at(1.0, [start("selected"), start("deploy")], terminal=terminal).run_test() as pilot:
         for events, offered in (([], False), ([spawned("deploy", 7, "sh")], True), ([exited("deploy", 7)], False)):
             await send(pilot, *events)
-            assert ("ctrl+] give it the keyboard" in shown(pilot.app, "hints")[0]) == offered
+            assert ("ctrl+] give keyboard" in shown(pilot.app, "hints")[0]) == offered
+
+
+@pytest.mark.anyio
+async def test_every_way_to_help_a_stuck_command_has_its_hint_in_80_columns():
+    events = [start("deploy"), spawned("deploy", 7, "sh")]
+    async with app_at(1.0, events, terminal=StillTerminal(wants_keys=False)).run_test(size=(80, 24)) as pilot:
+        assert shown(pilot.app, "hints")[0].startswith(" ctrl+] give keyboard  x end subprocess  ↑↓ select  s stack ")
+
+
+@pytest.mark.anyio
+async def test_a_program_that_reads_keys_is_said_to_wait_for_them_unless_it_goes_on_making_calls():
+    async with app_at(1.0, [start("a")], terminal=StillTerminal(b"> ")).run_test() as pilot:
+        for events, waits in (([], True), ([done("a"), start("b")], False), ([done("b")], True)):
+            await send(pilot, *events)
+            assert ("The program is reading keys" in shown(pilot.app, "header")[0]) == waits
 
 
 @pytest.mark.anyio
@@ -108,7 +123,7 @@ def test_prompt_toolkit_edits_a_line_in_the_pane_and_gets_ctrl_c(project, ui):
         gate()
     """)
     terminal = project.on_terminal("run", "--ui", ui, script, size=(80, 24))
-    terminal.shows("ask>", "ctrl+] give it the keyboard")
+    terminal.shows("ask>", "ctrl+] give keyboard")
     terminal.press(f"{SWITCH_CODE}qit\x1b[D\x1b[Du\r")
     terminal.shows("got tiuq", "again>", "ctrl+] take the keyboard back")
     terminal.press("\x03")

@@ -3,9 +3,22 @@
 import pytest
 
 from tests.support.events import asked, ended, replied
-from tests.support.gate_events import AT_LIMIT, AT_MISS, LOOPING, MISSED, PAUSED, asking, gate, held, turns
+from tests.support.gate_events import (
+    AT_LIMIT,
+    AT_MISS,
+    LOOPING,
+    MISSED,
+    PAUSED,
+    SPENT,
+    asking,
+    gate,
+    held,
+    refused,
+    turns,
+)
 from tests.support.still import Still, app_at, send, shown
 from toolwatch import StreamingConfig
+from toolwatch.protocol.events import notice
 from toolwatch.views.app.inline import InlineApp
 
 PAUSE, GO_ON = ("Pause", True), ("Pause", False)
@@ -67,6 +80,30 @@ async def test_the_header_warns_of_a_loop_for_as_long_as_it_lasts():
         assert shown(pilot.app, "header")[1].startswith(" ! Looping: convert was called 6 times")
         await send(pilot, asking(7), replied("r7", 7.5))
         assert len(shown(pilot.app, "header")) == 1
+
+
+@pytest.mark.anyio
+async def test_a_run_that_is_being_stopped_says_so_and_offers_no_pause():
+    async with app_at(6.0, AT_LIMIT).run_test() as pilot:
+        await send(pilot, *refused("r5", 6.0), gate(6.0, SPENT, stopped_by="max_cost"))
+        assert "Stopping at --max-cost…" in shown(pilot.app, "header")[0]
+        assert "pause" not in shown(pilot.app, "hints")[0]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("reason", "panels_stay"), [("paused", False), ("limit", False), ("in_flight", True)])
+async def test_on_a_small_screen_only_a_request_that_waits_for_a_person_takes_the_room_of_panels(reason, panels_stay):
+    async with app_at(7.0, [*LOOPING, asking(7), held("r7", reason, 7.0)]).run_test(size=(80, 24)) as pilot:
+        await send(pilot)
+        assert [pilot.app.query_one(panel).display for panel in ("#side", "#findings")] == [panels_stay] * 2
+
+
+@pytest.mark.anyio
+async def test_a_long_notice_ends_with_an_ellipsis_and_leaves_the_call_room_to_be_read():
+    async with app_at(7.0, [*LOOPING, notice("A long story. " * 20)]).run_test(size=(80, 24)) as pilot:
+        await send(pilot)
+        assert shown(pilot.app, "notice")[1].rstrip().endswith("…")
+        assert pilot.app.detail.size.height >= 3
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])

@@ -33,7 +33,10 @@ class FullApp(WatchApp):
 
     def compose(self) -> ComposeResult:
         self.overview, self.detail, boxes = Overview(), Detail(), Boxes()
-        moving = self.moving = Moving(self, self.overview, self.detail, boxes)
+        header, notice = Header(), Notice()
+        moving = self.moving = Moving(
+            self, self.overview, self.detail, lambda: header.row_count + notice.row_count + boxes.size.height
+        )
         self.reviewing = Reviewing(self, moving)
         self.parts = (
             Answering(self, boxes, self.detail.terminal, moving.terminal_size),
@@ -49,8 +52,8 @@ class FullApp(WatchApp):
             Quitting(self),
         )
         self.panes = panes = (
-            Header(),
-            Notice(),
+            header,
+            notice,
             self.overview,
             self.detail,
             boxes,

@@ -32,6 +32,11 @@ def stopped(stopped_by: str) -> str:
     return "Stopped at a miss in the replay" if stopped_by == REPLAY_MISS else f"Stopped by {option(stopped_by)}"
 
 
+def stopping(stopped_by: str) -> str:
+    """For the seconds that the program is given to end by itself."""
+    return f"Stopping at {'a miss' if stopped_by == REPLAY_MISS else option(stopped_by)}…"
+
+
 def replay_parts(run: Run) -> list[str]:
     """`17 replayed`, `2 live`, `saved ~$0.62` and the warning about tools. Nothing unless the run is a replay."""
     if not (run.gate.replaying or run.replayed_requests):

@@ -43,12 +43,14 @@ def fit_end(text: str, width: int) -> str:
 
 
 def fit_row(row: Row, width: int) -> Row:
-    """Exactly `width` cells."""
+    """Exactly `width` cells, ending in `…` if cut."""
     fitted: Row = []
-    for text, tone in row:
+    for at, (text, tone) in enumerate(row):
         size = cell_len(text[: 8 * width + 8])
         if size > width:
             return [*fitted, (fit(text, width), tone)]
+        if size == width and any(later.strip() for later, _ in row[at + 1 :]):
+            return [*fitted, (fit(f"{text} ", width), tone)]
         fitted.append((text, tone))
         width -= size
     return [*fitted, (" " * width, "text")]

@@ -55,7 +55,7 @@ LEAVE_CHAT = Key(
 GIVE_KEYBOARD = Key(
     {"ctrl+right_square_bracket": "give_keyboard"},
     "give the program the keyboard; take it back",
-    "give it the keyboard",
+    "give keyboard",
     focus=(Focus.VIEWER, Focus.CHAT),
     when=lambda frame: frame.has_terminal,
     hint_if=_may_be_reading,

@@ -14,8 +14,8 @@ def _paused(frame: Frame) -> bool:
     return frame.live and frame.paused
 
 
-def _not_asking(frame: Frame) -> bool:
-    return not frame.run.gate.asking
+def _can_go_on(frame: Frame) -> bool:
+    return not (frame.run.gate.asking or frame.run.gate.stopped_by)
 
 
 class Gating(AppPart):
@@ -23,16 +23,16 @@ class Gating(AppPart):
 
     HELP_SECTION = HelpSection.PROGRAM
     KEYS = (
-        Key({"p": "pause(False)"}, hint="go on", when=_paused, hint_if=_not_asking, rank=0),
+        Key({"p": "pause(False)"}, hint="go on", when=_paused, hint_if=_can_go_on, rank=0),
         Key(
             {"p": "pause(True)"},
             "pause before the next request; go on",
             "pause",
             when=lambda frame: frame.live and not frame.paused,
-            hint_if=lambda frame: bool(frame.run.requests) and _not_asking(frame),
+            hint_if=lambda frame: bool(frame.run.requests) and _can_go_on(frame),
             rank=3,
         ),
-        Key({".": "step"}, "let one request through", "send one", when=_paused, hint_if=_not_asking, rank=0),
+        Key({".": "step"}, "let one request through", "send one", when=_paused, hint_if=_can_go_on, rank=0),
         RAISE_LIMIT,
         GO_LIVE,
         USE_RECORDED,

@@ -1,8 +1,9 @@
 """Moving about in the full view: the selection, the tabs and the zoom."""
 
+from collections.abc import Callable
+
 from textual.geometry import Size
 
-from toolwatch.views.app.boxes.area import Boxes
 from toolwatch.views.app.calls.call_list import CallList
 from toolwatch.views.app.calls.selection import Selection
 from toolwatch.views.app.drawing.pane import ALL_THE_WAY, ScrollingPane
@@ -40,7 +41,7 @@ class Moving(AppPart):
             focus=(Focus.VIEWER, Focus.APPROVAL),
         ),
         Key({"shift+up": "scroll_detail(-1)", "shift+down": "scroll_detail(1)"}, focus=TYPING),
-        Key({"enter": "zoom"}, "zoom the lower panel", "zoom", hint_if=_enter_zooms, rank=2),
+        Key({"enter": "zoom"}, "zoom the lower panel", "zoom", hint_if=_enter_zooms, rank=3),
         Key(
             {"escape": "go_back"},
             "back, and follow the work again",
@@ -58,9 +59,10 @@ class Moving(AppPart):
         ),
     )
 
-    def __init__(self, app: WatchApp, overview: Overview, detail: Detail, boxes: Boxes) -> None:
+    def __init__(self, app: WatchApp, overview: Overview, detail: Detail, rows_taken: Callable[[], int]) -> None:
+        """`rows_taken` gives the height of what is above and under the panels."""
         super().__init__(app)
-        self.overview, self.detail, self._boxes = overview, detail, boxes
+        self.overview, self.detail, self._rows_taken = overview, detail, rows_taken
         self.selection = Selection(overview.calls.first_page)
         self.zoomed = False
 
@@ -77,7 +79,7 @@ class Moving(AppPart):
     def show(self, frame: Frame) -> None:
         self.overview.display = not frame.zoomed
         self.detail.display = frame.zoomed or not self._is_short()
-        self.overview.fit(frame.narrow(), self.app.size.width, self.app.size.height, self._boxes.size.height)
+        self.overview.fit(frame.narrow(), self.app.size.width, self.app.size.height, self._rows_taken())
 
     def terminal_size(self) -> Size:
         pane = self.detail.terminal

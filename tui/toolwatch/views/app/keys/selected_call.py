@@ -40,7 +40,7 @@ class SelectedCall(AppPart):
             "show where a running call is",
             "stack",
             hint_if=lambda frame: not _why_out_of_reach(frame),
-            rank=3,
+            rank=2,
         ),
         Key(
             {"x": "ask_to_end_subprocess"},

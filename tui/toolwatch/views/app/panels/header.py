@@ -23,6 +23,10 @@ class Header(Pane):
         self._calls_before_keys: int | None = None
         """How many calls and requests had been made when the program began to read keys."""
 
+    @property
+    def row_count(self) -> int:
+        return 1 + len(self._gate_rows)
+
     def show(self, frame: Frame) -> None:
         run, width = frame.run, self.app.size.width
         if (
@@ -79,6 +83,8 @@ def _status(frame: Frame, works_on: bool) -> Row:
     if wait is None:
         state, ending = run_words.ending(run)
         return [(f"{words.STATE_GLYPHS[state]} {ending}", state)]
+    if run.gate.stopped_by:
+        return [(gate_words.stopping(run.gate.stopped_by), "warning")]
     if run.questions:
         return [("Waiting for you" if frame.live else run_words.waiting(run, frame.now), "warning")]
     if pause := gate_words.pause(run):

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
 
+from toolwatch.core.model.gate import IN_FLIGHT
 from toolwatch.views.app.frame import Frame
 from toolwatch.views.app.panels.call_table import CallTable
 from toolwatch.views.app.panels.feed import Feed
@@ -15,7 +16,7 @@ from toolwatch.views.app.panels.time_split import TimePanel, TimeStrip
 WIDE = 110
 TALL = 18
 _BORDERS = 2
-_HEADER_AND_HINTS = 2
+_HINTS = 1
 _LEAST_CALL_ROWS = 3
 _ADVICE_ROWS = 7
 _TIME_PANEL = 7
@@ -48,8 +49,8 @@ class Overview(Widget):
         yield from (self._panels, self.findings, self._time_strip)
 
     def fit(self, frame: Frame, width: int, height: int, taken: int) -> None:
-        """`taken` is the rows of the boxes under the panels."""
-        room = height - _HEADER_AND_HINTS - taken
+        """`taken` is the rows of the header and the notice above the panels, and of the boxes under them."""
+        room = height - _HINTS - taken
         rows = min(self.findings.rows_needed(width - _BORDERS), _room_for_findings(frame, room))
         findings = rows + _BORDERS if rows else 0
         sizes = _Sizes("1fr") if height < TALL else _sizes(frame, width, room - findings)
@@ -68,9 +69,13 @@ class Overview(Widget):
         self.findings.show(frame)
 
 
+def _holds_for_a_person(frame: Frame) -> bool:
+    """Such a request gets room before the Feed and Findings, since the person has to read it to decide."""
+    return any(hold.reason != IN_FLIGHT for hold in frame.run.held.values())
+
+
 def _room_for_findings(frame: Frame, room: int) -> int:
-    """A held request comes first, since a person has to read it to decide."""
-    least = _LEAST_ROOM_FOR_FINDINGS + (_HELD_REQUEST_ROWS if frame.run.held else 0)
+    least = _LEAST_ROOM_FOR_FINDINGS + (_HELD_REQUEST_ROWS if _holds_for_a_person(frame) else 0)
     return 0 if frame.tab in _ROOMY_TABS or room < least else room // 7
 
 
@@ -89,7 +94,7 @@ def _sizes(frame: Frame, width: int, room: int) -> _Sizes:
     if width < WIDE:
         feed = min(feed, max(room // 4, 1 + _BORDERS))
         whole = min(calls + feed, most + 1)
-        if frame.tab in ("Timeline", "Stats", "Context"):  # These get the Feed's rows.
+        if frame.tab in ("Timeline", "Stats", "Context") or _holds_for_a_person(frame):  # These get the Feed's rows.
             return _Sizes(whole - feed, time_strip=timed)
         return _Sizes(whole, feed, time_strip=timed)
     if timed and most - _TIME_PANEL >= min(feed, _LEAST_CALL_ROWS + _BORDERS):
