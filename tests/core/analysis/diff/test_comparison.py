@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.events import done, ended, failed, priced, replied, requested, run_of, start, wants
 from toolwatch.core.analysis.diff.comparison import compare
-from toolwatch.values.json_data import portable_arguments
+from toolwatch.values.json_data import portable, portable_arguments
 from toolwatch.views.reports.diff import diff_json, diff_lines
 
 
@@ -53,12 +53,17 @@ def test_arguments_count_and_the_order_of_their_keys_does_not():
     [
         (lambda item: [0] * 250 + [item] + [0] * 50, "First difference"),
         (lambda item: "x" * 12_000 + item + "x" * 12_000, "First difference"),
-        (lambda item: "x" * 500_000 + item + "x" * 500_000, "1 call had arguments that were not stored whole"),
+        (lambda item: "x" * 500_000 + item + "x" * 500_000, "in 1 call the arguments or the result were too large"),
     ],
 )
 def test_long_arguments_that_differ_are_never_called_the_same(value_with, said):
     a, b = (run_of(start("1", **portable_arguments({"x": value_with(item)}))) for item in "ab")
     assert said in "\n".join(diff_lines(compare(a, b), "a", "b"))
+
+
+def test_long_results_that_differ_only_where_they_were_cut_are_said_to_be_partly_compared():
+    a, b = (run_of(start("1"), done("1", portable("x" * 500_000 + item + "x" * 500_000))) for item in "ab")
+    assert compare(a, b).partly_compared == 1
 
 
 def test_calls_that_overlapped_in_either_run_have_no_order():

@@ -34,7 +34,7 @@ def diff_lines(comparison: Comparison, name_a: str, name_b: str) -> Iterator[str
         yield from _difference(comparison.first_difference, comparison)
     elif comparison.partly_compared:
         calls = words.counted(comparison.partly_compared, "call")
-        yield f"No difference found, but {calls} had arguments that were not stored whole."
+        yield f"The steps look the same, but in {calls} the arguments or the result were too large to compare whole."
     elif comparison.a.total:
         yield f"The same steps: both runs made the same {words.counted(comparison.a.total, 'tool call')}."
     else:

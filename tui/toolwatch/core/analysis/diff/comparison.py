@@ -48,7 +48,7 @@ class Comparison(NamedTuple):
     """Tests or samples with another outcome or score. One that only one run has counts if it failed."""
     first_difference: Difference | None
     partly_compared: int
-    """How many calls have arguments that were not stored whole, so that a difference in them may be unseen."""
+    """How many calls have arguments or a result that were not stored whole, so that a difference in them may be unseen."""
     changed_outcomes: list[tuple[Call, Call]]
     """Calls with the same name and arguments that ended differently."""
     tools: list[Change]
@@ -85,7 +85,7 @@ def compare(a: Run, b: Run) -> Comparison:
         content_changes(a, b, pairs, (steps_a, steps_b)),
         _changed_groups(a, b),
         difference,
-        max(sum(was_cut(step.call.arguments) for step in steps) for steps in (steps_a, steps_b)),
+        max(sum(was_cut([step.call.arguments, step.call.result]) for step in steps) for steps in (steps_a, steps_b)),
         _changed_outcomes(steps_a, steps_b),
         _changes(a.by_tool(), b.by_tool(), (_seconds, _cost, _tokens, _calls)),
         _changes(a.by_model(), b.by_model(), (_cost, _tokens, _seconds, _calls)),
