@@ -149,7 +149,7 @@ def test_an_async_generator_that_ctrl_c_stops_is_interrupted(project):
 
 def test_a_call_that_fails_because_the_user_quit_is_interrupted_and_keeps_its_error(project):
     script = project.script("""
-        import contextlib, subprocess
+        import contextlib, subprocess, time
         from concurrent.futures import ThreadPoolExecutor
         @tracked
         def raises(): subprocess.run(["sh", "-c", "echo building; exec sleep 600"], check=True)
@@ -157,9 +157,9 @@ def test_a_call_that_fails_because_the_user_quit_is_interrupted_and_keeps_its_er
         def returns(): return {"exit_code": subprocess.run(["sh", "-c", "echo testing; exec sleep 600"]).returncode}
         with contextlib.suppress(OSError), tool_call("earlier"): raise OSError("disk on fire")
         with ThreadPoolExecutor() as pool:
-            jobs = pool.submit(raises), pool.submit(returns)
+            pool.submit(raises), pool.submit(returns)
             try:
-                jobs[0].result()
+                time.sleep(600)  # Ctrl-C lands here, even if the subprocesses die of it first.
             finally:
                 with tool_call("clean_up"): pass
     """)
