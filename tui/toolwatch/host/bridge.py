@@ -1,4 +1,4 @@
-"""The bounded queue between the threads that emit and the one that reads."""
+"""The bounded queue between the threads that emit and the view's thread, which reads it in `live_source.py`."""
 
 import threading
 from collections import deque
