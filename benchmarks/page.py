@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter, process_time
 
 from benchmarks.rows import Row, compared, medians
-from tests.support.browser import CHROMIUM, opened
+from tests.support.browser import CHROMIUM, take_picture
 from tests.support.cases import cases
 from tests.support.pages import page_of
 
@@ -28,9 +28,10 @@ def writing_and_opening() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         for name, page in pages.items():
             Path(folder, f"{name}.html").write_text(page, "utf-8")
-        jobs = {name: partial(opened, Path(folder, f"{name}.html").as_uri()) for name in pages}
-        wall = medians({name: partial(_seconds, perf_counter, job) for name, job in jobs.items()}, 3)
-    yield compared("Starting Chromium and opening it", wall["large"], "an empty report", wall["empty"], " s")
+        picture = Path(folder, "page.png")
+        jobs = {name: partial(take_picture, Path(folder, f"{name}.html").as_uri(), picture) for name in pages}
+        wall = medians({name: partial(_seconds, perf_counter, job) for name, job in jobs.items()})
+    yield compared("Chromium from its start to the drawn page", wall["large"], "an empty report", wall["empty"], " s")
 
 
 def _seconds(clock: Callable[[], float], job: Callable[[], object]) -> float:

@@ -1,7 +1,6 @@
 """`make screenshots`: record the demo and `programs/`, then have the real app draw chosen moments as SVG."""
 
 import asyncio
-import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from textual.theme import Theme
 
-from tests.support.browser import CHROMIUM
+from tests.support.browser import CHROMIUM, take_picture
 from tests.support.still import app_at
 from tests.support.terminal import COMMAND, Terminal, environment
 from toolwatch import StreamEvent, StreamEventType
@@ -127,11 +126,7 @@ def photograph_report(folder: Path) -> None:
         print("report.png stays as it is, since chromium is not on PATH", file=sys.stderr)
         return
     toolwatch(folder, "summary", "costly.jsonl", "--html", "report.html")
-    offline = "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"
-    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # Or it refuses to start.
-    picture = "--window-size=1100,900", "--hide-scrollbars", f"--screenshot={_HERE / 'report.png'}"
-    command = [CHROMIUM, "--headless", *offline, *as_root, f"--user-data-dir={folder / 'browser'}", *picture]
-    subprocess.run([*command, (folder / "report.html").as_uri()], capture_output=True, check=True)
+    take_picture((folder / "report.html").as_uri(), _HERE / "report.png")
 
 
 async def main() -> None:

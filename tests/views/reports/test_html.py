@@ -44,6 +44,12 @@ def test_an_inferred_call_says_so_once_and_its_json_result_is_shown_as_fields_of
     assert page.count("one\n&lt;b&gt;two</pre>") == 2
 
 
+def test_a_long_table_of_conversations_is_folded_and_still_whole():
+    for count, is_folded in ((3, False), (201, True)):
+        section = page_of(*cases(range(count))).partition('<h2 id="conversations">')[2].partition("<h2")[0]
+        assert ("<details>" in section, section.count("<tr><td>")) == (is_folded, count)
+
+
 def test_a_finding_links_to_its_request():
     page = page_of(start("a"), done("a"), requested("r"), wrote("r", "The"), replied("r", truncated=True), ended())
     finding = Parsed(page.partition('<div class="finding">')[2].partition("</div>")[0])
