@@ -61,6 +61,19 @@ def test_long_arguments_that_differ_are_never_called_the_same(value_with, said):
     assert said in "\n".join(diff_lines(compare(a, b), "a", "b"))
 
 
+def test_on_a_terminal_of_80_columns_no_line_is_wider_and_no_figure_is_lost():
+    def run(seconds, tokens, steps):
+        reply = replied("r", at=seconds, input_tokens=tokens, output_tokens=60)
+        calls = (event for n in range(steps) for event in (start(str(n)), done(str(n), "a long result " * 20)))
+        return run_of(requested("r"), reply, priced("r", tokens / 4e5), *calls, ended())
+
+    comparison = compare(run(14.9, 21_000, 1), run(1.4, 131_000, 2))
+    assert max(map(len, diff_lines(comparison, "a", "b"))) > 80
+    lines = list(diff_lines(comparison, "a", "b", 80))
+    assert max(map(len, lines)) <= 80
+    assert "14.9 s → 1.4 s   21.1k → 131k" in lines[-1]
+
+
 def test_long_results_that_differ_only_where_they_were_cut_are_said_to_be_partly_compared():
     a, b = (run_of(start("1"), done("1", portable("x" * 500_000 + item + "x" * 500_000))) for item in "ab")
     assert compare(a, b).partly_compared == 1

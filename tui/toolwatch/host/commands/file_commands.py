@@ -69,8 +69,7 @@ def summary(path: str | None, format: str | None, as_json: bool, page: str | Non
     elif as_json:
         _write_out(summary_json(run))
     else:
-        width = shutil.get_terminal_size().columns if os.isatty(1) else None
-        _write_out(f"{line}\n" for line in summary_lines(run, every_call=True, notices=False, width=width))
+        _write_out(f"{line}\n" for line in summary_lines(run, every_call=True, notices=False, width=_width()))
     return int(fail_on_error and run.went_wrong)
 
 
@@ -82,7 +81,8 @@ def diff(paths: list[str], as_json: bool, exit_code: bool) -> int:
         raise UsageError("name two runs, or none to compare this folder's last two (see toolwatch diff --help)")
     a, b = paths or reversed(_latest_runs(2))
     comparison = compare(_read_run(a, None, _WITHOUT_OUTPUT), _read_run(b, None, _WITHOUT_OUTPUT))
-    _write_out([diff_json(comparison)] if as_json else (f"{line}\n" for line in diff_lines(comparison, a, b)))
+    lines = (f"{line}\n" for line in diff_lines(comparison, a, b, _width()))
+    _write_out([diff_json(comparison)] if as_json else lines)
     return int(exit_code and comparison.differs)
 
 
@@ -106,6 +106,10 @@ def pick_and_view() -> int:
     # Nothing tells whether a coding agent has quit or only waits for its user, so a recent session is followed.
     may_go_on = entry.source != "toolwatch" and time.time() - os.path.getmtime(entry.path) < _SESSION_IDLE_S
     return view(entry.path, Options(), None, follow=may_go_on, speed=None)
+
+
+def _width() -> int | None:
+    return shutil.get_terminal_size().columns if os.isatty(1) else None
 
 
 def _latest_runs(count: int) -> list[str]:

@@ -16,6 +16,7 @@ from toolwatch.core.model.statistics import Statistics
 from toolwatch.values.text import cut_at_word, one_line
 from toolwatch.views.reports.diff_changes import change_lines, group_lines
 from toolwatch.views.reports.diff_tables import table
+from toolwatch.views.reports.wrapping import wrapped
 from toolwatch.views.wording import call_words, run_words, words
 
 _OUTCOMES_SHOWN = 20
@@ -23,7 +24,14 @@ _WIDTH = 100
 _VALUE_CHARS = 70
 
 
-def diff_lines(comparison: Comparison, name_a: str, name_b: str) -> Iterator[str]:
+def diff_lines(comparison: Comparison, name_a: str, name_b: str, width: int | None = None) -> Iterator[str]:
+    """`width` is the terminal's, if the lines go to a terminal."""
+    yield from wrapped(_lines_above_tables(comparison, name_a, name_b), width)
+    yield from table("By tool", "calls", comparison.tools, width)
+    yield from table("By model", "requests", comparison.models, width)
+
+
+def _lines_above_tables(comparison: Comparison, name_a: str, name_b: str) -> Iterator[str]:
     yield from _heading("A", name_a, comparison.a)
     yield from _heading("B", name_b, comparison.b)
     yield ""
@@ -42,8 +50,6 @@ def diff_lines(comparison: Comparison, name_a: str, name_b: str) -> Iterator[str
     if comparison.changed_outcomes:
         yield from ("", f"Outcome changed in {words.counted(len(comparison.changed_outcomes), 'call')}")
         yield from _outcomes(comparison)
-    yield from table("By tool", "calls", comparison.tools)
-    yield from table("By model", "requests", comparison.models)
 
 
 def diff_json(comparison: Comparison) -> str:

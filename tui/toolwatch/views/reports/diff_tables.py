@@ -41,22 +41,27 @@ _COLUMNS = (
 )
 
 
-def table(title: str, counted: str, changes: list[Change]) -> Iterator[str]:
+def table(title: str, counted: str, changes: list[Change], width: int | None) -> Iterator[str]:
     """A cell is `A → B`, or one figure if both are the same. A column that has nothing to say is left out."""
     if not changes:
         return
     shown = changes[:_ROWS_SHOWN]
     columns = [_Column(counted, lambda figures: figures.calls, lambda figures: f"{figures.calls:,}")]
     columns += [column for column in _COLUMNS if any(column.value(side) for change in shown for side in change)]
-    rows = [[f"{title}, A → B", *(column.title for column in columns)]]
-    for change in shown:
-        rows.append([f"  {cut_at_word(change.a.name, _NAME_CHARS)}", *(_cell(column, change) for column in columns)])
-    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
-    yield ""
-    for row in rows:
-        yield "   ".join(set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True)).rstrip()
+    lines = _lines(title, columns, shown)
+    if width is not None and max(map(cell_len, lines)) > width:  # The size of a change is the first thing to go.
+        lines = _lines(title, [column._replace(amount=None) for column in columns], shown)
+    yield from ("", *lines)
     if len(changes) > len(shown):
         yield f"  … and {len(changes) - len(shown):,} more that changed less"
+
+
+def _lines(title: str, columns: list[_Column], changes: list[Change]) -> list[str]:
+    rows = [[f"{title}, A → B", *(column.title for column in columns)]]
+    for change in changes:
+        rows.append([f"  {cut_at_word(change.a.name, _NAME_CHARS)}", *(_cell(column, change) for column in columns)])
+    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
+    return ["   ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
 
 
 def _cell(column: _Column, change: Change) -> str:

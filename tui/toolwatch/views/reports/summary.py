@@ -1,6 +1,5 @@
 """What happened, as text for the scrollback."""
 
-import textwrap
 from collections.abc import Iterator
 
 from toolwatch.core.analysis.notes import Notes, subprocess_label
@@ -18,6 +17,7 @@ from toolwatch.core.model.statistics import Statistics
 from toolwatch.values.text import cut_at_word, keep_ends, plain, uncoloured
 from toolwatch.views.reports.conversations import conversation_lines
 from toolwatch.views.reports.findings import finding_lines
+from toolwatch.views.reports.wrapping import wrapped
 from toolwatch.views.wording import call_words, gate_words, run_words, words
 
 _FAILURES_SHOWN = 10
@@ -45,11 +45,10 @@ def summary_lines(
     """`width` is the terminal's, if the lines go to a terminal."""
     notes = Notes(run, run.latest)
     why_stopped = ["", *run.gate.reason.split("\n")] if run.gate.stopped_by and run.gate.reason else []
-    for line in (*_heading(run), *why_stopped, *finding_lines(run, None if every_call else _TABLE_ROWS)):
-        yield from _wrapped(line, width) if line and width is not None else [line]
+    yield from wrapped((*_heading(run), *why_stopped, *finding_lines(run, None if every_call else _TABLE_ROWS)), width)
     advised = not run.total and not run.requests and not run.error
     if advised:
-        yield from ("", "No tool calls were seen.", *run_words.no_calls(run))
+        yield from wrapped(("", "No tool calls were seen.", *run_words.no_calls(run)), width)
     if run.total + run.requests >= _LONG_RUN_ROWS or (wall_time(run, None) or 0.0) >= _LONG_RUN_S:
         yield from _statistics(run, None if every_call else _TABLE_ROWS)
     yield from conversation_lines(run, width)
@@ -95,19 +94,6 @@ def _heading(run: Run) -> Iterator[str]:
             state, ending = run_words.ending_of(end)
             error = DASH + cut_at_word(end.error.strip().rpartition("\n")[2], _WIDTH) if end.error else ""
             yield f"{_INDENT}{words.STATE_GLYPHS[state]} {end.title}{end.title and ': '}{ending}{error}"
-
-
-def _wrapped(line: str, width: int) -> Iterator[str]:
-    """Break between figures, and between words only where one figure is too long."""
-    row, *parts = line.split(" · ")
-    rows = [row]
-    for part in parts:
-        if len(joined := f"{rows[-1]} · {part}") <= width:
-            rows[-1] = joined
-        else:
-            rows.append(_INDENT + part)
-    for row in rows:
-        yield from textwrap.wrap(row, width, subsequent_indent=_INDENT, break_long_words=False, break_on_hyphens=False)
 
 
 def _statistics(run: Run, most: int | None) -> Iterator[str]:

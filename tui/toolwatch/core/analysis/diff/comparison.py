@@ -48,7 +48,7 @@ class Comparison(NamedTuple):
     """Tests or samples with another outcome or score. One that only one run has counts if it failed."""
     first_difference: Difference | None
     partly_compared: int
-    """How many calls have arguments or a result that were not stored whole, so that a difference in them may be unseen."""
+    """How many calls have arguments or a result that were cut, so that a difference in them may be unseen."""
     changed_outcomes: list[tuple[Call, Call]]
     """Calls with the same name and arguments that ended differently."""
     tools: list[Change]
