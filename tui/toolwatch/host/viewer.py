@@ -3,14 +3,15 @@
 import gc
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 
 from toolwatch import posix
 from toolwatch.core.model.run import Run
 from toolwatch.host.config.options import NO_UI
 from toolwatch.host.destinations import LAST_MESSAGE_S, Destinations
+from toolwatch.host.garbage_collection import without_garbage_collection
 from toolwatch.host.leaving import FROM_KEYS, exit_at_deadline
 from toolwatch.host.live_source import LiveSource
 from toolwatch.host.setup import APP_UIS, Setup
@@ -111,7 +112,7 @@ class Viewer:
         try:
             with ExitStack() as starting:
                 if self._owns_process:
-                    starting.enter_context(_without_garbage_collection())
+                    starting.enter_context(without_garbage_collection())
                 from toolwatch.views.app.launch import app_for, run_app
 
                 app = app_for(source, self._config, self._ui == "inline", self._setup.options.exit_when_done)
@@ -170,14 +171,3 @@ class Viewer:
         lines += summary_lines(run, notices=unlogged is not None or self._ui == NO_UI, width=width)
         self._terminal.write_lines(lines + self._destinations.how_to_open(run))
         self._summary_printed = True
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """What the app loads and builds lasts. Scanning it for garbage slows the start, and later pauses every thread."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

@@ -1,12 +1,10 @@
 """The commands that read a run from a file. Each returns its exit code, or raises `UsageError`."""
 
-import gc
 import os
 import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 
@@ -15,6 +13,7 @@ from toolwatch.core.fold.fold import fold_checked
 from toolwatch.core.model.run import UNLIMITED, Limits, Run
 from toolwatch.core.source import Source
 from toolwatch.host.config.options import Options
+from toolwatch.host.garbage_collection import without_garbage_collection
 from toolwatch.masking.masker import Masker
 from toolwatch.protocol.checking import checked
 from toolwatch.protocol.events import StreamEvent, cut_short
@@ -132,7 +131,7 @@ def _is_still_going(path: str) -> bool:
 
 def _read_run(path: str, format: str | None, limits: Limits, to_share: bool = False) -> Run:
     masker = Masker(os.environ)
-    with _without_garbage_collection():
+    with without_garbage_collection():
         stream = open_stream(path, format, seekable=True)
         events: Iterable[StreamEvent] = chain.from_iterable(_checked_and_masked(stream, masker))
         if to_share:  # A recording may hold secrets that are known only now, or that only a later event gave away.
@@ -143,17 +142,6 @@ def _read_run(path: str, format: str | None, limits: Limits, to_share: bool = Fa
     for notice in run.notices:
         print(f"toolwatch: {notice}", file=sys.stderr)
     return run
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """A run holds no cycles, and scanning it again and again as it grows is slow."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # Or the collector would make up for it at once.
-        gc.enable()
 
 
 def _checked_and_masked(stream: Stream, masker: Masker) -> Iterator[list[StreamEvent]]:
