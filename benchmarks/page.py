@@ -21,7 +21,7 @@ def writing_and_opening() -> Iterator[Row]:
     cpu = medians({"large": partial(_seconds, process_time, large), "small": partial(_seconds, process_time, small)}, 3)
     yield compared(f"CPU to make the page of {_CALLS:,} calls", cpu["large"], "a tenth of that", cpu["small"], " s")
     pages = {"large": large(), "empty": page_of()}
-    yield compared("Its size", len(pages["large"]) / 1e6, "a tenth of that", len(small()) / 1e6, " MB")
+    yield compared("The size of that page", len(pages["large"]) / 1e6, "a tenth of that", len(small()) / 1e6, " MB")
     if not CHROMIUM:
         yield Row("Opening it", "not measured: chromium is not on PATH", "", "")
         return
@@ -31,7 +31,8 @@ def writing_and_opening() -> Iterator[Row]:
         picture = Path(folder, "page.png")
         jobs = {name: partial(take_picture, Path(folder, f"{name}.html").as_uri(), picture) for name in pages}
         wall = medians({name: partial(_seconds, perf_counter, job) for name, job in jobs.items()})
-    yield compared("Chromium from its start to the drawn page", wall["large"], "an empty report", wall["empty"], " s")
+    measure = f"Chromium from its start to the drawn page of {_CALLS:,} calls"
+    yield compared(measure, wall["large"], "an empty report", wall["empty"], " s")
 
 
 def _seconds(clock: Callable[[], float], job: Callable[[], object]) -> float:
