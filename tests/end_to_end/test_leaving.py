@@ -149,7 +149,7 @@ def test_an_async_generator_that_ctrl_c_stops_is_interrupted(project):
 
 def test_a_call_that_fails_because_the_user_quit_is_interrupted_and_keeps_its_error(project):
     script = project.script("""
-        import contextlib, subprocess, time
+        import contextlib, subprocess
         from concurrent.futures import ThreadPoolExecutor
         @tracked
         def raises(): subprocess.run(["sh", "-c", "echo building; exec sleep 600"], check=True)
@@ -157,9 +157,9 @@ def test_a_call_that_fails_because_the_user_quit_is_interrupted_and_keeps_its_er
         def returns(): return {"exit_code": subprocess.run(["sh", "-c", "echo testing; exec sleep 600"]).returncode}
         with contextlib.suppress(OSError), tool_call("earlier"): raise OSError("disk on fire")
         with ThreadPoolExecutor() as pool:
-            pool.submit(raises), pool.submit(returns)
+            jobs = pool.submit(raises), pool.submit(returns)
             try:
-                time.sleep(600)  # Ctrl-C lands here, even if the subprocesses die of it first.
+                jobs[0].result()
             finally:
                 with tool_call("clean_up"): pass
     """)
@@ -172,6 +172,21 @@ def test_a_call_that_fails_because_the_user_quit_is_interrupted_and_keeps_its_er
     assert states == {"earlier": "error", "raises": "interrupted", "returns": "interrupted", "clean_up": "done"}
     assert "CalledProcessError" in calls["raises"]["error"]
     assert calls["returns"]["result"] == {"exit_code": -signal.SIGINT}
+
+
+def test_ctrl_c_reaches_every_child_before_their_supervisor_can_act_on_it(project):
+    script = project.script("""
+        import signal, subprocess
+        workers = [subprocess.Popen(["sleep", "600"]) for _ in range(60)]
+        signal.signal(signal.SIGINT, lambda *_: [worker.kill() for worker in workers])
+        print("supervising")
+        print("ended by", {-worker.wait() for worker in workers})
+    """)
+    terminal = project.on_terminal("run", script)
+    terminal.shows("supervising")
+    terminal.press(CTRL_C)
+    assert terminal.exit_code() == 130
+    assert f"ended by {{{signal.SIGINT:d}}}" in terminal.scrollback
 
 
 def test_one_failure_among_many_successes_is_in_the_scrollback(project):

@@ -87,11 +87,19 @@ class Command(Program):
     def _signal_job(self, tree: ProcessTree, number: int) -> None:
         """A process with no handler for the signal gets SIGINT instead, which runs Python's `finally` blocks."""
         group = self._process.pid if self._process.has_own_group else os.getpgrp()
-        for pid in [process.pid for process in tree.processes]:
+        signals: dict[int, int] = {}
+        for process in tree.processes:
             with suppress(OSError):
-                if os.getpgid(pid) == group:
-                    handled = self._server.state.handled_signals.get(pid, ())
-                    os.kill(pid, number if number in handled else signal.SIGINT)
+                if os.getpgid(process.pid) == group:
+                    handled = self._server.state.handled_signals.get(process.pid, ())
+                    signals[process.pid] = number if number in handled else signal.SIGINT
+        if self._process.has_own_group and len(kinds := set(signals.values())) == 1:
+            # All at once, as a terminal does. One by one, a process could see another react before its own turn.
+            posix.signal_group(group, kinds.pop())
+            return
+        for pid, its_signal in signals.items():
+            with suppress(OSError):
+                os.kill(pid, its_signal)
 
     def _wait(self, hub: ProbeHub) -> None:
         status = self._process.wait()
